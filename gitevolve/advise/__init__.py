@@ -1,0 +1,1 @@
+"""Recall, the guard, context and proposals."""

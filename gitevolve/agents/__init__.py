@@ -1,0 +1,1 @@
+"""Entry points for coding agents: their hooks and the MCP server."""

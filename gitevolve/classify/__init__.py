@@ -1,0 +1,1 @@
+"""Pure functions from a change and its message to what it is."""

@@ -1,0 +1,1 @@
+"""Errors, configuration, and where files live."""

@@ -1,0 +1,57 @@
+"""The one door for errors: commands print one line, hooks write to a bounded log."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gitevolve.core.jsonl import append_line, read_lines
+
+ERROR_LOG = "errors.jsonl"
+ERROR_LOG_BYTES = 64 * 1024
+
+
+class EvolveError(Exception):
+    """An expected failure or refusal: what went wrong, and the way out."""
+
+    def __init__(self, cause: str, cure: str = "") -> None:
+        super().__init__(f"{cause}; {cure}" if cure else cause)
+        self.cause = cause
+        self.cure = cure
+
+
+def explained(error: Exception) -> EvolveError:
+    """Any exception, in the words that a user should see."""
+    if isinstance(error, EvolveError):
+        return error
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return EvolveError(f"{place}{error.strerror or error}", "check the path, its permissions and the free space")
+    if isinstance(error, sqlite3.OperationalError):
+        return EvolveError(f"cannot use the index: {error}", "check the free space and permissions, then try again")
+    return EvolveError(
+        f"internal error ({type(error).__name__}: {error})", "rerun with GITEVOLVE_DEBUG=1 and report it"
+    )
+
+
+def log_error(state_dir: Path, where: str, error: Exception) -> None:
+    known = explained(error)
+    entry = {"time": int(time.time()), "where": where, "cause": known.cause[:500], "cure": known.cure}
+    with suppress(OSError):
+        append_line(state_dir / ERROR_LOG, json.dumps(entry), ERROR_LOG_BYTES)
+
+
+def logged_errors(state_dir: Path) -> list[dict[str, object]]:
+    """Swallowed errors, oldest first, each with `time`, `where`, `cause` and `cure`."""
+    return list(read_lines(state_dir / ERROR_LOG))
+
+
+@contextmanager
+def swallowing(state_dir: Path, where: str) -> Iterator[None]:
+    """For code that must never fail its caller."""
+    try:
+        yield
+    except Exception as error:
+        log_error(state_dir, where, error)

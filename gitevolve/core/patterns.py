@@ -1,0 +1,31 @@
+"""Gitignore-style path patterns, translated once so that hooks can match without importing pathspec."""
+
+import re
+from collections.abc import Iterable
+
+from gitevolve.core.errors import EvolveError
+
+# Pairs of a regular expression and whether it includes; plain data, so it can be cached as JSON.
+Patterns = list[tuple[str, bool]]
+# Matching backtracks once for each wildcard, and patterns may come from other people.
+MAX_WILDCARDS = 4
+
+
+def translate(globs: Iterable[str]) -> Patterns:
+    import pathspec
+
+    patterns = []
+    for glob in globs:
+        if len(re.findall(r"\*+", glob)) > MAX_WILDCARDS:
+            raise EvolveError(f"the path pattern {glob!r} has over {MAX_WILDCARDS} wildcards")
+        try:
+            compiled = pathspec.PathSpec.from_lines("gitignore", [glob]).patterns
+        except (ValueError, re.error):
+            raise EvolveError(f"{glob!r} is not a path pattern") from None
+        patterns += [(p.regex.pattern, bool(p.include)) for p in compiled if p.regex]
+    return patterns
+
+
+def matches(patterns: Patterns, path: str) -> bool:
+    """As in .gitignore, the last pattern that matches decides."""
+    return next((include for regex, include in reversed(patterns) if re.search(regex, path)), False)

@@ -1,0 +1,1 @@
+"""Importers, GEP assets and the Hub client."""

@@ -1,0 +1,1 @@
+"""Writing git hooks and coding agents' settings."""

@@ -1,0 +1,1 @@
+"""Catching up on commits, and all that needs history."""

@@ -1,0 +1,1 @@
+"""Events, the journal that keeps them, and the index that finds them."""

@@ -1,0 +1,1 @@
+"""Snapshots, rollbacks, validation and watched commands."""
