@@ -1,0 +1,146 @@
+"""What a file is for, judged by its path alone."""
+
+from functools import lru_cache
+
+from gitevolve.classify.words import word_set
+from gitevolve.core.config import Config
+from gitevolve.core.patterns import matches
+from gitevolve.core.settings import PATH_CLASSES
+
+USER_KEYS = tuple((name, f"paths.{name}") for name in PATH_CLASSES)
+
+LOCK_NAMES = word_set("""
+    package-lock.json npm-shrinkwrap.json pnpm-lock.yaml shrinkwrap.yaml go.sum go.work.sum package.resolved
+    packages.lock.json .terraform.lock.hcl pylock.toml conda-lock.yml cartfile.resolved
+""")
+LOCK_ENDINGS = (".lock", ".lockb", ".lockfile")
+GENERATED_FOLDERS = word_set("node_modules __generated__ generated __pycache__")
+GENERATED_ENDINGS = (
+    *(".min.js", ".min.css", ".js.map", ".css.map", ".pb.go", ".pb.gw.go", ".pb.cc", ".pb.h", "_pb2.py", "_pb2.pyi"),
+    *(
+        "_pb2_grpc.py",
+        "_pb.js",
+        ".g.dart",
+        ".freezed.dart",
+        ".g.cs",
+        ".designer.cs",
+        "_generated.go",
+        ".gen.go",
+        ".pyc",
+    ),
+)
+CI_FOLDERS = word_set(
+    ".github .circleci .ci ci .buildkite .gitlab .kokoro .azure-pipelines .woodpecker .travis .forgejo"
+)
+CI_NAMES = word_set("""
+    .gitlab-ci.yml .travis.yml jenkinsfile azure-pipelines.yml appveyor.yml .appveyor.yml appveyor.sh .cirrus.yml
+    .drone.yml bitbucket-pipelines.yml cloudbuild.yaml codecov.yml .codecov.yml renovate.json renovate.json5
+    .pre-commit-config.yaml .readthedocs.yaml .readthedocs.yml .woodpecker.yml netlify.toml
+""")
+TEST_FOLDERS = word_set("""
+    test tests testing __tests__ __test__ spec testdata test-data test_data fixtures __fixtures__ __snapshots__
+    __mocks__ e2e testsuite unittests cypress bench benches benchmark benchmarks __benchmarks__ fuzz
+""")
+TEST_FOLDER_ENDINGS = ("-test", "-tests", "_test", "_tests", ".tests", ".test", "-e2e")
+TEST_ENDINGS = ("_test", "_tests", "_spec", "_unittest", ".test", ".spec", "-test", ".test-d", ".bench", ".cy", ".e2e")
+TEST_SUFFIXES = word_set("snap golden bats feature")
+CLASS_PER_FILE_SUFFIXES = word_set("java kt scala cs php swift groovy")
+BUILD_NAMES = word_set("""
+    makefile gnumakefile cmakelists.txt configure configure.ac meson.build meson_options.txt build.bazel justfile
+    rakefile gemfile podfile pipfile package.json pnpm-workspace.yaml lerna.json turbo.json nx.json deno.json
+    pyproject.toml setup.py setup.cfg manifest.in tox.ini noxfile.py environment.yml cargo.toml build.rs go.mod go.work
+    pom.xml build.xml gradle.properties gradlew gradlew.bat gradle-wrapper.properties libs.versions.toml composer.json
+    mix.exs pubspec.yaml package.swift build.zig flake.nix default.nix shell.nix taskfile.yml taskfile.yaml vcpkg.json
+    conanfile.txt conanfile.py runtime.txt containerfile compose.yaml compose.yml rust-toolchain.toml .nvmrc .npmrc
+    .gitignore .gitattributes .gitmodules .dockerignore .editorconfig .python-version .tool-versions
+""")
+BUILD_STARTS = (
+    *("dockerfile.", "makefile.", "docker-compose.", "tsconfig.", ".goreleaser.", ".golangci.", ".eslint", ".prettier"),
+    *("rollup.", "webpack.", "babel.config.", "eslint.config.", "vite.config.", "tsup.config.", "gulpfile."),
+)
+BUILD_SUFFIXES = word_set(
+    "cmake mk am m4 gradle bazel bzl gemspec podspec csproj vcxproj sln props sbt cabal dockerfile"
+)
+DOCS_FOLDERS = word_set("docs doc documentation man manpages javadoc changelog.d newsfragments .changeset")
+SITE_FOLDERS = word_set("website www site examples samples")
+DOCS_SUFFIXES = word_set("md markdown mdx rst adoc asciidoc rdoc pod texi org 1 3 5 7 8")
+DOCS_STEMS = word_set("""
+    readme changelog changes history news license licence copying notice authors contributors contributing thanks todo
+    notes release-notes release_notes maintainers credits faq install citation .mailmap .all-contributorsrc
+""")
+PLAIN_SUFFIXES = ("", "txt", "cff")
+DOCS_ASSET_SUFFIXES = word_set("txt png jpg jpeg gif svg webp pdf html css")
+# Prose here is the program's input.
+PAYLOAD_FOLDERS = word_set("templates prompts")
+
+
+def path_class(path: str, config: Config) -> str:
+    """One of PATH_CLASSES. The user's patterns win, in that order."""
+    for name, key in USER_KEYS:
+        if (patterns := config.patterns(key)) and matches(patterns, path):
+            return name
+    return _built_in_class(path)
+
+
+def suffix(path: str) -> str:
+    """The last extension, in lower case and without its dot; empty if there is none."""
+    stem, _, extension = path.rpartition("/")[2].rpartition(".")
+    return extension.lower() if stem else ""
+
+
+@lru_cache(maxsize=8192)
+def _built_in_class(path: str) -> str:
+    *folders, name = path.lower().split("/")
+    extension = suffix(name)
+    stem = name.removesuffix(f".{extension}")
+    if _in_tests(folders) and stem != "readme":
+        return "test"
+    if name in LOCK_NAMES or name.endswith(LOCK_ENDINGS):
+        return "lock"
+    if _is_generated(folders, name):
+        return "generated"
+    if extension in DOCS_SUFFIXES and ".so." not in name:
+        return (
+            "docs"
+            if stem == "readme" or _in_docs(folders, extension) or PAYLOAD_FOLDERS.isdisjoint(folders)
+            else "code"
+        )
+    if name in CI_NAMES or (folders and folders[0] in CI_FOLDERS):
+        return "ci"
+    if _is_build(folders, name, extension):
+        return "build"
+    if _in_docs(folders, extension) or (stem in DOCS_STEMS and extension in PLAIN_SUFFIXES) or stem == "mkdocs":
+        return "docs"
+    return "test" if _is_test_name(path, stem, extension) else "code"
+
+
+def _in_tests(folders: list[str]) -> bool:
+    if folders and folders[0] in DOCS_FOLDERS:
+        return False
+    return any(folder in TEST_FOLDERS or folder.endswith(TEST_FOLDER_ENDINGS) for folder in folders)
+
+
+def _is_test_name(path: str, stem: str, extension: str) -> bool:
+    if extension in CLASS_PER_FILE_SUFFIXES:
+        return path.rpartition(".")[0].endswith(("Test", "Tests", "Spec"))
+    named = stem.startswith(("test_", "test-")) or stem.endswith(TEST_ENDINGS) or stem in ("test", "tests", "conftest")
+    return named or extension in TEST_SUFFIXES
+
+
+def _is_generated(folders: list[str], name: str) -> bool:
+    named = name.endswith(GENERATED_ENDINGS) or ".generated." in name or name.startswith("zz_generated")
+    return named or folders[:1] == ["dist"] or not GENERATED_FOLDERS.isdisjoint(folders)
+
+
+def _is_build(folders: list[str], name: str, extension: str) -> bool:
+    if extension in ("txt", "in") and ("requirements" in name or "constraints" in name or "requirements" in folders):
+        return True
+    named = name in BUILD_NAMES or name == "dockerfile" or name.startswith(BUILD_STARTS) or name.endswith(".gradle.kts")
+    return named or extension in BUILD_SUFFIXES
+
+
+def _in_docs(folders: list[str], extension: str) -> bool:
+    """A top-level docs folder holds only documentation; a deeper one may be a package of the program."""
+    if not folders or folders[0] in DOCS_FOLDERS:
+        return bool(folders)
+    return (extension in DOCS_ASSET_SUFFIXES or extension in DOCS_SUFFIXES) and not DOCS_FOLDERS.isdisjoint(folders)
