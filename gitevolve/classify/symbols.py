@@ -28,7 +28,8 @@ DEFINITIONS = (
     rf"(?!{STATEMENT})(?:[\w:<>]++[ *&]++)*(?:\w++::)*+{NAME}\((?:[^;]*[,({{)])?\s*+$",
     # Methods of languages with braces: a type or modifier and an open parenthesis, or a name and an open brace.
     rf"\s++(?:public|private|protected|static) (?:[\w<>\[\],.?]++ )*+{NAME}\([^;]*+$",
-    rf"\s++(?!{STATEMENT}|function\b)(?:[\w<>\[\]]++ )*+{NAME}\([^;()'\"]*+\)(?:: [^=;{{]++| throws [\w, ]++| )\{{\s*+$",
+    rf"\s++(?!{STATEMENT}|function\b)(?:[\w<>\[\]]++ )*+{NAME}\([^;()'\"]*+\)(?:: [^=;{{]++| throws [\w, ]++| )"
+    r"\{\s*+$",
 )
 
 

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from gitevolve.classify.citations import AUTOSQUASH_PREFIXES
+from gitevolve.classify.paths import path_class
 from gitevolve.classify.symbols import changed_symbols
 from gitevolve.core.config import Config
 from gitevolve.core.text import one_line
@@ -10,8 +12,9 @@ from gitevolve.git.change import Change, FileChange
 from gitevolve.learn import excerpts, prose
 from gitevolve.learn import vocabulary as words
 from gitevolve.learn.excerpts import CodeEdit
-from gitevolve.learn.prose import Account, Explanation
-from gitevolve.memory.redact import redact, without_secrets
+from gitevolve.learn.message import Account, plain_title, read_message, split_sentences, statement
+from gitevolve.learn.prose import Explanation
+from gitevolve.memory.redact import MARK, redact, without_secrets
 
 TITLE_WIDTH = 120
 FIELD_WIDTH = 400
@@ -20,10 +23,6 @@ MAX_PATHS = 8
 MAX_SYMBOLS = 6
 # Changed lines of code up to which a quote can stand in for an explanation.
 SMALL_CHANGE = 12
-ABOUT_A_SECRET = re.compile(
-    r"(?is)(?=.*(?:secret|passw|passphrase|credential|\btokens?\b|\bkeys?\b))"
-    r".*(?:hard.?cod|leak|expos|rotat|revok|remov|delet|scrub|commit|plain.?text)"
-)
 
 
 class LessonText(NamedTuple):
@@ -40,23 +39,27 @@ class LessonText(NamedTuple):
 
 
 def distil_fix(message: str, change: Change, config: Config) -> LessonText | None:
-    if message.startswith(("fixup! ", "squash! ")):
-        return None
+    """None for a fix that teaches nothing: a chore, or one whose message and diff both leave the reader guessing."""
     classes = excerpts.files_by_class(change, config)
-    edits = excerpts.main_edits(excerpts.code_edits(classes.get("code", [])))
-    in_product = bool(edits)
-    edits = edits or excerpts.code_edits(classes.get("build", []) + classes.get("test", []))
-    if not edits:
+    product = excerpts.main_edits(excerpts.code_edits(classes.get("code", [])))
+    edits = product or excerpts.code_edits(classes.get("build", []) + classes.get("test", []))
+    if not edits or message.startswith(AUTOSQUASH_PREFIXES):
         return None
-    account = _account(_safe(message, edits), change)
-    told = prose.explain(account)
-    if not _worth_keeping(account, told, edits, in_product):
+    secrets = _secrets_in(edits)
+    changelog = split_sentences(_safe(excerpts.changelog_entry(change), secrets))
+    account = _titled(read_message(_safe(message, secrets)), changelog)
+    told = prose.explain(account, changelog)
+    if _is_noise(account, told) or not (
+        product or (account.sentences and told.symptom and (told.cause or told.remedy))
+    ):
         return None
     shown = _shown(message, edits)
-    told = told._replace(cause=told.cause or prose.joined(prose.split_sentences(excerpts.added_comment(shown))))
-    if not told.remedy and len(shown) == len(edits):
-        told = told._replace(remedy=excerpts.described(shown))
+    told = told._replace(cause=told.cause or _reason_in_comment(shown))
+    if shown == edits and not _adds_to(account.title, told.remedy):
+        told = told._replace(remedy=excerpts.described(shown) or told.remedy)
     tests = excerpts.covering_tests(classes.get("test", []))
+    if not _can_be_acted_on(account.title, told, excerpts.size(edits), bool(tests)):
+        return None
     return _lesson(account.title, told, _files(edits), tests, excerpts.quote(shown, account.title))
 
 
@@ -65,54 +68,82 @@ def distil_revert(message: str, change: Change, config: Config, reverted_subject
     files, edits = _attempt(change.inverse(), config)
     if not files:
         return None
-    account = prose.read_message(_safe(message, edits))
-    named = re.match(r"(?i)revert\w*:? \"?(.*?)\"?$", account.title)
-    tried = prose.read_message(_safe(reverted_subject or (named[1] if named else account.title), edits)).title
-    own_title = (
-        reverted_subject and not re.match(r'(?i)revert "', message) and tried.lower() not in account.title.lower()
-    )
-    reasons = [account.title] * bool(own_title and words.says_something(account.title, 2)) + account.sentences
-    told = _why_taken_back(account._replace(title=tried, sentences=reasons))
-    quote = excerpts.quote(_shown(f"{message}\n{reverted_subject}", edits), tried)
-    return _lesson(f"Reverted: {tried or _place(files)}", told, files, [], quote)
+    secrets = _secrets_in(edits)
+    account = read_message(_safe(message, secrets))
+    named, remark = _revert_title(account.title)
+    tried = read_message(_safe(reverted_subject, secrets)).title or plain_title(named or remark)
+    if words.says_something(remark, 2) and words.words_of(remark) != words.words_of(tried):
+        account.sentences.insert(0, remark)
+    told = _why_taken_back(account)
+    if not any(told) and path_class(files[0].path, config) in ("test", "ci", "lock"):
+        return None
+    shown = _shown(f"{message}\n{reverted_subject}", edits)
+    told = told._replace(remedy=told.remedy or (excerpts.described(shown, taken_back=True) if shown == edits else ""))
+    tried = re.sub(r'^Revert "(.*)"$', r"the revert of \1", tried)
+    title = f"Reverted: {tried if words.says_something(tried) else _place(files)}"
+    return _lesson(title, told, files, [], excerpts.quote(shown, tried))
 
 
 def distil_rollback(reason: str, change: Change, config: Config, subject: str = "") -> LessonText | None:
     """`change` is the work rolled back; `reason` is a person's words, or a failed command with its error."""
     files, edits = _attempt(change, config)
     files = files or change.files
-    lines = [line for line in _safe(reason, edits).split("\n") if not line.lstrip().startswith("evolve:")]
+    secrets = _secrets_in(edits)
+    lines = [line for line in _safe(reason, secrets).split("\n") if not line.lstrip().startswith("evolve:")]
     why = " ".join(" ".join(lines).split())
     if not files or not why:
         return None
-    tried = prose.read_message(_safe(subject, edits)).title
+    tried = read_message(_safe(subject, secrets)).title
     symptom, _, cause = why.partition(" because ")
     title = f"Rolled back: {tried}" if words.says_something(tried) else f"Rolled back {_place(files)}: {why}"
     quote = excerpts.quote(_shown(f"{reason}\n{subject}", edits), f"{tried} {why}")
-    return _lesson(title, Explanation(symptom.rstrip(","), prose.capitalised(cause), ""), files, [], quote)
+    return _lesson(title, Explanation(symptom.rstrip(","), words.capitalised(cause), ""), files, [], quote)
 
 
-def _account(message: str, change: Change) -> Account:
-    """The message, helped out by the changelog where it says little."""
-    account = prose.read_message(message)
-    if len(account.sentences) < 2:
-        account.sentences.extend(prose.split_sentences(redact(excerpts.changelog_entry(change))))
-    if words.says_something(prose.statement(account.title)):
+def _titled(account: Account, changelog: list[str]) -> Account:
+    """In place of a subject such as "Fix #12", the first sentence that says something."""
+    if words.says_something(statement(account.title)):
         return account
-    better = next((sentence for sentence in account.sentences if words.says_something(sentence, 2)), "")
-    return account._replace(title=prose.plain_title(better))
+    sentences = [*account.labelled.get("symptom", []), *account.sentences, *changelog]
+    return account._replace(title=plain_title(next((text for text in sentences if words.says_something(text, 2)), "")))
 
 
-def _worth_keeping(account: Account, told: Explanation, edits: list[CodeEdit], in_product: bool) -> bool:
-    if not account.title or (
-        words.is_chore(account.title) and not words.tells_of_harm(f"{account.title} {told.symptom}")
-    ):
-        return False
-    if not in_product:
-        return bool(account.sentences and told.symptom and (told.cause or told.remedy))
-    if told.remedy or told.cause or (told.symptom and words.says_something(told.symptom, 3)):
+def _is_noise(account: Account, told: Explanation) -> bool:
+    if not account.title:
         return True
-    return excerpts.size(edits) <= SMALL_CHANGE
+    if words.tells_of_harm(f"{account.title} {told.symptom}"):
+        return False
+    return words.is_chore(account.title) and not (account.sentences and told.symptom and told.cause)
+
+
+def _can_be_acted_on(title: str, told: Explanation, changed_lines: int, tested: bool) -> bool:
+    """A reader needs to know what went wrong or when, and a small diff can show what to do about it."""
+    explained = [text for text in told if _adds_to(title, text)]
+    # "Add a flag (fixes #12)" answers a wish, and nothing had gone wrong.
+    if statement(title).lower().startswith(("add ", "added ", "implement")) and not told.symptom:
+        is_repair = words.mentions(title, words.CONDITIONS | words.FAILURE | words.SAFEGUARDS)
+        return is_repair and (changed_lines <= SMALL_CHANGE or bool(told.cause))
+    if changed_lines <= SMALL_CHANGE or len(explained) > 1 or (explained and (told.symptom or told.remedy)):
+        return True
+    is_specific = told.symptom or words.mentions(title, words.CONDITIONS) or (tested and told.remedy)
+    return words.says_something(statement(title), 3 if is_specific else 5)
+
+
+def _adds_to(title: str, text: str) -> bool:
+    return not set(words.words_of(text)) <= set(words.words_of(title))
+
+
+def _reason_in_comment(edits: list[CodeEdit]) -> str:
+    comment = excerpts.added_comment(edits)
+    gives_reason = words.mentions(comment, words.NECESSITY) and not words.mentions(comment, frozenset({"todo", "xxx"}))
+    return prose.joined(split_sentences(redact(comment))) if gives_reason and comment.count(" ") >= 4 else ""
+
+
+def _revert_title(title: str) -> tuple[str, str]:
+    """The subject that a revert's title quotes, and what it says besides."""
+    if quoted := re.search(r'(?i)\brevert\w*+[:,]? "(.*)"[ :,-]*+(.*)', title):
+        return quoted[1], quoted[2]
+    return "", re.sub(r"(?i)^revert\w*+ ", "", title)
 
 
 def _why_taken_back(account: Account) -> Explanation:
@@ -135,18 +166,24 @@ def _attempt(change: Change, config: Config) -> tuple[list[FileChange], list[Cod
     return [], []
 
 
-def _safe(text: str, edits: list[CodeEdit]) -> str:
-    """Redacted, also of secrets that only the diff shows to be secrets."""
-    text = redact(text[:MESSAGE_READ])
+def _secrets_in(edits: list[CodeEdit]) -> list[str]:
+    """A message may repeat a secret with nothing around it to show that it is one; the diff shows that."""
     code = "\n".join(line for edit in edits[:8] for line in edit.removed[:8] + edit.added[:8])
-    if (hidden := without_secrets(code)) != code:
-        for value in sorted(set(re.findall(r"[^\s\"'`=:,;()]{5,}", code)), key=lambda value: (-len(value), value)):
-            text = text if value in hidden else text.replace(value, "[redacted]")
+    hidden = without_secrets(code)
+    values = re.findall(r"[^\s\"'`=:,;()@]{5,}", code) if hidden != code else []
+    return [value for value in dict.fromkeys(values) if value not in hidden]
+
+
+def _safe(text: str, secrets: list[str]) -> str:
+    text = redact(text)[:MESSAGE_READ]
+    for secret in secrets:
+        text = text.replace(secret, MARK)
     return text
 
 
 def _shown(message: str, edits: list[CodeEdit]) -> list[CodeEdit]:
-    return [] if ABOUT_A_SECRET.match(message[:MESSAGE_READ]) else excerpts.quotable(edits)
+    """The edits that may be quoted: none, if the change is there to take a secret out."""
+    return [] if words.tells_of_exposed_secret(message[:MESSAGE_READ]) else excerpts.quotable(edits)
 
 
 def _files(edits: list[CodeEdit]) -> list[FileChange]:

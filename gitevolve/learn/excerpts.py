@@ -1,6 +1,7 @@
 """What a diff adds to a lesson: where it applies, its tests, its authors' own notes, and a few lines to quote."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from gitevolve.classify.comments import is_comment
@@ -18,13 +19,21 @@ MAX_TESTS = 4
 QUOTED_LINES = 6
 QUOTE_WIDTH = 120
 PHRASE_WIDTH = 110
+KEYWORDS = ("if ", "elif ", "return ", "while ", "for ", "assert ", "yield ")
+DOCSTRING_QUOTES = ('"""', 'r"""')
 
 CHANGELOG = re.compile(r"(?i)(?:^|/)(?:change(?:s|log)|news|history)(?:\.(?:md|rst|txt))?$|(?:^|/)\.changeset/")
 SECRETS_FILE = re.compile(
     r"(?i)(?:^|/)(?:\.env[^/]*|\.\w*(?:netrc|npmrc|pypirc|pgpass)|id_\w+)$|secret|credential|\.(?:pem|key)$"
 )
-FROM_ENVIRONMENT = re.compile(r"(?i)\benviron|getenv|\benv[.\[(:]|vault|keyring")
+SECRET_SOURCES = ("environ[", "environ.", "getenv", "env.", "env[", "env(", "env::var", "secrets.", "keyring", "vault")
+EXAMPLE = re.compile(r"(?:^|/)(?:examples?|samples?|demos?|playground)/")
+# A line of a docstring whose quotes are out of sight: markup, or plain words in a row.
+DOCSTRING_LINE = re.compile(r"\s*+(?:\.\. \w|:(?:param|return|raise|r?type)|>>> )|[^\"'#=]*?(?::\w++:`|``)")
+PLAIN_WORDS = re.compile(r"\s*+(?:[^\s\"'#=(]++ )*?(?:the|an|to|of|be|this|that|will|are) [a-z]++ [a-z]", re.IGNORECASE)
 IMPORT = re.compile(r"\s*+(?:import |from \S++ import |#\s*+include|use \S++;|using \S++;)")
+TEST_FUNCTION = re.compile(r"[tT]est(?:_\w|[A-Z])")
+TEST_SUPPORT = re.compile(r"Makefile|CMakeLists|conftest|__init__|\.mk$|(?:fixtures|testdata|__snapshots__)/")
 TITLED_TEST = re.compile(r"\s*+(?:(?:it|test)(?:\.\w++(?:\([^()]*+\))?)?[( ]|AT_SETUP\()[\"'`\[]([^\"'`\]]{1,100})")
 
 
@@ -46,25 +55,28 @@ def files_by_class(change: Change, config: Config) -> dict[str, list[FileChange]
 
 def code_edits(files: list[FileChange]) -> list[CodeEdit]:
     found = []
-    for file, edit in [(file, edit) for file in files for edit in file.edits[:EDITS_READ]][:EDITS_READ]:
-        removed, added = _code(edit.removed, file.path), _code(edit.added, file.path)
+    every_edit = ((file, edit) for file in files for edit in file.edits)
+    for file, edit in islice(every_edit, EDITS_READ):
+        removed, added = _code(edit.removed, edit, file.path), _code(edit.added, edit, file.path)
         if removed != added:
             found.append(CodeEdit(file, edit, removed, added))
     return found
 
 
 def main_edits(edits: list[CodeEdit]) -> list[CodeEdit]:
-    """Without edits to imports, which only follow from the others."""
+    """Without edits to imports and examples, which only follow from the others."""
+    edits = [edit for edit in edits if not EXAMPLE.search(edit.file.path)] or edits
     return [edit for edit in edits if not all(map(IMPORT.match, edit.removed + edit.added))] or edits
 
 
 def covering_tests(files: list[FileChange]) -> list[str]:
     """New tests by name; else the changed ones; else their files."""
-    files = [file for file in files if file.status != "D"]
+    files = [file for file in files if not TEST_SUPPORT.search(file.path)]
     edits = [(file.path, edit) for file in files for edit in file.edits[:EDITS_READ] if edit.added][:EDITS_READ]
     new = [(path, _test_name(line)) for path, edit in edits for line in edit.added[:200] if _may_name_test(line)]
+    if not any(name for _, name in new):
+        new = [(path, name) for path, edit in edits if TEST_FUNCTION.match(name := edit_symbol(edit))]
     named = [f"{path}::{name}" for path, name in new if name]
-    named = named or [f"{path}::{name}" for path, edit in edits if "test" in (name := edit_symbol(edit)).lower()]
     return list(dict.fromkeys(named or (path for path, _ in edits)))[:MAX_TESTS]
 
 
@@ -81,34 +93,21 @@ def changelog_entry(change: Change) -> str:
 
 
 def added_comment(edits: list[CodeEdit]) -> str:
-    """The first comment that was written beside new code."""
-    for found in edits[:4]:
-        lines = found.edit.added[:12]
-        if found.added and len(found.added) < len(lines):
-            comment = [line for line in lines if line.strip() and line not in found.added + found.edit.removed]
-            text = " ".join(line.strip().lstrip("#/*-;: ").rstrip("*/ ") for line in comment)
-            if (
-                text.count(" ") >= 4
-                and len(comment) <= 5
-                and not any(x not in found.removed and x.strip() for x in found.edit.removed)
-            ):
-                return text.strip()
+    """The first short comment that was written beside new code."""
+    for file, edit, _, added in edits[:4]:
+        comment = [line.strip() for line in edit.added[:12] if line not in added and is_comment(line, file.path)]
+        if not added or not 0 < len(comment) <= 5 or (comment[0].startswith("/*") and not comment[-1].endswith("*/")):
+            continue
+        # A comment that replaces or continues another is seen only in part.
+        if not any(is_comment(line, file.path) for line in edit.before[-1:] + edit.removed[:12]):
+            return " ".join(line.lstrip("#/*-;: ").rstrip("*/ ") for line in comment).strip()
     return ""
 
 
 def quotable(edits: list[CodeEdit]) -> list[CodeEdit]:
     """Redaction knows a secret by its shape or its name. One with neither shows by its file, or by what replaces it."""
-    return [
-        edit
-        for edit in edits
-        if not SECRETS_FILE.search(edit.file.path)
-        and not any("PRIVATE KEY" in line for line in (*edit.edit.before, *edit.removed, *edit.added, *edit.edit.after))
-        and not (
-            edit.removed
-            and FROM_ENVIRONMENT.search("\n".join(edit.added))
-            and not FROM_ENVIRONMENT.search("\n".join(edit.removed))
-        )
-    ]
+    hidden = {path for path in {edit.file.path for edit in edits} if SECRETS_FILE.search(path)}
+    return [edit for edit in edits if edit.file.path not in hidden and not _may_hold_secret(edit)]
 
 
 def quote(edits: list[CodeEdit], about: str) -> list[str]:
@@ -124,14 +123,19 @@ def quote(edits: list[CodeEdit], about: str) -> list[str]:
     return [one_line(redact(line), QUOTE_WIDTH) for line in lines[:QUOTED_LINES]]
 
 
-def described(edits: list[CodeEdit]) -> str:
-    """A very small change as an instruction; "" for any other."""
+def described(edits: list[CodeEdit], taken_back: bool = False) -> str:
+    """A very small change as an instruction: to make it, or to leave it unmade. "" for any other change."""
     if len(edits) != 1 or size(edits) > QUOTED_LINES:
         return ""
-    old, new = (" ".join(redact("\n".join(lines)).split()) for lines in _differing(edits[0]))
+    old, new = (_on_one_line(lines) for lines in _differing(edits[0]))
     if max(len(old), len(new)) > PHRASE_WIDTH or old == new:
         return ""
-    action = f"use `{new}` instead of `{old}`" if old and new else f"add `{new}`" if new else f"remove `{old}`"
+    if taken_back:
+        action = (
+            f"keep `{old}` rather than `{new}`" if old and new else f"leave out `{new}`" if new else f"keep `{old}`"
+        )
+    else:
+        action = f"use `{new}` instead of `{old}`" if old and new else f"add `{new}`" if new else f"remove `{old}`"
     return f"In {edit_symbol(edits[0].edit) or edits[0].file.path}, {action}."
 
 
@@ -139,15 +143,44 @@ def size(edits: list[CodeEdit]) -> int:
     return sum(len(edit.removed) + len(edit.added) for edit in edits)
 
 
-def _code(lines: list[str], path: str) -> list[str]:
-    return [line for line in lines[:LINES_READ] if line.strip() and not is_comment(line, path)]
+def _code(lines: list[str], edit: Edit, path: str) -> list[str]:
+    code = [line for line in lines[:LINES_READ] if line.strip() and not is_comment(line, path)]
+    return _outside_docstrings(code, edit.before) if code and path.endswith(".py") else code
+
+
+def _outside_docstrings(lines: list[str], before: list[str]) -> list[str]:
+    """A hunk seldom shows where a docstring opens, so its lines are known by their look."""
+    inside, code = False, []
+    for number, line in enumerate(before + lines):
+        text = line.strip()
+        if text.startswith(DOCSTRING_QUOTES) and not inside:
+            inside = text.count('"""') == 1 and text != '"""'
+        elif inside or DOCSTRING_LINE.match(text) or (PLAIN_WORDS.match(text) and not text.startswith(KEYWORDS)):
+            inside = '"""' not in text
+        elif number >= len(before):
+            code.append(line)
+    return code
+
+
+def _may_hold_secret(edit: CodeEdit) -> bool:
+    old, new = "\n".join(edit.removed).lower(), "\n".join(edit.added).lower()
+    if old and any(source in new and source not in old for source in SECRET_SOURCES):
+        return True
+    return (
+        "private key-" in old or "private key-" in new or "PRIVATE KEY-" in "".join(edit.edit.before + edit.edit.after)
+    )
+
+
+def _on_one_line(lines: list[str]) -> str:
+    statements = re.sub(r"(?<=[\w)\]\"'])\n(?=\w)", "; ", redact("\n".join(lines)))
+    return " ".join(statements.split())
 
 
 def _differing(edit: CodeEdit) -> tuple[list[str], list[str]]:
-    """Lines that were only indented anew say nothing, unless they are all there is."""
+    """Where room is short, lines that were only indented anew give way."""
     removed, added = [line.strip() for line in edit.removed], [line.strip() for line in edit.added]
     gone, new = [line for line in removed if line not in added], [line for line in added if line not in removed]
-    return (gone, new) if gone or new else (removed, added)
+    return (gone, new) if (gone or new) and size([edit]) > QUOTED_LINES else (removed, added)
 
 
 def _relevance(edit: CodeEdit, wanted: set[str]) -> tuple[int, bool, int]:
@@ -163,4 +196,4 @@ def _test_name(line: str) -> str:
     if titled := TITLED_TEST.match(line):
         return titled[1]
     name = defined_name(line)
-    return name if name.lower().startswith("test") and "(" in line and "class " not in line else ""
+    return name if TEST_FUNCTION.match(name) and "(" in line and "class " not in line else ""

@@ -27,6 +27,7 @@ VENDOR_TOKEN = (
     r"|eyJ[\w-]{8,}+\.[\w-]{2,}+(?:\.[\w-]*+)++"
     r")"
 )
+LONG_RUN = r"[A-Za-z0-9_+/-]{24,}+={0,2}"
 WEBHOOK = r"(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/)[\w/-]++"
 URL_CREDENTIALS = r"(?<=://)(?:([^\s/:@\[]{0,100}+:)[^\s/]{1,300}|[\w-]{20,300}+)(?=@[\w\[])"
 USER_OPTION = r"((?<!\S)(?:-u|--(?:proxy-)?user)[ =][\"']?[A-Za-z][\w.@-]{0,60}+:)(?![$<\[/])[^\s\"']++"
@@ -43,22 +44,24 @@ SECRET_NAME = (
 )
 VALUE = r"(?P<value>\"[^\"\n]{0,500}+\"|'[^'\n]{0,500}+'|`[^`\n]{1,500}+`|[\"']?[^\s\"'`,;&]++)"
 NAMED_SECRETS = (
-    rf"(?i){SECRET_NAME}[\"']?\]?(?P<sign>(?:: ?str(?:ing)?)?[ \t]{{0,40}}(?:={{1,3}}>?|:=?)[ \t]{{0,40}})(?:b(?=[\"']))?{VALUE}",
+    rf"(?i){SECRET_NAME}[\"']?\]?(?P<sign>(?:: ?str(?:ing)?)?[ \t]{{0,40}}(?:={{1,3}}>?|:=?)[ \t]{{0,40}})"
+    rf"(?:b(?=[\"']))?{VALUE}",
     rf"(?i)(?<![\w-])--[a-z-]{{0,30}}?{SECRET_NAME}(?P<sign> )(?!-){VALUE}",
-    rf"(?i){SECRET_NAME}(?P<sign>(?: for \S{{1,40}})? (?:is|was|to)(?: now| set to)?:? | ){VALUE}",
+    rf"(?i){SECRET_NAME}(?P<sign>(?: for \S{{1,40}})?\s(?:is|was|to)(?: now| set to)?:?\s| ){VALUE}",
 )
 # A variable, a template's hole, a type or a constant: it stands where a secret would, and is none.
 STAND_IN = (
-    r"(?i)\[redacted\]|[$%][{(a-z_]|[{<(\[]|\W*+$"
+    r"(?i)\[redacted\]|[$%](?:[{(]|[a-z_]++%?$|(?-i:[A-Z_][A-Z\d_]*+)%?$)|[{<(\[]|\W*+$"
     r"|(?:none|null|nil|true|false|undefined|str|string|bytes|int|bool|boolean|any|await|new|yes|no)\W*+$"
 )
-CODE = r"(?i)[*&!]?[a-z_]\w*+(?:[(\[<]|(?:\.|->|::)[a-z_]+\b)|[a-z_]*?(?:pass|pwd|secret|token|key)[a-z_]*+\W*+$"
+CODE = r"(?i)[*&!]?(?:[a-z_][\w.:>-]*+[(\[]|(?:self|this|os|process|config|settings|args|options|opts)(?:\.|->))"
+VARIABLE = r"(?i)[*&]?(?:[a-z_]++(?:\.|->|::|<)[a-z_]++\b|_?(?:[a-z]++_)*(?:password|passwd|secret|token|key)s?+\b)"
 ORDINARY_WITH_DIGITS = (
     r"(?i)(?:sha|md|utf|base|rfc|oauth|argon|pbkdf|x|v|u?int|ipv|http|aes|rsa|cve|#)?[-\d./]++[a-z]{0,2}$"
 )
 
 PATH_HINTS = ("/home/", "users", "/root/", "/tmp/", "/var/folders/")
-PATH_START = r"(?:(?<![\w.~/\\>\]-])|(?<=file://))"
+PATH_START = r"(?:(?<![\w.~/\\>}\]-])|(?<=-[IL])|(?<=file://))"
 PATH_PART = r"[^\s/\\:\"'`<>()\[\],;]++"
 HOME_FOLDER = rf"{PATH_START}(?:(?:(?:/mnt)?/[a-z](?=/Users)|/var)?/(?:home|Users)/{PATH_PART}|/root(?=/))"
 WINDOWS_HOME = rf"(?i)\b[a-z]:[\\/]{{1,2}}Users[\\/]{{1,2}}(?:\w++ (?=\w++[\\/]))?{PATH_PART}"
@@ -88,10 +91,12 @@ def without_secrets(text: str) -> str:
         text = re.sub(USER_OPTION, rf"\1{MARK}", text)
     if "authorization" in lowered or "bearer " in lowered:
         text = re.sub(AUTHORIZATION, _hide_authorization, text)
-    if any(len(word) >= SHORTEST_TOKEN and not word.isalpha() for word in text.split()):
-        text = re.sub(VENDOR_TOKEN, MARK, text)
-        text = re.sub(r"(?a)[\w+/-]{24,}+={0,2}", lambda run: MARK if _looks_random(run[0]) else run[0], text)
-    if any(hint in lowered for hint in SECRET_HINTS):
+    if long_words := " ".join([word for word in text.split() if len(word) >= SHORTEST_TOKEN]):
+        if re.search(VENDOR_TOKEN, long_words):
+            text = re.sub(VENDOR_TOKEN, MARK, text)
+        if any(map(_looks_random, re.findall(LONG_RUN, long_words))):
+            text = re.sub(LONG_RUN, lambda run: MARK if _looks_random(run[0]) else run[0], text)
+    if any(hint in lowered for hint in SECRET_HINTS) and re.search(SECRET_NAME, lowered):
         for pattern in NAMED_SECRETS:
             text = _hide_named(pattern, text)
     return text
@@ -106,7 +111,7 @@ def _without_private_paths(text: str) -> str:
 
 def _hide_authorization(found: re.Match[str]) -> str:
     value = found[2].rstrip(".")
-    is_word = re.fullmatch(r"[A-Za-z]?[a-z_.-]{1,20}|[A-Z_]++", value) or re.match(CODE, value)
+    is_word = re.fullmatch(r"[A-Za-z]?[a-z_.-]{1,20}|[A-Z_]++", value)
     return found[0] if is_word else found[1] + MARK
 
 
@@ -129,6 +134,9 @@ def _secret_span(found: re.Match[str]) -> tuple[int, int] | None:
     value = value[1:].removesuffix(value[0]) if quoted else value.rstrip(".)}") or value
     if re.match(STAND_IN, value) or (not quoted and re.match(CODE, value)):
         return None
+    # Settings and URLs have no spaces around `=`. Code mostly has, except in `connect(password=password)`.
+    if not quoted and (value.lower() == found["name"].lower() if sign == "=" else re.match(VARIABLE, value)):
+        return None
     is_password = re.match(PASSWORD, found["name"].lower()) or found["name"].lower() in ("pass", "pwd")
     if "=" in sign or sign.strip() == ":":
         ends_line = found.string[found.end() : found.end() + 1] in ("", "\n")
@@ -147,6 +155,8 @@ def _unlike_a_word(value: str) -> bool:
 
 def _looks_random(run: str) -> bool:
     """Names and paths are made of words; random text changes between capitals, small letters and digits at once."""
+    if "_" in run and (run.isupper() or run.islower()):
+        return False
     # Hexadecimal is left out of the count: commit ids and checksums are public.
     rest = re.sub(r"(?<![A-Za-z0-9])I?(?:[0-9a-f]{4,}+|[0-9A-F]{4,}+)(?![A-Za-z0-9])", "", run)
     pieces = re.findall(r"[A-Z]?[a-z]++|[A-Z]++|[0-9]++", rest)
