@@ -32,15 +32,15 @@ def fixup_subject(message: str) -> str | None:
 
 def acknowledgements(message: str) -> dict[str, str]:
     """Each id in an `Evolve-Ack:` trailer, with the word after it: keep, retire or nothing."""
-    found = {}
+    found: dict[str, str] = {}
     if "evolve-ack" in (lowered := message.lower()):
         for value in re.findall(r"(?m)^[ \t]*evolve-ack[ \t]*:(.*)$", lowered):
-            found |= dict(re.findall(r"\b([0-9a-f]{6,64})\b(?:[ \t]+(keep|retire)\b)?", value))
+            found |= dict(re.findall(r"([a-z0-9][a-z0-9_.-]{3,79})(?:[ \t]+(keep|retire)\b)?", value))
     return found
 
 
 def cited_rules(message: str) -> list[str]:
-    return re.findall(r"(?i)\[rule:\s*([\w.-]{1,80})\s*\]", message) if "[" in message else []
+    return re.findall(r"(?ai)\[rule:\s*([\w.-]{1,80})\s*\]", message) if "[" in message else []
 
 
 def _ids(pattern: str, message: str) -> list[str]:

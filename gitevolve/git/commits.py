@@ -71,6 +71,26 @@ def commit_graph(repo: Repo, tips: Iterable[str], known: Iterable[str] = ()) -> 
     return {sha: parents for sha, *parents in map(str.split, listed.splitlines())}
 
 
+def newest_graph(repo: Repo, tip: str, count: int) -> dict[str, list[str]]:
+    """As `commit_graph`, for the commits of `git log --no-merges -n COUNT` and the merges among them."""
+    window: dict[str, list[str]] = {}
+    # Not --topo-order, which would walk the whole history before its first line.
+    with repo.streaming("rev-list", "--parents", tip, "--") as output:
+        while count and (line := output.readline()):
+            sha, *parents = line.decode().split()
+            window[sha] = parents
+            count -= len(parents) < 2
+    graph: dict[str, list[str]] = {}
+    stack = [tip] if window else []
+    while stack:
+        if waiting := next((p for p in window[stack[-1]] if p in window and p not in graph), None):
+            stack.append(waiting)
+        else:
+            sha = stack.pop()
+            graph[sha] = window[sha]
+    return graph
+
+
 def reachable(repo: Repo, shas: Collection[str], tips: Iterable[str]) -> set[str]:
     """Those of `shas` that `tips` reach. The cost is that of the ones they do not."""
     present = set(find_commits(repo, shas).values())

@@ -1,11 +1,14 @@
 """Reading changes: of commits, of the index, of the work tree, and between two trees."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
+from gitevolve.core.errors import EvolveError
 from gitevolve.git.change import MAX_PATCH_BYTES, Change
+from gitevolve.git.commits import Commit, read_commits
+from gitevolve.git.objects import fetch_missing_blobs
 from gitevolve.git.patch import CONTEXT_LINES, parse_change
 from gitevolve.git.repo import Repo
 
@@ -25,7 +28,7 @@ SETTINGS = (
 FORMAT = ("-r", "-z", "--raw", "--patch", "--no-abbrev", f"-U{CONTEXT_LINES}", "-M", "--ignore-submodules=none")
 
 
-def commit_changes(repo: Repo, commits: Sequence[str]) -> Iterator[Change | None]:
+def commit_changes(repo: Repo, commits: Sequence[str]) -> Generator[Change | None, None, None]:
     """Each commit against its first parent, in order, from one process. None where objects are missing."""
     import tempfile
 
@@ -44,6 +47,19 @@ def commit_changes(repo: Repo, commits: Sequence[str]) -> Iterator[Change | None
         if done < len(commits):
             done += 1
             yield None
+
+
+def read_changes(repo: Repo, shas: Sequence[str]) -> tuple[list[Commit], Iterator[Change]]:
+    """For commits that a user named: a partial clone fetches their files, and one that cannot be read is an error."""
+
+    def changes() -> Iterator[Change]:
+        for sha, change in zip(shas, commit_changes(repo, shas), strict=True):
+            if change is None:
+                raise EvolveError(f"the files of {sha[:10]} are not in this clone", "fetch them and try again")
+            yield change
+
+    fetch_missing_blobs(repo, shas)
+    return read_commits(repo, shas), changes()
 
 
 def staged_change(repo: Repo, base: str = "HEAD") -> Change:

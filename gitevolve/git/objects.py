@@ -6,15 +6,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from gitevolve.git.repo import Repo
 
 
-def read_blobs(repo: Repo, names: Sequence[str]) -> list[bytes | None]:
-    """Each name is an id or `REV:PATH`; None where there is no such blob."""
+def read_blobs(repo: Repo, names: Sequence[str], lenient: bool = False) -> list[bytes | None]:
+    """Each name is an id or `REV:PATH`; None where there is no such blob.
+
+    In a partial clone some gits die at the first blob that they may not fetch; `lenient` reads the rest as None.
+    """
     if not names:
         return []
     request = "".join(name.replace("\n", " ") + "\n" for name in names)
-    output, start = repo.run("cat-file", "--batch", stdin=request).stdout, 0
+    output, start = repo.run("cat-file", "--batch", stdin=request, check=not lenient).stdout, 0
     blobs: list[bytes | None] = []
     for _ in names:
-        end = output.index(b"\n", start)
+        if (end := output.find(b"\n", start)) < 0:
+            return blobs + [None] * (len(names) - len(blobs))
         *_, kind, size = output[start:end].split(b" ")
         start = end + 1
         if size.isdigit():

@@ -1,0 +1,88 @@
+"""`lessons`, `remember` and `forget`."""
+
+import click
+
+from gitevolve.advise.pages import lesson_fields, patterns_page
+from gitevolve.advise.relevance import checked, current_lessons
+from gitevolve.cli.opening import memory_to_read, memory_to_write
+from gitevolve.cli.output import emit, fields, json_option, say, warn
+from gitevolve.core.patterns import matches, translate
+from gitevolve.core.text import counted, one_line
+from gitevolve.learn import lessons as recording
+from gitevolve.memory.lessons import ACTIVE, FORGOTTEN, Lesson
+from gitevolve.memory.lessons import lessons as every_lesson
+from gitevolve.memory.lookup import find_lesson
+
+SHOWN_BY_DEFAULT = 20
+
+
+@click.command()
+@click.option("--all", "everything", is_flag=True, help="Every lesson, with the retired and superseded ones.")
+@click.option("-n", "--limit", type=click.IntRange(1), help=f"At most this many; plain text shows {SHOWN_BY_DEFAULT}.")
+@click.option("--path", "paths", multiple=True, metavar="PATH", help="About this file, folder or pattern.")
+@click.option("--markdown", is_flag=True, help="Print the project's patterns as a page.")
+@json_option
+def lessons(everything: bool, limit: int | None, paths: tuple[str, ...], markdown: bool, as_json: bool) -> None:
+    """List the lessons that still apply, newest first."""
+    with memory_to_read() as memory:
+        found = checked(memory, every_lesson(memory.index)) if everything else current_lessons(memory)
+        patterns = translate(path for path in map(memory.repo.path_in_repo, paths) if path != ".")
+    found = [lesson for lesson in found if lesson.state != FORGOTTEN]
+    if patterns:
+        found = [lesson for lesson in found if any(matches(patterns, path) for path in lesson.event["paths"])]
+    if as_json:
+        emit(*(lesson.as_json() for lesson in found[:limit]))
+    elif markdown:
+        say(patterns_page(found[:limit]))
+    else:
+        shown = found[: limit or (None if everything else SHOWN_BY_DEFAULT)]
+        for lesson in shown:
+            print_lesson(lesson)
+            say()
+        if not limit and len(shown) < len(found):
+            warn(f"{counted(len(found) - len(shown), 'more lesson')}: add -n COUNT, or --path.", dim=True)
+
+
+@click.command()
+@click.argument("text")
+@click.option("--path", "paths", multiple=True, metavar="PATH", help="Where it applies: a file, folder or pattern.")
+@click.option("--avoid", multiple=True, metavar="TEXT", help="Literal text that the guard warns of in added lines.")
+@json_option
+def remember(text: str, paths: tuple[str, ...], avoid: tuple[str, ...], as_json: bool) -> None:
+    """Add a lesson in your own words."""
+    with memory_to_write() as memory:
+        scope = [path for path in map(memory.repo.path_in_repo, paths) if path != "."]
+        lesson = recording.remember(memory, text, scope, avoid)
+    emit(lesson.as_json()) if as_json else say(f"Remembered {lesson.id[:8]}: {lesson.title}")
+
+
+@click.command()
+@click.argument("lesson_id", metavar="ID")
+@click.option("--purge", is_flag=True, help="Erase its text from the journal's whole history, for a leaked secret.")
+@json_option
+def forget(lesson_id: str, purge: bool, as_json: bool) -> None:
+    """Stop showing a lesson, and stop warning of it."""
+    if purge:
+        from gitevolve.cli.sync import purge_and_report
+
+        purge_and_report(lesson_id, as_json)
+        return
+    with memory_to_read() as memory:
+        lesson = find_lesson(memory, lesson_id)
+        recording.forget(memory, lesson)
+    forgotten = lesson._replace(state=FORGOTTEN)
+    emit(forgotten.as_json()) if as_json else say(f"Forgot {lesson.id[:8]}: {lesson.title}")
+
+
+def print_lesson(lesson: Lesson) -> None:
+    facts = [
+        lesson.event["timestamp"][:10],
+        lesson.event["origin"] + (f" {lesson.commit[:10]}" if lesson.commit else ""),
+    ]
+    facts += [f"strength {lesson.strength}"] if lesson.strength > 1 else []
+    facts += ["rewound"] if lesson.source and lesson.source.rewound and not lesson.source.failed else []
+    facts += [f"{lesson.state}: {lesson.why}"] if lesson.state != ACTIVE else []
+    say(f"{lesson.id[:8]}  {one_line(lesson.title)}", bold=True)
+    fields([("From", ", ".join(facts)), *lesson_fields(lesson)])
+    for line in lesson.event["quote"]:
+        say(f"    {one_line(line)}", dim=True)

@@ -1,0 +1,52 @@
+"""How a command gets at memory."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from gitevolve.cli.output import progress_bar, warn
+from gitevolve.git.repo import Repo, open_repo
+from gitevolve.learn.catch_up import catch_up, is_started
+from gitevolve.learn.queue import queued_files
+from gitevolve.memory.store import WRITE_WAIT_SECONDS, Memory, blank_memory, has_memory, open_memory
+
+HOW_TO_START = (
+    "This repository has no memory yet. Start one with `git evolve install`, or get your team's with `git evolve sync`."
+)
+
+
+@contextmanager
+def memory_to_write(repo: Repo | None = None) -> Iterator[Memory]:
+    """With all pending work finished. In a repository with no memory, this starts one."""
+    with open_memory(repo or open_repo()) as memory:
+        with progress_bar("Catching up") as progress:
+            catch_up(memory, progress, WRITE_WAIT_SECONDS)
+        yield memory
+
+
+@contextmanager
+def memory_to_read(repo: Repo | None = None, hint: bool = True) -> Iterator[Memory]:
+    """The same, but where there is no memory it gives an empty one and leaves the repository untouched."""
+    repo = repo or open_repo()
+    started = is_started(repo)
+    if hint and not started:
+        warn(HOW_TO_START)
+    with memory_to_write(repo) if started else blank_memory(repo) as memory:
+        yield memory
+
+
+@contextmanager
+def memory_as_it_stands(repo: Repo) -> Iterator[Memory]:
+    """For a command that records nothing: it finishes only what a hook has already begun."""
+    from gitevolve.learn.scan import scan_pending
+
+    if queued_files(repo.state_dir):
+        with memory_to_write(repo) as memory:
+            yield memory
+    elif has_memory(repo):
+        with open_memory(repo) as memory:
+            with progress_bar("Indexing") as progress:
+                scan_pending(memory, progress)
+            yield memory
+    else:
+        with blank_memory(repo) as memory:
+            yield memory

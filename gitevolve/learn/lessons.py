@@ -1,0 +1,130 @@
+"""Recording lessons: distilled from commits, carried through rewrites, or dictated by a user."""
+
+from collections.abc import Sequence
+
+from gitevolve.core.errors import EvolveError
+from gitevolve.core.patterns import translate
+from gitevolve.core.text import one_line
+from gitevolve.git.commits import find_commits, read_commits
+from gitevolve.learn.distil import LessonText, distil_fix, distil_revert
+from gitevolve.learn.relations import Relations
+from gitevolve.learn.study import Study
+from gitevolve.memory.events import content_id, lesson_event, link_event, new_event, timestamp
+from gitevolve.memory.evidence import Event, latest, next_revision
+from gitevolve.memory.lessons import ACTIVE, FORGOTTEN, SUPERSEDED, Lesson, lesson_of, lessons_from, revisions_of
+from gitevolve.memory.outcomes import outcome_of
+from gitevolve.memory.redact import redact
+from gitevolve.memory.store import Memory
+
+MAX_TEXT_LENGTH = 4_000
+MAX_AVOID_LENGTH = 200
+MAX_ITEMS = 20
+TITLE_WIDTH = 160
+
+
+def record_lesson(memory: Memory, one: Study, relations: Relations) -> bool:
+    """True if this fix or revert gave one."""
+    text, commit = _distilled(memory, one, relations), one.commit
+    if not text:
+        return False
+    # Amend, rebase and cherry-pick keep both of these, so the id is stable and the same in every clone.
+    lesson_id = content_id("lesson", one.diff_hash, commit.author_time)
+    revisions = revisions_of(memory.index, lesson_id)
+    fields: Event = text._asdict() | {"commit": commit.sha, "revision": next_revision(revisions)}
+    event = lesson_event(lesson_id, one.found.kind, fields.pop("title"), commit.time, **fields)
+    if revisions and (worded := latest(revisions))["wording"] != "plain" and _same_note(memory, worded, one):
+        event = worded | {key: event[key] for key in ("commit", "revision", "timestamp")}
+    earlier = [
+        old for old in _lessons_at(memory, relations.fixed_before) if old.state == ACTIVE and old.id != lesson_id
+    ]
+    if earlier:
+        titles = [title for old in earlier for title in (old.title, *old.event.get("earlier", []))]
+        tests = dict.fromkeys(event["tests"] + [test for old in earlier for test in old.event["tests"]])
+        event |= {"earlier": titles[:MAX_ITEMS], "tests": list(tests)[:5]}
+    memory.record(event, *(link_event("supersedes", commit.sha, old.id, commit.time) for old in earlier))
+    return True
+
+
+def inherit_lessons(memory: Memory, old: str, new: str, when: int, squashed: bool = False) -> None:
+    """A rewritten commit's own lesson replaces its predecessor's. Where it has none, or in a squash, they move."""
+    own = next((event for event in memory.index.about(new) if event["type"] == "lesson"), None)
+    for lesson in _lessons_at(memory, old):
+        if lesson.state == SUPERSEDED or lesson.event["commit"] == new or lesson.event["origin"] == "rollback":
+            continue
+        if own and (not squashed or own["title"] == lesson.title):
+            memory.record(link_event("supersedes", new, lesson.id, when))
+            if lesson.state == FORGOTTEN:
+                memory.record(_tombstone(own))
+        else:
+            moved = {"commit": new, "revision": lesson.event["revision"] + 1, "timestamp": timestamp(when)}
+            memory.record(lesson.event | moved)
+
+
+def remember(
+    memory: Memory, text: str, paths: Sequence[str] = (), avoid: Sequence[str] = (), origin: str = "remember"
+) -> Lesson:
+    """The same words give the same lesson. `paths` are patterns, and `avoid` is literal text for the guard."""
+    _check_dictated(text, paths, avoid)
+    words, scope = redact(text).strip(), sorted({redact(path) for path in paths})
+    title = one_line(words.partition("\n")[0], TITLE_WIDTH)
+    lesson_id = content_id(origin, one_line(words, MAX_TEXT_LENGTH), scope, sorted(set(avoid)))
+    fields: Event = {"remedy": "" if words == title else words, "paths": scope, "avoid": sorted(set(avoid))}
+    with memory.writing():
+        known = lesson_of(memory.index, lesson_id)
+        if not known:
+            memory.record(lesson_event(lesson_id, origin, title, **fields))
+        elif known.state == FORGOTTEN:
+            restored = next_revision([e for e in memory.index.about(lesson_id) if e["type"] == "tombstone"])
+            memory.record(known.event | {"revision": known.event["revision"] + 1, "restored": restored})
+        if lesson := lesson_of(memory.index, lesson_id):
+            return lesson
+    raise EvolveError("this text was purged from memory", "word it differently")
+
+
+def forget(memory: Memory, lesson: Lesson) -> None:
+    if lesson.state != FORGOTTEN:
+        memory.record(_tombstone(lesson.event))
+
+
+def _tombstone(lesson: Event) -> Event:
+    revision = lesson.get("restored", 0)
+    return new_event("tombstone", content_id("forget", lesson["id"], revision), target=lesson["id"], revision=revision)
+
+
+def _check_dictated(text: str, paths: Sequence[str], avoid: Sequence[str]) -> None:
+    if not one_line(text):
+        raise EvolveError("there is no text to remember")
+    if len(text) > MAX_TEXT_LENGTH:
+        raise EvolveError(f"a lesson holds at most {MAX_TEXT_LENGTH:,} characters", "shorten it")
+    if max(len(paths), len(avoid)) > MAX_ITEMS:
+        raise EvolveError(f"a lesson holds at most {MAX_ITEMS} paths and {MAX_ITEMS} texts to avoid")
+    translate(paths)
+    for literal in avoid:
+        if not literal.strip() or "\n" in literal or len(literal) > MAX_AVOID_LENGTH:
+            raise EvolveError(f"text to avoid must be one line of 1 to {MAX_AVOID_LENGTH} characters")
+        if redact(literal) != literal:
+            raise EvolveError("the text to avoid looks like a secret or a private path, and memory is shared")
+
+
+def _distilled(memory: Memory, one: Study, relations: Relations) -> LessonText | None:
+    message, config = one.commit.message, memory.repo.config
+    if one.found.kind == "fix":
+        return distil_fix(message, one.change, config)
+    if one.found.kind != "revert":
+        return None
+    reverted = outcome_of(memory.index, relations.reverted[0]) if relations.reverted else None
+    if reverted:
+        # Reverting a revert lands the first change again; it teaches nothing of its own.
+        return None if reverted.line["kind"] == "revert" else distil_revert(message, one.change, config, reverted.note)
+    unlearned = read_commits(memory.repo, list(find_commits(memory.repo, relations.reverted[:1])))
+    return distil_revert(message, one.change, config, unlearned[0].subject if unlearned else "")
+
+
+def _lessons_at(memory: Memory, key: str | None) -> list[Lesson]:
+    outcome = outcome_of(memory.index, key) if key else None
+    return lessons_from(memory.index, outcome) if outcome else []
+
+
+def _same_note(memory: Memory, lesson: Event, one: Study) -> bool:
+    earlier = read_commits(memory.repo, list(find_commits(memory.repo, [lesson.get("commit") or ""])))
+    return not earlier or one.commit.message.startswith(earlier[0].message)

@@ -1,0 +1,86 @@
+"""One visit: learn what the branches gained, follow what was rewritten, and mark what was left behind."""
+
+from collections.abc import Iterable
+
+from gitevolve.git.commits import commit_graph, find_commits, newest_graph, reachable, read_commits, resolve_commits
+from gitevolve.git.objects import fetch_missing_blobs
+from gitevolve.git.refs import read_refs
+from gitevolve.learn.catch_up import Progress, no_progress
+from gitevolve.learn.commits import Learned, learn_graph, unlearned
+from gitevolve.learn.queue import read_queue
+from gitevolve.learn.rewrites import follow_rewrites
+from gitevolve.learn.scan import scan_pending
+from gitevolve.learn.tips import Tips, default_branch_tip, local, present_tips, save_tips, visited_tips
+from gitevolve.memory.events import content_id, new_event
+from gitevolve.memory.evidence import next_revision
+from gitevolve.memory.outcomes import is_rewound
+from gitevolve.memory.store import Memory
+
+
+def visit(memory: Memory, progress: Progress) -> None:
+    """Safe to cut short anywhere: the queue and the tips move on only when all is stored."""
+    repo = memory.repo
+    pending, visited = read_queue(repo.state_dir), visited_tips(repo)
+    tips = present_tips(repo, visited)
+    before = tips if visited is None else visited
+    queued = list(find_commits(repo, pending.commits).values())
+    graph = commit_graph(repo, [*local(tips) - local(before), *queued], local(before))
+    if passed := [sha for sha in queued if sha not in graph]:
+        graph = _with_parents(memory, passed) | graph
+    left = _left_behind(memory, [*set(before.values()) - set(tips.values()), *queued], tips)
+
+    scan_pending(memory, progress)
+    learned = learn_graph(memory, graph, progress, left)
+    with memory.writing():
+        gained = [sha for sha in graph if sha not in left]
+        _mark(memory, left, rewound=True)
+        _mark(memory, set(gained) - set(learned.commits), rewound=False)
+        follow_rewrites(memory, pending.rewrites, gained, left, tips)
+        _note_merged(memory, tips)
+    save_tips(repo, tips)
+    for path in pending.files:
+        path.unlink(missing_ok=True)
+
+
+def backfill(memory: Memory, revision: str, count: int | None, progress: Progress = no_progress) -> Learned:
+    """Learn the newest `count` commits of a revision or range, or all of them."""
+    repo = memory.repo
+    if ".." in revision:
+        graph = _with_parents(memory, resolve_commits(repo, [revision])[-count if count else 0 :])
+    else:
+        (tip,) = resolve_commits(repo, [revision])
+        graph = newest_graph(repo, tip, count) if count else commit_graph(repo, [tip])
+    fetch_missing_blobs(repo, unlearned(memory, graph))
+    learned = learn_graph(memory, graph, progress)
+    with memory.writing():
+        _note_merged(memory, present_tips(repo, None))
+    return learned
+
+
+def _with_parents(memory: Memory, shas: list[str]) -> dict[str, list[str]]:
+    return {commit.sha: list(commit.parents) for commit in read_commits(memory.repo, shas)}
+
+
+def _left_behind(memory: Memory, old_tips: list[str], tips: Tips) -> set[str]:
+    """Commits that no branch, tag or worktree reaches any more."""
+    moved = set(old_tips) - set(tips.values())
+    if not moved or not (left := commit_graph(memory.repo, moved, set(tips.values()))):
+        return set()
+    return left.keys() - reachable(memory.repo, left, read_refs(memory.repo, "refs/tags").values())
+
+
+def _mark(memory: Memory, shas: Iterable[str], rewound: bool) -> None:
+    for sha in sorted(filter(memory.index.knows, shas)):
+        marks = [event for event in memory.index.about(sha) if event["type"] == "rewound"]
+        if is_rewound(marks) != rewound:
+            revision = next_revision(marks)
+            mark_id = content_id("rewound", sha, revision)
+            memory.record(new_event("rewound", mark_id, commit=sha, rewound=rewound, revision=revision))
+
+
+def _note_merged(memory: Memory, tips: Tips) -> None:
+    """Any clone can read this off its own refs, so it lives in the index and costs the journal nothing."""
+    if tip := default_branch_tip(tips):
+        waiting = memory.index.column("SELECT key FROM changes WHERE merged = 0")
+        merged = [(sha,) for sha in reachable(memory.repo, waiting, [tip])]
+        memory.index.database.executemany("UPDATE changes SET merged = 1 WHERE key = ?", merged)

@@ -1,0 +1,150 @@
+"""The disposable SQLite index: opening it, and finding events in it. Hooks read it, so it imports little."""
+
+import json
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from gitevolve.core.errors import EvolveError
+from gitevolve.memory.evidence import Event
+
+INDEX_FILE = "index.sqlite"
+# An index of any other version is rebuilt.
+SCHEMA_VERSION = 1
+SCHEMA = """
+CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+-- Every distinct journal line. One that this version cannot fold has no type; a damaged one has a problem.
+CREATE TABLE events (seq INTEGER PRIMARY KEY, digest BLOB UNIQUE, type, id, sha, target, problem, line BLOB);
+CREATE INDEX events_by_id ON events (id);
+CREATE INDEX events_by_commit ON events (sha) WHERE sha IS NOT NULL;
+CREATE INDEX events_by_target ON events (target) WHERE target IS NOT NULL;
+CREATE INDEX events_by_type ON events (type);
+-- A row for each commit, and each piece of uncommitted work, that has been classified. See Scan for `scan`.
+CREATE TABLE changes (n INTEGER PRIMARY KEY, key TEXT UNIQUE, time, diff_hash, kind, significant, scan, merged, size);
+CREATE INDEX changes_by_hash ON changes (diff_hash);
+CREATE INDEX changes_by_time ON changes (time);
+CREATE INDEX changes_unscanned ON changes (n) WHERE scan = 0;
+CREATE INDEX changes_unmerged ON changes (n) WHERE merged = 0;
+CREATE TABLE paths (n INTEGER PRIMARY KEY, path TEXT UNIQUE);
+-- Both directions of every rename.
+CREATE TABLE renames (one, other, PRIMARY KEY (one, other)) WITHOUT ROWID;
+CREATE TABLE touches (path, change, PRIMARY KEY (path, change)) WITHOUT ROWID;
+-- A place is a path's number and a line's fingerprint in one integer.
+CREATE TABLE lines (place, change, added, PRIMARY KEY (place, change, added)) WITHOUT ROWID;
+-- What the guard looks for: the spots of an undone fix, or of a failure.
+CREATE TABLE mistakes (n INTEGER PRIMARY KEY, type, key, spots);
+CREATE TABLE mistake_lines (place, mistake, PRIMARY KEY (place, mistake)) WITHOUT ROWID;
+CREATE TABLE avoids (lesson, text, scope, PRIMARY KEY (lesson, text, scope)) WITHOUT ROWID;
+CREATE TABLE documents (n INTEGER PRIMARY KEY, change, lesson);
+CREATE VIRTUAL TABLE search USING fts5 (
+    title, body, paths, code, content='', tokenize='porter unicode61 remove_diacritics 2'
+);
+"""
+MIN_ABBREVIATION = 4
+
+
+class Scan:
+    """How much of a change has reached the index."""
+
+    PENDING, WITHOUT_OBJECTS, WHOLE = range(3)
+
+
+class Index:
+    def __init__(self, database: sqlite3.Connection, path: Path) -> None:
+        self.database = database
+        self.execute = database.execute
+        self.path_numbers: dict[str, int] = {}
+        self._path, self._inode = path, path.stat().st_ino
+
+    def is_current(self) -> bool:
+        return self._path.exists() and self._path.stat().st_ino == self._inode
+
+    def value(self, query: str, *parameters: object) -> Any:
+        row = self.execute(query, parameters).fetchone()
+        return row[0] if row else None
+
+    def column(self, query: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.execute(query, parameters)]
+
+    def meta(self, name: str) -> Any:
+        return self.value("SELECT value FROM meta WHERE name = ?", name)
+
+    def set_meta(self, name: str, value: object) -> None:
+        self.execute("REPLACE INTO meta VALUES (?, ?)", (name, value))
+
+    def with_id(self, event_id: str) -> list[Event]:
+        """Every version of one event."""
+        return self._events("id = ?", event_id)
+
+    def about(self, key: str) -> list[Event]:
+        """Events that name a commit, a piece of uncommitted work, a lesson or a proposal."""
+        return self._events("sha = ?1 OR target = ?1 OR id = ?1", key)
+
+    def of_type(self, event_type: str) -> list[Event]:
+        return self._events("type = ?", event_type)
+
+    def knows(self, key: str) -> bool:
+        return self.value("SELECT n FROM changes WHERE key = ?", key) is not None
+
+    def damaged_lines(self) -> list[tuple[str, bytes]]:
+        """What is wrong with each, and how it starts."""
+        query = "SELECT problem, substr(line, 1, 80) FROM events WHERE type IS NULL AND problem IS NOT NULL"
+        return self.execute(query).fetchall()
+
+    def starting_with(self, prefix: str) -> list[str]:
+        """Ids of lessons and outcomes, and keys of changes."""
+        if len(prefix) < MIN_ABBREVIATION:
+            raise EvolveError(f"the id {prefix} is too short", f"give at least {MIN_ABBREVIATION} characters")
+        return self.column(
+            "SELECT key FROM changes WHERE key >= ?1 AND key < ?1 || '~' UNION "
+            "SELECT id FROM events WHERE id >= ?1 AND id < ?1 || '~' AND +type IN ('lesson', 'outcome')",
+            prefix.lower().encode(errors="replace").decode(),
+        )
+
+    def _events(self, condition: str, *parameters: object) -> list[Event]:
+        query = f"SELECT line FROM events WHERE ({condition}) AND +type IS NOT NULL"
+        return [json.loads(line) for (line,) in self.execute(query, parameters)]
+
+
+def open_index(state_dir: Path) -> Index | None:
+    """None if it is missing, or of another version, or not a database at all."""
+    path = state_dir / INDEX_FILE
+    if not path.exists():
+        return None
+    database = sqlite3.connect(path, timeout=30, isolation_level=None)
+    try:
+        if database.execute("PRAGMA user_version").fetchone() == (SCHEMA_VERSION,):
+            # The journal is the record; a crash may cost the index its last write, which is then read again.
+            database.execute("PRAGMA synchronous = NORMAL")
+            return Index(database, path)
+    except sqlite3.DatabaseError as error:
+        if not is_corruption(error):
+            raise
+    database.close()
+    return None
+
+
+def create_index(state_dir: Path) -> Index:
+    discard_index(state_dir)
+    database = sqlite3.connect(state_dir / INDEX_FILE, timeout=30, isolation_level=None)
+    # With a write-ahead log, a hook reads while a worker writes.
+    database.executescript(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+        f"BEGIN; {SCHEMA} PRAGMA user_version = {SCHEMA_VERSION}; COMMIT;"
+    )
+    return Index(database, state_dir / INDEX_FILE)
+
+
+def blank_index() -> Index:
+    database = sqlite3.connect(":memory:", isolation_level=None)
+    database.executescript(SCHEMA)
+    return Index(database, Path())
+
+
+def discard_index(state_dir: Path) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        (state_dir / f"{INDEX_FILE}{suffix}").unlink(missing_ok=True)
+
+
+def is_corruption(error: BaseException) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -1,0 +1,112 @@
+"""Line fingerprints in the index: who added or removed a line, and which mistakes it belongs to."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from gitevolve.classify.fingerprints import Spot
+from gitevolve.memory.evidence import Event
+from gitevolve.memory.index import Index
+
+MAX_NAMES = 12
+MAX_MISTAKE_LINES = 400
+UNDOES_FIX, REPEATS_FAILURE = "undoes_fix", "repeats_failure"
+FINGERPRINT_MASK = 2**32 - 1
+
+
+class Sighting(NamedTuple):
+    fingerprint: int
+    added: bool
+    key: str
+    time: int
+    kind: str
+    size: int
+    # The order of learning, which settles equal times.
+    n: int
+
+
+class Mistake(NamedTuple):
+    """What doing it again would look like. `key` is the fix, or the change that failed."""
+
+    type: str
+    key: str
+    spots: list[Spot]
+
+
+def path_number(index: Index, path: str) -> int:
+    if path not in index.path_numbers:
+        index.execute("INSERT OR IGNORE INTO paths (path) VALUES (?)", (path,))
+        index.path_numbers[path] = index.value("SELECT n FROM paths WHERE path = ?", path)
+    return index.path_numbers[path]
+
+
+def names_of(index: Index, *paths: str) -> dict[int, str]:
+    """A file's number under each name that it has had."""
+    query = f"""
+        WITH RECURSIVE names (n) AS (
+            SELECT n FROM paths WHERE path IN (SELECT value FROM json_each(?))
+            UNION SELECT other FROM renames JOIN names ON one = n LIMIT {MAX_NAMES}
+        ) SELECT n, path FROM names JOIN paths USING (n)"""
+    return dict(index.execute(query, (json.dumps(paths),)))
+
+
+def add_rename(index: Index, old: str, new: str) -> None:
+    pair = (path_number(index, old), path_number(index, new))
+    index.database.executemany("INSERT OR IGNORE INTO renames VALUES (?, ?)", (pair, pair[::-1]))
+
+
+def add_lines(index: Index, change: int, spots: list[Spot]) -> None:
+    rows = []
+    for spot in spots:
+        file = path_number(index, spot.path) << 32
+        rows += [(file | line, change, 0) for line in spot.removed] + [(file | line, change, 1) for line in spot.added]
+    index.database.executemany("INSERT OR IGNORE INTO lines VALUES (?, ?, ?)", rows)
+    index.execute("UPDATE changes SET size = ? WHERE n = ?", (len(rows), change))
+
+
+def sightings(index: Index, files: Iterable[int], fingerprints: Iterable[int]) -> Iterator[Sighting]:
+    query = f"""
+        SELECT place & {FINGERPRINT_MASK}, added, changes.key, time, kind, size, n
+        FROM json_each(?) CROSS JOIN lines ON place = value CROSS JOIN changes ON n = change"""
+    return map(Sighting._make, index.execute(query, (_places(files, fingerprints),)))
+
+
+def stored_spots(spots: list[Spot]) -> list[Event]:
+    """A capped set of line hashes, as an event carries them so that the guard outlives the commit."""
+    kept, room = [], MAX_MISTAKE_LINES
+    for spot in spots:
+        removed, added = spot.removed[: room // 2], spot.added[: room // 2]
+        room -= len(removed) + len(added) + 4 + len(json.dumps(spot.path)) // 50
+        if removed or added:
+            kept.append(
+                {"path": spot.path, "removed": removed, "added": added, "before": spot.before, "after": spot.after}
+            )
+        if room < 2:
+            break
+    return kept
+
+
+def add_mistake(index: Index, mistake_type: str, key: str, stored: list[Event]) -> None:
+    if not stored:
+        return
+    row = (mistake_type, key, json.dumps(stored, separators=(",", ":")))
+    mistake = index.execute("INSERT INTO mistakes (type, key, spots) VALUES (?, ?, ?)", row).lastrowid
+    places = {path_number(index, s["path"]) << 32 | line for s in stored for line in (*s["removed"], *s["added"])}
+    index.database.executemany("INSERT INTO mistake_lines VALUES (?, ?)", [(place, mistake) for place in places])
+
+
+def mistakes_sharing(index: Index, files: Iterable[int], fingerprints: Iterable[int]) -> dict[int, int]:
+    """How many of these lines each mistake has."""
+    query = "SELECT mistake, count() FROM json_each(?) CROSS JOIN mistake_lines ON place = value GROUP BY mistake"
+    return dict(index.execute(query, (_places(files, fingerprints),)))
+
+
+def read_mistake(index: Index, number: int) -> Mistake:
+    mistake_type, key, stored = index.execute("SELECT type, key, spots FROM mistakes WHERE n = ?", (number,)).fetchone()
+    spots = [Spot(s["path"], s["removed"], s["added"], s["before"], s["after"]) for s in json.loads(stored)]
+    return Mistake(mistake_type, key, spots)
+
+
+def _places(files: Iterable[int], fingerprints: Iterable[int]) -> str:
+    lines = set(fingerprints)
+    return str([file << 32 | line for file in files for line in lines])

@@ -1,0 +1,25 @@
+"""The short note that `git log --notes=evolve` shows on a significant commit."""
+
+from gitevolve.core.text import one_line
+from gitevolve.memory.index import Index
+from gitevolve.memory.lessons import ACTIVE, lessons_from
+from gitevolve.memory.outcomes import outcome_of, standing
+
+OUTGOING = {("fixes", "cited"): "Fixes", ("fixes", "suspected"): "Suspected cause", ("reverts", None): "Reverts"}
+
+
+def note_for(index: Index, commit: str) -> str:
+    """Empty for a commit that deserves none."""
+    outcome = outcome_of(index, commit)
+    if not outcome or not outcome.line["significant"]:
+        return ""
+    lines = [f"{outcome.line['kind']}: {', '.join(outcome.line['signals'])}"]
+    if outcome.failed or outcome.line["evidence"] == "validated":
+        lines.append(f"Verdict: {outcome.line['evidence'].replace('_', ' ')}")
+    for (rel, how), label in OUTGOING.items():
+        lines += [f"{label}: {link['target'][:12]}" for link in outcome.links_out(rel) if link.get("how") == how]
+    cited = [link for link in outcome.links_in("fixes") if link.get("how") == "cited"]
+    for label, links in (("Reverted by", outcome.links_in("reverts")), ("Fixed by", cited)):
+        lines += [f"{label}: {link['commit'][:12]}" for link in standing(index, links)]
+    lines += [f"Lesson {one.id[:8]}: {one.title}" for one in lessons_from(index, outcome) if one.state == ACTIVE]
+    return "".join(one_line(line) + "\n" for line in dict.fromkeys(lines))

@@ -1,0 +1,161 @@
+"""The fold from events to a change's present state. It depends on the set of events, never on their order."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitevolve.memory.evidence import EVIDENCE, FAILURES, Event, latest
+from gitevolve.memory.index import Index
+
+SAME_CHANGE = ("rewrites", "duplicate_of")
+
+
+class Outcome(NamedTuple):
+    """One change, through all the commits that have carried it."""
+
+    # Its current commit, or the id of work that was never committed.
+    key: str
+    # An outcome line with the current verdict and commit.
+    line: Event
+    # All that the journal says of each commit that carried it.
+    events: dict[str, list[Event]]
+
+    @property
+    def commit(self) -> str | None:
+        return self.line["commit"]  # type: ignore[no-any-return]
+
+    @property
+    def note(self) -> str:
+        return str(self.line["outcome"]["note"])
+
+    @property
+    def failed(self) -> bool:
+        return self.line["evidence"] in FAILURES
+
+    @property
+    def rewound(self) -> bool:
+        return bool(self.line["rewound"])
+
+    def of_type(self, event_type: str) -> list[Event]:
+        return [event for events in self.events.values() for event in events if event["type"] == event_type]
+
+    def links_in(self, rel: str) -> list[Event]:
+        """From other changes to this one."""
+        return _links(self.events, rel, "target")
+
+    def links_out(self, rel: str) -> list[Event]:
+        return _links(self.events, rel, "commit")
+
+
+def outcome_of(index: Index, key: str) -> Outcome | None:
+    events = _same_change(index, key)
+    readings = {name: found for name, about in events.items() if (found := reading_of(name, about))}
+    if not readings:
+        return None
+    current = _current_key(events, readings)
+    reading = readings[current]
+    evidence, reason = _evidence(index, events, readings, current)
+    verdict = dict(zip(("status", "score"), EVIDENCE.get(evidence, ()), strict=False))
+    commit = None if current == reading["id"] else current
+    recorded = [e for about in events.values() for e in about if e["type"] == "outcome"] or [reading]
+    line = reading | {
+        "type": "outcome",
+        "id": min(recorded, key=lambda event: (event["timestamp"], event["id"]))["id"],
+        "commit": commit,
+        "evidence": evidence,
+        "outcome": reading["outcome"] | verdict,
+        "rewound": bool(commit) and _all_rewound(events),
+    }
+    return Outcome(current, line | ({"verdict_reason": reason} if reason else {}), events)
+
+
+def outcomes(index: Index) -> Iterator[Outcome]:
+    """One for each change, newest first."""
+    for key in index.column("SELECT key FROM changes ORDER BY time DESC, n DESC"):
+        if (outcome := outcome_of(index, key)) and outcome.key == key:
+            yield outcome
+
+
+def standing(index: Index, links: list[Event]) -> list[Event]:
+    """Links whose commit still counts: it has not been reset away."""
+    return [link for link in links if not _all_rewound(_same_change(index, link["commit"]))]
+
+
+def reverts_in_force(index: Index, outcome: Outcome) -> list[Event]:
+    """Reverts of this change that have not themselves been reverted."""
+    reverts = standing(index, outcome.links_in("reverts"))
+    return [link for link in reverts if not standing(index, _links(_same_change(index, link["commit"]), "reverts"))]
+
+
+def reading_of(key: str, about: list[Event]) -> Event | None:
+    """How one commit was classified: by its outcome, or by the link that joined it to an earlier one."""
+    own = [event for event in about if (event.get("commit") or event["id"]) == key]
+    found = [e for e in own if e["type"] == "outcome"] or [e["reading"] for e in own if _has_reading(e)]
+    return latest(found) if found else None
+
+
+def is_rewound(about: list[Event]) -> bool:
+    marks = [event for event in about if event["type"] == "rewound"]
+    return bool(marks) and bool(latest(marks)["rewound"])
+
+
+def _has_reading(event: Event) -> bool:
+    return event["type"] == "link" and "reading" in event
+
+
+def _same_change(index: Index, key: str) -> dict[str, list[Event]]:
+    events: dict[str, list[Event]] = {}
+    waiting = [key]
+    while waiting:
+        if (name := waiting.pop()) not in events:
+            events[name] = index.about(name)
+            joins = [e for e in events[name] if e["type"] == "link" and e["rel"] in SAME_CHANGE]
+            waiting += [link[end] for link in joins for end in ("commit", "target")]
+    return events
+
+
+def _links(events: dict[str, list[Event]], rel: str, our_end: str = "target") -> list[Event]:
+    """A link within one change, such as from a fixup that was squashed in, says nothing of it."""
+    far_end = "commit" if our_end == "target" else "target"
+    found = {
+        (e["timestamp"], e["commit"], e["target"], e.get("how", "")): e
+        for key, about in events.items()
+        for e in about
+        if e["type"] == "link" and e["rel"] == rel and e[our_end] == key and e[far_end] not in events
+    }
+    return [found[order] for order in sorted(found)]
+
+
+def _all_rewound(events: dict[str, list[Event]]) -> bool:
+    commits = [about for key, about in events.items() if any(event.get("commit") == key for event in about)]
+    return bool(commits) and all(map(is_rewound, commits))
+
+
+def _current_key(events: dict[str, list[Event]], readings: dict[str, Event]) -> str:
+    def currency(key: str) -> tuple[bool, bool, bool, bool, str, str]:
+        joins = [e for e in events[key] if e["type"] == "link" and e["target"] == key]
+        rels = {link["rel"] for link in joins}
+        is_commit = readings[key]["id"] != key
+        live = not is_rewound(events[key])
+        return is_commit, live, "rewrites" not in rels, "duplicate_of" not in rels, readings[key]["timestamp"], key
+
+    return max(readings, key=currency)
+
+
+def _evidence(
+    index: Index, events: dict[str, list[Event]], readings: dict[str, Event], current: str
+) -> tuple[str, str]:
+    if standing(index, _links(events, "reverts")):
+        return "reverted", ""
+    # A run of the tests speaks only for the content that it ran on.
+    same_content = [key for key in readings if readings[key].get("diff_hash") == readings[current].get("diff_hash")]
+    verdicts = [e for key in same_content for e in events[key] if e["type"] == "verdict" and e["target"] == key]
+    verdict = latest(verdicts) if verdicts else {"evidence": readings[current]["evidence"], "reason": ""}
+    evidence = verdict["evidence"]
+    if evidence in FAILURES:
+        return evidence, verdict["reason"]
+    if standing(index, [link for link in _links(events, "fixes") if link.get("how") == "cited"]):
+        return "fixed", ""
+    if evidence in ("committed", "uncommitted") and readings[current]["id"] != current:
+        merged = any(index.value("SELECT merged FROM changes WHERE key = ?", key) for key in events)
+        return "merged" if merged else "committed", ""
+    return evidence, verdict["reason"]

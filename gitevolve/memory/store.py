@@ -1,0 +1,168 @@
+"""A repository's memory: the journal, with an index that is kept in step with it."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from gitevolve.core.errors import EvolveError
+from gitevolve.core.lock import locked
+from gitevolve.git.commits import find_commits
+from gitevolve.git.repo import Repo
+from gitevolve.memory import journal
+from gitevolve.memory.events import COMMIT, encode
+from gitevolve.memory.evidence import Event
+from gitevolve.memory.index import Index, blank_index, create_index, discard_index, is_corruption, open_index
+from gitevolve.memory.ingest import ingest_event, ingest_line, line_digest
+from gitevolve.memory.notes import note_for
+
+WRITE_LOCK = "write.lock"
+WRITE_WAIT_SECONDS = 300
+
+
+class IndexDiscarded(EvolveError):
+    """The index was found corrupt in the middle of a job. The next job rebuilds it."""
+
+
+class Memory:
+    index: Index
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self._lines: list[bytes] | None = None
+        self._touched: set[str] = set()
+        self._open = False
+
+    def record(self, *events: Event) -> None:
+        """Inside `writing` they join that write; otherwise they are a write of their own."""
+        if events and self._lines is None:
+            with self.writing():
+                return self.record(*events)
+        for event in events:
+            line = encode(event)
+            if not self.is_purged(event["id"]) and ingest_event(self.index, event, line):
+                self._note(event, line)
+        return None
+
+    def take(self, line: bytes) -> bool:
+        """Record a line from another journal, byte for byte. False if it was here already."""
+        with self.writing():
+            if self.index.value("SELECT seq FROM events WHERE digest = ?", line_digest(line)):
+                return False
+            self._note(ingest_line(self.index, line), line)
+            return True
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """One journal commit, or nothing. What is recorded shows in the index at once."""
+        if self._lines is not None:
+            yield
+            return
+        with locked(self.repo.state_dir / WRITE_LOCK, WRITE_WAIT_SECONDS):
+            self._follow_journal()
+            self._lines, self._touched = [], set()
+            try:
+                with self._transaction():
+                    yield
+                    self._flush(self._lines)
+            finally:
+                self._lines = None
+
+    def refresh(self) -> None:
+        """Bring the index up to the journal; with nothing new, this takes no lock."""
+        self._reconnect()
+        if not self._open or set(journal.read_tips(self.repo)) != {self.index.meta("tip")}:
+            with self.writing():
+                pass
+
+    def is_purged(self, event_id: str) -> bool:
+        purges = "+type = 'tombstone' AND json_extract(CAST(line AS TEXT), '$.purge')"
+        return bool(self.index.value(f"SELECT 1 FROM events WHERE target = ? AND {purges}", event_id))
+
+    def close(self) -> None:
+        if self._open:
+            self.index.database.close()
+            self._open = False
+
+    def _reconnect(self) -> None:
+        """Another process may have replaced the file since it was opened."""
+        if not (self._open and self.index.is_current()):
+            self.close()
+            if index := open_index(self.repo.state_dir):
+                self.index, self._open = index, True
+
+    def _follow_journal(self) -> None:
+        self._reconnect()
+        _, tip = journal.append(self.repo)
+        seen = self.index.meta("tip") if self._open else None
+        if self._open and seen == tip:
+            return
+        usable = self._open and (seen is None or bool(find_commits(self.repo, [seen])))
+        gained, lost = journal.difference(self.repo, seen, tip) if usable else ([], [])
+        if lost or not usable:
+            self.close()
+            self.index, self._open = create_index(self.repo.state_dir), True
+            gained = journal.difference(self.repo, None, tip).gained
+        with self._transaction():
+            for line in gained:
+                ingest_line(self.index, line)
+            self.index.set_meta("tip", tip)
+
+    def _flush(self, lines: list[bytes]) -> None:
+        """The journal first: if we die before the index commits, the next reader enters these lines again."""
+        if not lines:
+            return
+        notes = {key: note_for(self.index, key) for key in self._touched if COMMIT.fullmatch(key)}
+        before, after = journal.append(self.repo, lines, {sha: text for sha, text in notes.items() if text})
+        if before == self.index.meta("tip"):
+            self.index.set_meta("tip", after)
+
+    @contextmanager
+    def _transaction(self) -> Iterator[None]:
+        self.index.execute("PRAGMA cache_size = -64000")
+        self.index.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.index.database.commit()
+        except BaseException:
+            self.index.database.rollback()
+            self.index.path_numbers.clear()
+            raise
+
+    def _note(self, event: Event | None, line: bytes) -> None:
+        assert self._lines is not None
+        self._lines.append(line)
+        if event and event.get("how") != "suspected" and (target := event.get("target")):
+            lesson_commits = self.index.column("SELECT sha FROM events WHERE id = ? AND sha IS NOT NULL", target)
+            self._touched.update([target, *lesson_commits])
+        if event and event["type"] != "rewound" and event.get("commit"):
+            self._touched.add(event["commit"])
+
+
+def has_memory(repo: Repo) -> bool:
+    return any(journal.read_tips(repo))
+
+
+@contextmanager
+def open_memory(repo: Repo) -> Iterator[Memory]:
+    """As the journal stands. To include commits that are still pending, use `learn.catch_up.current_memory`."""
+    memory = Memory(repo)
+    try:
+        memory.refresh()
+        yield memory
+    except sqlite3.DatabaseError as error:
+        if not is_corruption(error):
+            raise
+        memory.close()
+        discard_index(repo.state_dir)
+        raise IndexDiscarded("the index was corrupt and has been discarded", "run the command again") from None
+    finally:
+        memory.close()
+
+
+@contextmanager
+def blank_memory(repo: Repo) -> Iterator[Memory]:
+    """For reading a repository that has no memory, without starting one."""
+    memory = Memory(repo)
+    memory.index = blank_index()
+    with closing(memory.index.database):
+        yield memory
