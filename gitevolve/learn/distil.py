@@ -11,14 +11,13 @@ from gitevolve.core.text import one_line
 from gitevolve.git.change import Change, FileChange
 from gitevolve.learn import excerpts, prose
 from gitevolve.learn import vocabulary as words
-from gitevolve.learn.excerpts import CodeEdit
+from gitevolve.learn.excerpts import CodeEdit, scrubbed
 from gitevolve.learn.message import Account, plain_title, read_message, split_sentences, statement
 from gitevolve.learn.prose import Explanation
-from gitevolve.memory.redact import MARK, redact, without_secrets
+from gitevolve.memory.redact import redact
 
 TITLE_WIDTH = 120
 FIELD_WIDTH = 400
-MESSAGE_READ = 6000
 MAX_PATHS = 8
 MAX_SYMBOLS = 6
 # Changed lines of code up to which a quote can stand in for an explanation.
@@ -45,15 +44,15 @@ def distil_fix(message: str, change: Change, config: Config) -> LessonText | Non
     edits = product or excerpts.code_edits(classes.get("build", []) + classes.get("test", []))
     if not edits or message.startswith(AUTOSQUASH_PREFIXES):
         return None
-    secrets = _secrets_in(edits)
-    changelog = split_sentences(_safe(excerpts.changelog_entry(change), secrets))
-    account = _titled(read_message(_safe(message, secrets)), changelog)
+    secrets = excerpts.secrets_in(edits)
+    changelog = split_sentences(scrubbed(excerpts.changelog_entry(change), secrets))
+    account = _titled(read_message(scrubbed(message, secrets)), changelog)
     told = prose.explain(account, changelog)
     if _is_noise(account, told) or not (
         product or (account.sentences and told.symptom and (told.cause or told.remedy))
     ):
         return None
-    shown = _shown(message, edits)
+    shown = excerpts.quotable(edits, message)
     told = told._replace(cause=told.cause or _reason_in_comment(shown))
     if shown == edits and not _adds_to(account.title, told.remedy):
         told = told._replace(remedy=excerpts.described(shown) or told.remedy)
@@ -65,19 +64,19 @@ def distil_fix(message: str, change: Change, config: Config) -> LessonText | Non
 
 def distil_revert(message: str, change: Change, config: Config, reverted_subject: str) -> LessonText | None:
     """`change` is the reverting commit's own diff. The quote shows the attempt, as it was made."""
-    files, edits = _attempt(change.inverse(), config)
+    files, edits = _substance(change.inverse(), config)
     if not files:
         return None
-    secrets = _secrets_in(edits)
-    account = read_message(_safe(message, secrets))
+    secrets = excerpts.secrets_in(edits)
+    account = read_message(scrubbed(message, secrets))
     named, remark = _revert_title(account.title)
-    tried = read_message(_safe(reverted_subject, secrets)).title or plain_title(named or remark)
+    tried = read_message(scrubbed(reverted_subject, secrets)).title or plain_title(named or remark)
     if words.says_something(remark, 2) and words.words_of(remark) != words.words_of(tried):
         account.sentences.insert(0, remark)
     told = _why_taken_back(account)
     if not any(told) and path_class(files[0].path, config) in ("test", "ci", "lock"):
         return None
-    shown = _shown(f"{message}\n{reverted_subject}", edits)
+    shown = excerpts.quotable(edits, f"{message}\n{reverted_subject}")
     told = told._replace(remedy=told.remedy or (excerpts.described(shown, taken_back=True) if shown == edits else ""))
     tried = re.sub(r'^Revert "(.*)"$', r"the revert of \1", tried)
     title = f"Reverted: {tried if words.says_something(tried) else _place(files)}"
@@ -86,18 +85,26 @@ def distil_revert(message: str, change: Change, config: Config, reverted_subject
 
 def distil_rollback(reason: str, change: Change, config: Config, subject: str = "") -> LessonText | None:
     """`change` is the work rolled back; `reason` is a person's words, or a failed command with its error."""
-    files, edits = _attempt(change, config)
+    files, edits = _substance(change, config)
     files = files or change.files
-    secrets = _secrets_in(edits)
-    lines = [line for line in _safe(reason, secrets).split("\n") if not line.lstrip().startswith("evolve:")]
+    secrets = excerpts.secrets_in(edits)
+    lines = [line for line in scrubbed(reason, secrets).split("\n") if not line.lstrip().startswith("evolve:")]
     why = " ".join(" ".join(lines).split())
     if not files or not why:
         return None
-    tried = read_message(_safe(subject, secrets)).title
+    tried = read_message(scrubbed(subject, secrets)).title
     symptom, _, cause = why.partition(" because ")
     title = f"Rolled back: {tried}" if words.says_something(tried) else f"Rolled back {_place(files)}: {why}"
-    quote = excerpts.quote(_shown(f"{reason}\n{subject}", edits), f"{tried} {why}")
+    quote = excerpts.quote(excerpts.quotable(edits, f"{reason}\n{subject}"), f"{tried} {why}")
     return _lesson(title, Explanation(symptom.rstrip(","), words.capitalised(cause), ""), files, [], quote)
+
+
+def unworded_lesson(message: str, change: Change, config: Config) -> LessonText:
+    """Only what the diff shows, for a change whose words someone else will supply."""
+    files, edits = _substance(change, config)
+    tests = excerpts.covering_tests(excerpts.files_by_class(change, config).get("test", []))
+    quote = excerpts.quote(excerpts.quotable(edits, message), message)
+    return _lesson("", Explanation("", "", ""), files or change.files, tests, quote)
 
 
 def _titled(account: Account, changelog: list[str]) -> Account:
@@ -154,8 +161,8 @@ def _why_taken_back(account: Account) -> Explanation:
     return Explanation("", prose.joined([text for text in account.sentences if words.says_something(text)]), "")
 
 
-def _attempt(change: Change, config: Config) -> tuple[list[FileChange], list[CodeEdit]]:
-    """The files and edits that matter most in work that was taken back; none if it was only documentation."""
+def _substance(change: Change, config: Config) -> tuple[list[FileChange], list[CodeEdit]]:
+    """The files and edits that matter most in a change; none if it was only documentation."""
     classes = excerpts.files_by_class(change, config)
     for name in ("code", "build", "ci", "test", "lock"):
         files = classes.get(name, [])
@@ -164,26 +171,6 @@ def _attempt(change: Change, config: Config) -> tuple[list[FileChange], list[Cod
         if name == "code" and (lineless := [file for file in files if not file.edits]):
             return lineless, []
     return [], []
-
-
-def _secrets_in(edits: list[CodeEdit]) -> list[str]:
-    """A message may repeat a secret with nothing around it to show that it is one; the diff shows that."""
-    code = "\n".join(line for edit in edits[:8] for line in edit.removed[:8] + edit.added[:8])
-    hidden = without_secrets(code)
-    values = re.findall(r"[^\s\"'`=:,;()@]{5,}", code) if hidden != code else []
-    return [value for value in dict.fromkeys(values) if value not in hidden]
-
-
-def _safe(text: str, secrets: list[str]) -> str:
-    text = redact(text)[:MESSAGE_READ]
-    for secret in secrets:
-        text = text.replace(secret, MARK)
-    return text
-
-
-def _shown(message: str, edits: list[CodeEdit]) -> list[CodeEdit]:
-    """The edits that may be quoted: none, if the change is there to take a secret out."""
-    return [] if words.tells_of_exposed_secret(message[:MESSAGE_READ]) else excerpts.quotable(edits)
 
 
 def _files(edits: list[CodeEdit]) -> list[FileChange]:

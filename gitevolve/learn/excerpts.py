@@ -10,12 +10,14 @@ from gitevolve.classify.symbols import defined_name, edit_symbol
 from gitevolve.core.config import Config
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change, Edit, FileChange
-from gitevolve.memory.redact import redact
+from gitevolve.learn.vocabulary import tells_of_exposed_secret
+from gitevolve.memory.redact import MARK, redact, without_secrets
 
 FILES_READ = 40
 EDITS_READ = 30
 LINES_READ = 40
-MAX_TESTS = 4
+TEXT_READ = 6000
+MAX_TESTS = 3
 QUOTED_LINES = 6
 QUOTE_WIDTH = 120
 PHRASE_WIDTH = 110
@@ -104,8 +106,25 @@ def added_comment(edits: list[CodeEdit]) -> str:
     return ""
 
 
-def quotable(edits: list[CodeEdit]) -> list[CodeEdit]:
-    """Redaction knows a secret by its shape or its name. One with neither shows by its file, or by what replaces it."""
+def secrets_in(edits: list[CodeEdit]) -> list[str]:
+    """A message may repeat a secret with nothing around it to show that it is one; the diff shows that."""
+    code = "\n".join(line for edit in edits[:8] for line in edit.removed[:8] + edit.added[:8])
+    hidden = without_secrets(code)
+    values = re.findall(r"[^\s\"'`=:,;()@]{5,}", code) if hidden != code else []
+    return [value for value in dict.fromkeys(values) if value not in hidden]
+
+
+def scrubbed(text: str, secrets: list[str]) -> str:
+    text = redact(text)[:TEXT_READ]
+    for secret in secrets:
+        text = text.replace(secret, MARK)
+    return text
+
+
+def quotable(edits: list[CodeEdit], message: str) -> list[CodeEdit]:
+    """A secret with no telling shape or name still shows by the message, by its file, or by what replaces it."""
+    if tells_of_exposed_secret(message):
+        return []
     hidden = {path for path in {edit.file.path for edit in edits} if SECRETS_FILE.search(path)}
     return [edit for edit in edits if edit.file.path not in hidden and not _may_hold_secret(edit)]
 

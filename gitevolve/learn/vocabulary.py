@@ -63,7 +63,8 @@ CONSEQUENCE = re.compile(
     r"|(?:this|that|which) (?:\w+ ){0,2}(?:caus|lead|led|result|mean|ma[dk]e|br[eo]a?k|trigger)"
 )
 CAUSE_OPENING = re.compile(
-    r"(?:because|since|caused by|due to|the (?:root )?(?:cause|reason|culprit)|the (?:problem|issue|bug) (?:is|was) that|it turn\w+ out"
+    r"(?:because|since|caused by|due to|the (?:root )?(?:cause|reason|culprit)"
+    r"|the (?:problem|issue|bug) (?:is|was) that|it turn\w+ out"
     r"|(?:this|that|it)(?: \w+)? (?:is|was|happen\w+|occur\w+) (?:caused by|due to|because|a result of))\b"
 )
 CAUSE = word_set("because since due assumed assumes assumption expects requires forgot reason")
@@ -97,20 +98,8 @@ LEADING = word_set("also so just simply always only never explicitly properly co
 # After one of these, the first word was a noun: "Import fails on Windows".
 PREDICATES = word_set("is was are were of has can would will fails failed does did doesnt crashes crashed hangs")
 SAFEGUARDS = word_set("check checks guard lock timeout retry limit validation fallback workaround back null nil none")
-SECRET_NOUNS = ("secret", "passw", "passphrase", "credential", "creds", "token", " key", "_key", "apikey")
-EXPOSURE = (
-    "hardcod",
-    "hard-cod",
-    "hard cod",
-    "leaked",
-    "expos",
-    "rotat",
-    "revok",
-    "remov",
-    "delet",
-    "scrub",
-    "committed",
-)
+SECRET_NOUNS = ("secret", "passw", "passphrase", "credential", "creds")
+EXPOSURE = word_set("hardcod hard-cod leak expos rotat revok remov delet scrub committed") | {"hard cod"}
 CONDITIONS = word_set("when if on with without before after while during for unless instead in")
 
 
@@ -147,8 +136,11 @@ def tells_of_failure(text: str) -> bool:
 
 
 def tells_of_exposed_secret(message: str) -> bool:
+    """Long messages speak of other keys and tokens too, so those words count only on the line of the verb."""
     lowered = message.lower()
-    return any(noun in lowered for noun in SECRET_NOUNS) and any(verb in lowered for verb in EXPOSURE)
+    lines = [line for line in lowered.split("\n") if "token" in line or "key" in line]
+    about = lowered if any(noun in lowered for noun in SECRET_NOUNS) else "\n".join(lines)
+    return any(verb in about for verb in EXPOSURE)
 
 
 def is_instruction(sentence: str) -> bool:

@@ -1,0 +1,49 @@
+"""`distill`."""
+
+import click
+
+from gitevolve.cli.opening import memory_to_read
+from gitevolve.cli.output import emit, json_option, say
+from gitevolve.core.errors import EvolveError
+from gitevolve.core.text import one_line
+from gitevolve.git.repo import open_repo
+from gitevolve.learn.wording import Request, Result, awaiting_wording, configured_command, request_for, reword
+
+
+@click.command()
+@click.argument("ids", nargs=-1, metavar="[ID]...")
+@click.option("-n", "--limit", type=click.IntRange(1), default=20, show_default=True, help="At most this many changes.")
+@click.option("--dry-run", is_flag=True, help="Print the prompts, and send nothing.")
+@json_option
+def distill(ids: tuple[str, ...], limit: int, dry_run: bool, as_json: bool) -> None:
+    """Have a model reword lessons.
+
+    Sends redacted changes to the program in distill.command: those named, or else the newest that await wording.
+    """
+    repo = open_repo()
+    command = [] if dry_run else configured_command(repo)
+    with memory_to_read(repo) as memory:
+        requests = [request_for(memory, name) for name in ids] or awaiting_wording(memory, limit)
+        if not requests and not as_json:
+            say("Nothing awaits wording.")
+        if dry_run:
+            _print_prompts(requests, as_json)
+            return
+        results = [_printed(result, as_json) for result in reword(memory, command, requests)]
+    if errors := [result.error for result in results if result.error]:
+        left = len(requests) - len(results) + len(errors)
+        raise EvolveError(errors[-1], f"{left} of {len(requests)} left unchanged")
+
+
+def _print_prompts(requests: list[Request], as_json: bool) -> None:
+    for request in requests:
+        if as_json:
+            emit(request._asdict())
+        else:
+            say(f"{request.id[:8]}  {one_line(request.title)}", bold=True)
+            say(request.prompt)
+
+
+def _printed(result: Result, as_json: bool) -> Result:
+    emit(result._asdict()) if as_json else say(f"{result.id[:8]}  {result.status:7}  {one_line(result.title)}")
+    return result
