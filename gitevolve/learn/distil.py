@@ -48,9 +48,9 @@ def distil_fix(message: str, change: Change, config: Config) -> LessonText | Non
     changelog = split_sentences(scrubbed(excerpts.changelog_entry(change), secrets))
     account = _titled(read_message(scrubbed(message, secrets)), changelog)
     told = prose.explain(account, changelog)
-    if _is_noise(account, told) or not (
-        product or (account.sentences and told.symptom and (told.cause or told.remedy))
-    ):
+    # Outside the product itself, only a fix that explains itself is worth a reader's time.
+    in_product = product and not excerpts.EXAMPLE.search(product[0].file.path)
+    if _is_noise(account, told) or not (in_product or (account.sentences and told.symptom and any(told[1:]))):
         return None
     shown = excerpts.quotable(edits, message)
     told = told._replace(cause=told.cause or _reason_in_comment(shown))

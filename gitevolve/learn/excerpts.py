@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from gitevolve.classify.comments import is_comment
+from gitevolve.classify.comments import is_comment, syntax_of
 from gitevolve.classify.paths import path_class
 from gitevolve.classify.symbols import defined_name, edit_symbol
 from gitevolve.core.config import Config
@@ -34,6 +34,7 @@ EXAMPLE = re.compile(r"(?:^|/)(?:examples?|samples?|demos?|playground)/")
 DOCSTRING_LINE = re.compile(r"\s*+(?:\.\. \w|:(?:param|return|raise|r?type)|>>> )|[^\"'#=]*?(?::\w++:`|``)")
 PLAIN_WORDS = re.compile(r"\s*+(?:[^\s\"'#=(]++ )*?(?:the|an|to|of|be|this|that|will|are) [a-z]++ [a-z]", re.IGNORECASE)
 IMPORT = re.compile(r"\s*+(?:import |from \S++ import |#\s*+include|use \S++;|using \S++;)")
+IMPORTED_NAMES = re.compile(r"\s*+(?:\w++, *+)++(?:\w++|\\)?\)?|\)")
 TEST_FUNCTION = re.compile(r"[tT]est(?:_\w|[A-Z])")
 TEST_SUPPORT = re.compile(r"Makefile|CMakeLists|conftest|__init__|\.mk$|(?:fixtures|testdata|__snapshots__)/")
 TITLED_TEST = re.compile(r"\s*+(?:(?:it|test)(?:\.\w++(?:\([^()]*+\))?)?[( ]|AT_SETUP\()[\"'`\[]([^\"'`\]]{1,100})")
@@ -60,7 +61,7 @@ def code_edits(files: list[FileChange]) -> list[CodeEdit]:
     every_edit = ((file, edit) for file in files for edit in file.edits)
     for file, edit in islice(every_edit, EDITS_READ):
         removed, added = _code(edit.removed, edit, file.path), _code(edit.added, edit, file.path)
-        if removed != added:
+        if removed != added and not _only_laid_out_anew(removed, added, edit, file.path):
             found.append(CodeEdit(file, edit, removed, added))
     return found
 
@@ -68,7 +69,7 @@ def code_edits(files: list[FileChange]) -> list[CodeEdit]:
 def main_edits(edits: list[CodeEdit]) -> list[CodeEdit]:
     """Without edits to imports and examples, which only follow from the others."""
     edits = [edit for edit in edits if not EXAMPLE.search(edit.file.path)] or edits
-    return [edit for edit in edits if not all(map(IMPORT.match, edit.removed + edit.added))] or edits
+    return [edit for edit in edits if not _only_imports(edit.removed + edit.added)] or edits
 
 
 def covering_tests(files: list[FileChange]) -> list[str]:
@@ -165,6 +166,18 @@ def size(edits: list[CodeEdit]) -> int:
 def _code(lines: list[str], edit: Edit, path: str) -> list[str]:
     code = [line for line in lines[:LINES_READ] if line.strip() and not is_comment(line, path)]
     return _outside_docstrings(code, edit.before) if code and path.endswith(".py") else code
+
+
+def _only_laid_out_anew(removed: list[str], added: list[str], edit: Edit, path: str) -> bool:
+    """Where indentation has meaning, it has none on a line that continues another."""
+    if " ".join(removed).split() != " ".join(added).split():
+        return False
+    continues_a_line = bool(edit.before) and edit.before[-1].endswith(("\\", ",", "(", "["))
+    return continues_a_line or syntax_of(path).layout in ("free", "words")
+
+
+def _only_imports(lines: list[str]) -> bool:
+    return bool(IMPORT.match(lines[0])) and all(IMPORT.match(line) or IMPORTED_NAMES.fullmatch(line) for line in lines)
 
 
 def _outside_docstrings(lines: list[str], before: list[str]) -> list[str]:

@@ -90,7 +90,7 @@ def _without_boilerplate(subject: str, lines: list[str]) -> list[str]:
     body = "\n".join(lines).strip("\n")
     # A squashed pull request lists the subjects of its commits; after the first, they answer its review.
     if subject.endswith(")") and body.startswith("* ") and "\n\n* " in body:
-        body = re.sub(r"(?m)(?<=\n\n)\* .*+$", "", body)
+        body = re.sub(r"(?m)(?<=\n\n)\* .{0,50}+$", "", body)
     body = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", body) if "<!--" in body else body
     return (REVERT_NOTICE.sub("", body) if "everts" in body else body).split("\n")
 

@@ -14,7 +14,7 @@ BACKGROUND = "background"
 
 FIX_VERB = re.compile(
     r"(?i)(?:this (?:\w++ )??)?(?:(?:bug|hot)?fix(?:e[sd]?|ing)?|solve[sd]?)\b:? (?:for )?"
-    r"(?:(?:an? |the )?(?:bug|issue|problem|regression) (?:where|that|in which) )?"
+    r"(?:(?:an? |the )?(?:bug|issue|problem|regression) (?:where|that(?= (?:the|an?|it|we) )|in which) )?"
 )
 POINTER = re.compile(r"(?i)(?:it|this|that|these|them|by|is|was|the (?:issue|problem|bug) by)\b")
 BECAUSE = re.compile(r",? (?:because(?! of)|caused by|due to) ")
@@ -107,6 +107,6 @@ def _roles(sentence: str) -> dict[str, str]:
 
 def _symptom_and_cause(sentence: str) -> dict[str, str]:
     symptom, *cause = BECAUSE.split(sentence, 1)
-    if cause and words.says_something(symptom) and cause[0].count(" ") >= 2:
+    if cause and symptom.count(" ") >= 2 and cause[0].count(" ") >= 2:
         return {"symptom": symptom, "cause": cause[0]}
     return {"symptom": sentence}

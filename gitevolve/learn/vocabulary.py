@@ -35,7 +35,7 @@ CHORE_PHRASE = re.compile(
     r"|\btype[ -](?:hint|annotation|check|signature)|\btyping\b|\b(?:review|pr) (?:comment|feedback)"
     r"|\b(?:merge conflict|pre-commit|unused (?:import|var)|(?:compiler|build) warning|cod(?:e|ing) style)"
     r"|\bfix\w* (?:\w+ ){0,2}test(?:s|cases?|suite)?\b(?: (?:for|on|in|with|under)\b|$)|\b(?:in|on|for) ci\b"
-    r"|\bfix\w* (?:\w+ )?(?:docum|comments?$|whitespace$|markup)"
+    r"|\bfix\w* (?:\w+ )?(?:docum|annotations? (?:for|of|on)\b|comments?$|whitespace$|markup)"
 )
 # Failures that make even a typo worth remembering.
 HARM = word_set("""
@@ -77,7 +77,7 @@ REMEDY = re.compile(
 PRESENT_STATE = re.compile(r"\b(?<!right )(?<!for )(?<!until )now\b|\b(?:fixed|solved?|fix \w+) by\b")
 # About the commit or its author, and not about the code.
 ASIDE = re.compile(
-    r"(?:also,? )?(?:add|update|adjust|extend|fix|make)\w* (?:\w+ ){0,3}(?:tests?|changelog|changes|docs?|typos?)\b"
+    r"(?:also,? )?(?:add|update|adjust|extend|fix|make)\w* (?:\w+ ){0,3}(?:test(?:s|cases?)?|changelog|changes|docs?|typos?)\b"
     r"|(?:thanks|sorry|tested|verified|i(?:'ve| have)? (?:verified|tested|also))\b"
     r"|(?:test \d+|follow-?up|while at it)\b"
     r"|(?:\w+ ){0,3}(?:found|detected|reported|spotted|discovered) (?:by|with|in|for|using)(?: \S+){1,5}$"
@@ -109,7 +109,7 @@ def words_of(text: str) -> tuple[str, ...]:
 
 
 def content(text: str) -> list[str]:
-    return [word for word in words_of(text) if word not in EMPTY and not word.isdigit()]
+    return [word for word in words_of(text) if word not in EMPTY and not word.rstrip("stndrh").isdigit()]
 
 
 def says_something(text: str, least: int = 1) -> bool:

@@ -55,6 +55,7 @@ FROM_THE_DIFF = "In fetch, use `return sock.read(timeout=5)` instead of `return 
     [
         ("Fix crash on empty input", "Crash on empty input.", "", FROM_THE_DIFF),
         ("fix: close the socket on timeout", "", "", FROM_THE_DIFF),
+        ("Fix a bug that broke uploads\n\nAdded testcases.", "A bug that broke uploads.", "", FROM_THE_DIFF),
         ("Fix date format", "", "", FROM_THE_DIFF),
         ("修复读取超时的问题", "", "", FROM_THE_DIFF),
         ("Fix typo that crashed the reader", "Typo that crashed the reader.", "", FROM_THE_DIFF),
@@ -101,6 +102,8 @@ def test_noise_gives_no_lesson(message):
         file("README.md", ["a"], ["b"]),
         file("net.py", ["    # old"], ["    # new"]),
         file("net.py", ["    Waits for the peer to answer."], ["    Waits for the peer to close."]),
+        file("net.c", ["  read(fd);"], ["    read(fd);"]),
+        file("examples/net.py", ["    read()"], ["    read(5)"]),
         file("tests/test_net.py", ["    assert a"], ["    assert b"]),
     ],
 )
