@@ -77,7 +77,8 @@ REMEDY = re.compile(
 PRESENT_STATE = re.compile(r"\b(?<!right )(?<!for )(?<!until )now\b|\b(?:fixed|solved?|fix \w+) by\b")
 # About the commit or its author, and not about the code.
 ASIDE = re.compile(
-    r"(?:also,? )?(?:add|update|adjust|extend|fix|make)\w* (?:\w+ ){0,3}(?:test(?:s|cases?)?|changelog|changes|docs?|typos?)\b"
+    r"(?:also,? )?(?:add|update|adjust|extend|fix|make)\w* (?:\w+ ){0,3}"
+    r"(?:test(?:s|cases?)?|changelog|changes|docs?|typos?)\b"
     r"|(?:thanks|sorry|tested|verified|i(?:'ve| have)? (?:verified|tested|also))\b"
     r"|(?:test \d+|follow-?up|while at it)\b"
     r"|(?:\w+ ){0,3}(?:found|detected|reported|spotted|discovered) (?:by|with|in|for|using)(?: \S+){1,5}$"
