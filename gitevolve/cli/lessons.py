@@ -25,8 +25,9 @@ SHOWN_BY_DEFAULT = 20
 def lessons(everything: bool, limit: int | None, paths: tuple[str, ...], markdown: bool, as_json: bool) -> None:
     """List the lessons that still apply, newest first."""
     with memory_to_read() as memory:
-        found = checked(memory, every_lesson(memory.index)) if everything else current_lessons(memory)
-        patterns = translate(path for path in map(memory.repo.path_in_repo, paths) if path != ".")
+        repo, index = memory.repo, memory.index
+        found = checked(repo, index, every_lesson(index)) if everything else current_lessons(repo, index)
+        patterns = translate(path for path in map(repo.path_in_repo, paths) if path != ".")
     found = [lesson for lesson in found if lesson.state != FORGOTTEN]
     if patterns:
         found = [lesson for lesson in found if any(matches(patterns, path) for path in lesson.event["paths"])]

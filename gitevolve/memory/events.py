@@ -47,6 +47,7 @@ SHAPES: dict[str, dict[str, Any]] = {
         "restored?": int,
         "earlier?": TEXTS,
     },
+    "proposal": {"kind": str, "title": str, "path": str, "draft": str, "evidence": dict, "revision": int},
     "decision": {"target": KEY, "status": str, "revision": int},
     "tombstone": {"target": KEY, "purge?": bool},
 }
