@@ -45,13 +45,23 @@ FAMILIES = {
 SYNTAXES = {name: syntax for names, syntax in FAMILIES.items() for name in names.split()}
 # Comments that a compiler, a checker or the system obeys: by how they start, and by what they hold.
 DIRECTIVE_STARTS = (
-    *("go:", "+build", "+kubebuilder", "export ", "cgo ", "#cgo ", "#include", "<reference", "type: ", "syntax="),
+    *("+build", "+kubebuilder", "cgo ", "<reference", "type: ", "syntax="),
     *("pragma", "noqa", "nolint", "nosec", "pylint:", "mypy:", "pyright:", "ruff:", "fmt:", "isort:", "cython:"),
     *("rubocop:", "frozen_string_literal", "shellcheck ", "eslint-", "eslint ", "biome-ignore", "prettier-ignore"),
     *("istanbul ", "c8 ignore", "v8 ignore", "@ts-", "@jsx", "@flow", "@vite", "@jest-", "-*-", "coding:", "coding="),
     *("NOLINT", "clang-format ", "FALLTHROUGH", "swiftlint:", "LANGUAGE ", "SBATCH", "Output:", "sourceMappingURL"),
 )
-DIRECTIVE_PARTS = ("__PURE__", "__NO_SIDE_EFFECTS__", "webpackChunkName", "webpackIgnore", "# noqa", "# type: ")
+DIRECTIVE_PARTS = (
+    "__PURE__",
+    "__NO_SIDE_EFFECTS__",
+    "webpackChunkName",
+    "webpackIgnore",
+    "@type {",
+    "@typedef",
+    "---@",
+)
+# Tags that change what a compiler emits or warns of; the prose around them is still a comment.
+TOOL_TAGS = frozenset(("@internal", "@alpha", "@beta", "@deprecated", "@nocollapse"))
 
 
 @lru_cache(maxsize=8192)
@@ -79,6 +89,9 @@ def continues_block(line: str) -> bool:
 
 
 def is_directive(comment: str) -> bool:
-    if comment.startswith(("#!", "#[", "/*+")):
+    if comment.startswith(("#!", "#[", "/*+", "//export ", "// #include")):
+        return True
+    # Go's convention for any tool: //name:argument, with no space.
+    if comment.startswith("//") and comment[2:].partition(":")[0].isalpha() and ":" in comment.split()[0][:-1]:
         return True
     return comment.lstrip("/*#-{;% \t").startswith(DIRECTIVE_STARTS) or any(part in comment for part in DIRECTIVE_PARTS)

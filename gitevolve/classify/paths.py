@@ -37,9 +37,10 @@ CI_NAMES = word_set("""
     .drone.yml bitbucket-pipelines.yml cloudbuild.yaml codecov.yml .codecov.yml renovate.json renovate.json5
     .pre-commit-config.yaml .readthedocs.yaml .readthedocs.yml .woodpecker.yml netlify.toml
 """)
-TEST_FOLDERS = word_set("""
-    test tests testing __tests__ __test__ spec testdata test-data test_data fixtures __fixtures__ __snapshots__
-    __mocks__ e2e testsuite unittests cypress bench benches benchmark benchmarks __benchmarks__ fuzz
+FIXTURE_FOLDERS = word_set("testdata test-data test_data fixture fixtures __fixtures__ __snapshots__ snapshots golden")
+TEST_FOLDERS = (FIXTURE_FOLDERS - {"snapshots"}) | word_set("""
+    test tests testing __tests__ __test__ spec __mocks__ e2e testsuite unittests cypress bench benches benchmark
+    benchmarks __benchmarks__ fuzz
 """)
 TEST_FOLDER_ENDINGS = ("-test", "-tests", "_test", "_tests", ".tests", ".test", "-e2e")
 TEST_ENDINGS = ("_test", "_tests", "_spec", "_unittest", ".test", ".spec", "-test", ".test-d", ".bench", ".cy", ".e2e")
@@ -62,11 +63,16 @@ BUILD_SUFFIXES = word_set(
     "cmake mk am m4 gradle bazel bzl gemspec podspec csproj vcxproj sln props sbt cabal dockerfile"
 )
 DOCS_FOLDERS = word_set("docs doc documentation man manpages javadoc changelog.d newsfragments .changeset")
-SITE_FOLDERS = word_set("website www site examples samples")
-DOCS_SUFFIXES = word_set("md markdown mdx rst adoc asciidoc rdoc pod texi org 1 3 5 7 8")
+SITE_FOLDERS = word_set("website www changelog changelogs")
+SITE_DATA_SUFFIXES = word_set("yml yaml png jpg jpeg gif svg webp")
+# A documentation site has a program of its own, which can break like any other.
+SITE_PROGRAM_FOLDERS = word_set("src theme templates components scripts")
+SITE_PROGRAM_SUFFIXES = word_set("js mjs jsx ts tsx vue svelte css scss py sh")
+DOCS_SUFFIXES = word_set("md markdown mdx rst adoc asciidoc rdoc pod texi org qmd 1 3 5 7 8")
 DOCS_STEMS = word_set("""
-    readme changelog changes history news license licence copying notice authors contributors contributing thanks todo
-    notes release-notes release_notes maintainers credits faq install citation .mailmap .all-contributorsrc
+    readme changelog changes history news license licence copying copyright notice authors contributors contributing
+    thanks todo notes release-notes release_notes maintainers credits faq install citation
+    .mailmap .all-contributorsrc
 """)
 PLAIN_SUFFIXES = ("", "txt", "cff")
 DOCS_ASSET_SUFFIXES = word_set("txt png jpg jpeg gif svg webp pdf html css")
@@ -80,6 +86,11 @@ def path_class(path: str, config: Config) -> str:
         if (patterns := config.patterns(key)) and matches(patterns, path):
             return name
     return _built_in_class(path)
+
+
+def is_fixture(path: str) -> bool:
+    """Whether tests read the file as data, so that even its comments count."""
+    return not FIXTURE_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
 
 
 def suffix(path: str) -> str:
@@ -142,5 +153,7 @@ def _is_build(folders: list[str], name: str, extension: str) -> bool:
 def _in_docs(folders: list[str], extension: str) -> bool:
     """A top-level docs folder holds only documentation; a deeper one may be a package of the program."""
     if not folders or folders[0] in DOCS_FOLDERS:
-        return bool(folders)
+        return bool(folders) and (extension not in SITE_PROGRAM_SUFFIXES or SITE_PROGRAM_FOLDERS.isdisjoint(folders))
+    if folders[0] in SITE_FOLDERS and extension in SITE_DATA_SUFFIXES:
+        return True
     return (extension in DOCS_ASSET_SUFFIXES or extension in DOCS_SUFFIXES) and not DOCS_FOLDERS.isdisjoint(folders)
