@@ -23,7 +23,7 @@ def is_rule_file(name: str) -> bool:
 
 def stamps(folder: Path | str, prefix: str = "") -> dict[str, list[int]]:
     """Each rule file with its size and times, which change when it does."""
-    found = {}
+    found: dict[str, list[int]] = {}
     # A file may vanish between being listed and being looked at, as when an editor saves it.
     with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
         for entry in entries:

@@ -80,8 +80,9 @@ def heirs(rules: list[Rule]) -> dict[str, str]:
     found: dict[str, str] = {}
     for rule in rules:
         if rule.supersedes and rule.status == ACTIVE and rule.key not in replaced:
-            olds = reachable(replaces[rule.key], lambda key: () if key in found else replaces.get(key, ()))
-            found |= {old: rule.key for old in olds if old not in found}
+            # Popping follows each link once, however many rules lead to it.
+            for old in reachable(keys(rule.supersedes), lambda key: replaces.pop(key, ())):
+                found.setdefault(old, rule.key)
     return found
 
 

@@ -1,0 +1,106 @@
+"""What an agent should know now, within a budget. Agents' hooks call this, so it imports little."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gitevolve.advise.budget import Page, cost_of, estimate_tokens
+from gitevolve.advise.context_entries import (
+    DEPENDENCIES,
+    HEADINGS,
+    RECALLED,
+    SAFETY,
+    Entry,
+    lesson_entries,
+    rule_entries,
+)
+from gitevolve.advise.situation import situation_of
+from gitevolve.core.text import counted
+from gitevolve.git.repo import Repo
+from gitevolve.library.reading import read_library
+from gitevolve.library.rules import Problem
+from gitevolve.memory.index import Index
+
+OPENING = "When you follow something below, cite it as `[Rule: <id>]` in your answer or commit message."
+FULL, SKELETON, LEFT_OUT = "full", "skeleton", "left_out"
+MAX_IDS_NAMED = 30
+
+
+class Context(NamedTuple):
+    text: str
+    budget: int
+    # All that applies, each with the form that there was room for.
+    entries: list[tuple[Entry, str]]
+    # Rule files that cannot be read.
+    problems: list[Problem]
+
+    @property
+    def lesson_ids(self) -> list[str]:
+        return [entry.id for entry, form in self.entries if entry.is_lesson and form != LEFT_OUT]
+
+    @property
+    def recalled_ids(self) -> list[str]:
+        """Lessons that the query or the paths called for. Only these count as used; the others are always there."""
+        return [entry.id for entry, form in self.entries if entry.lesson and RECALLED in entry.why and form == FULL]
+
+    @property
+    def left_out(self) -> list[str]:
+        return [entry.id for entry, form in self.entries if form == LEFT_OUT]
+
+    def as_json(self) -> dict[str, Any]:
+        shown = [(entry, entry.as_json() | {"form": form}) for entry, form in self.entries if form != LEFT_OUT]
+        return {
+            "text": self.text,
+            "tokens": estimate_tokens(self.text),
+            "budget": self.budget,
+            "lessons": [record for entry, record in shown if entry.is_lesson],
+            "rules": [record for entry, record in shown if not entry.is_lesson],
+            "left_out": self.left_out,
+            "problems": [problem._asdict() for problem in self.problems],
+        }
+
+
+def build_context(
+    repo: Repo, index: Index | None, query: str = "", paths: Sequence[str] = (), budget: int | None = None
+) -> Context:
+    """`paths` are from the top of the work tree, and `budget` is in tokens as `estimate_tokens` counts them."""
+    situation, library = situation_of(repo, query, paths), read_library()
+    lessons = lesson_entries(repo, index, situation) if index else []
+    entries = [*lessons, *rule_entries(repo, library.rules, situation, lessons)]
+    entries.sort(key=lambda entry: HEADINGS.index(entry.heading))
+    return fitted(entries, repo.config["context.budget"] if budget is None else budget, library.problems)
+
+
+def fitted(entries: list[Entry], budget: int, problems: list[Problem]) -> Context:
+    """`entries` come most important first."""
+    broken = f"{counted(len(problems), 'rule file')} cannot be read; run `git evolve weave`." if problems else ""
+    room = budget - cost_of(OPENING) - cost_of(broken)
+    page, forms = _filled(entries, room)
+    notice = ""
+    if LEFT_OUT in forms:
+        reserved = cost_of(_notice(len(entries), []))
+        page, forms = _filled(entries, room - reserved)
+        missing = [entry.cited_as for entry, form in zip(entries, forms, strict=True) if form == LEFT_OUT]
+        notices = (_notice(len(missing), missing[:count]) for count in range(MAX_IDS_NAMED, -1, -1))
+        spare = page.room + reserved if page.blocks() else budget - cost_of(broken)
+        notice = next((text for text in notices if missing and cost_of(text) <= spare), "")
+    blocks = [OPENING, *page.blocks()] if page.blocks() else []
+    text = "\n\n".join(filter(None, [*blocks, notice, broken if cost_of(broken) <= budget else ""]))
+    return Context(text, budget, list(zip(entries, forms, strict=True)), problems)
+
+
+def _filled(entries: list[Entry], room: int) -> tuple[Page, list[str]]:
+    page, forms = Page(HEADINGS, room), [LEFT_OUT] * len(entries)
+    # Every safety rule is named before any of them is spelt out, so that a long one cannot push out the next.
+    tries = [(number, SKELETON) for number, entry in enumerate(entries) if entry.heading == SAFETY]
+    for number, entry in enumerate(entries):
+        tries += [(number, SKELETON)] if entry.heading == DEPENDENCIES else [(number, FULL), (number, SKELETON)]
+    for number, form in tries:
+        entry = entries[number]
+        if forms[number] != FULL and page.put(entry.heading, number, entry.full if form == FULL else entry.skeleton):
+            forms[number] = form
+    return page, forms
+
+
+def _notice(count: int, ids: list[str]) -> str:
+    named = f" ({', '.join(ids)}{', ...' if len(ids) < count else ''})" if ids else ""
+    return f"Left out to fit the budget: {count}{named}. Raise `git evolve context --budget`."

@@ -1,0 +1,31 @@
+"""`context`."""
+
+import click
+
+from gitevolve.advise.context import build_context
+from gitevolve.cli.opening import memory_to_read
+from gitevolve.cli.output import emit, json_option, say, warn
+from gitevolve.core.text import counted
+from gitevolve.memory.usage import log_shown
+
+
+@click.command()
+@click.argument("query", nargs=-1)
+@click.option("--path", "paths", multiple=True, metavar="PATH", help="A file about to be touched; changed ones count.")
+@click.option(
+    "--budget", type=click.IntRange(1), metavar="TOKENS", help="Most tokens to print; by default context.budget."
+)
+@json_option
+def context(query: tuple[str, ...], paths: tuple[str, ...], budget: int | None, as_json: bool) -> None:
+    """Print the lessons and rules that an agent should know now."""
+    with memory_to_read(hint=False) as memory:
+        repo = memory.repo
+        named = [path for path in map(repo.path_in_repo, paths) if path != "."]
+        built = build_context(repo, memory.index, " ".join(query), named, budget)
+    log_shown(repo.state_dir, built.recalled_ids, "context")
+    if as_json:
+        emit(built.as_json())
+    elif built.text:
+        say(built.text)
+    elif built.left_out:
+        warn(f"Nothing fits in {counted(built.budget, 'token')}; raise --budget.")
