@@ -25,5 +25,11 @@ class GuardWarning(NamedTuple):
         way_on = f"If you mean it, add this trailer to the commit message:  Evolve-Ack: {self.id}"
         return [f"{self.path}:{self.line}: {self.what}", *(f"  {line}" for line in (*self.why, way_on))]
 
+    def is_named_by(self, abbreviation: str) -> bool:
+        """By its commit, its lesson or its rule. Only hashes may be abbreviated."""
+        names = [name.lower() for name in (self.id, self.commit, self.lesson) if name]
+        is_hash = not abbreviation.strip("0123456789abcdef")
+        return any(name.startswith(abbreviation) if is_hash else name == abbreviation for name in names)
+
     def as_json(self) -> dict[str, object]:
         return self._asdict() | {"message": "\n".join(self.lines)}

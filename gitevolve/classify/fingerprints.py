@@ -1,17 +1,17 @@
 """Lines of code as small numbers that survive reformatting, and a change as the spots where they differ."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 from zlib import crc32
 
-from gitevolve.classify.comments import is_comment
+from gitevolve.classify.comments import is_comment, syntax_of
 from gitevolve.classify.paths import path_class
 from gitevolve.core.config import Config
 from gitevolve.git.change import Change, Edit, FileChange
 
 # Shorter than this, once folded, a line such as `return 0` or `break` could be anywhere.
 DISTINCT_LENGTH = 12
-MAX_LINES = 1_500
+MAX_WRAPPED_LINES = 12
 UNTRACED_CLASSES = ("docs", "lock", "generated")
 
 
@@ -23,47 +23,72 @@ class Spot(NamedTuple):
     added: list[int]
     before: list[int]
     after: list[int]
-    line: int = 0
+    # Each statement that spans lines: the fingerprint that it would have on one line, then those of its lines.
+    wraps: Sequence[Sequence[int]] = ()
 
     def inverse(self) -> "Spot":
-        return self._replace(removed=self.added, added=self.removed)
+        return Spot(self.path, self.added, self.removed, self.before, self.after, self.wraps)
 
 
-def fingerprint(line: str) -> int:
-    """Blind to spacing, quote style and a closing comma or semicolon. Odd for a distinctive line, 0 for no content."""
-    folded = "".join(line.split()).replace("'", '"').strip("{},;")
-    if not folded.strip("()[]{},;\\"):
-        return 0
-    return crc32(folded.encode()) & ~1 | (len(folded) >= DISTINCT_LENGTH)
+def fingerprints(lines: list[str], path: str) -> list[int]:
+    """Blind to spacing, quote style, braces and a closing comma or semicolon. Comments and punctuation have none."""
+    syntax = syntax_of(path)
+    comment_starts = "*" + "".join(mark[0] for mark in (*syntax.line, *syntax.block))
+    found = []
+    for line in lines:
+        folded = "".join(line.split()).replace("'", '"').strip("{},;\\")
+        if folded.strip("()[]{},;") and not (folded[0] in comment_starts and is_comment(line, path)):
+            found.append(crc32(folded.encode()) & ~1 | (len(folded) >= DISTINCT_LENGTH))
+    return found
 
 
 def is_distinctive(fingerprint: int) -> bool:
     return bool(fingerprint & 1)
 
 
-def traced_files(change: Change, config: Config) -> list[tuple[FileChange, str]]:
-    """Files whose lines can carry a fault, each with its path class."""
-    classed = ((file, path_class(file.path, config)) for file in change.files if file.edits)
-    return [(file, kind) for file, kind in classed if kind not in UNTRACED_CLASSES]
+def traced_files(change: Change, config: Config) -> tuple[list[FileChange], list[FileChange]]:
+    """The files whose lines can carry a fault: the product's, and its tests."""
+    classed = [(file, path_class(file.path, config)) for file in change.files if file.edits]
+    product = [file for file, kind in classed if kind != "test" and kind not in UNTRACED_CLASSES]
+    return product, [file for file, kind in classed if kind == "test"]
 
 
-def spots(files: Iterable[FileChange], max_lines: int = MAX_LINES) -> list[Spot]:
-    found: list[Spot] = []
+def spots(files: list[FileChange], max_lines: int, wraps: bool = False) -> list[Spot]:
+    found = []
     for file in files:
         for edit in file.edits:
-            if max_lines <= 0:
-                return found
-            spot = _spot(edit, file.path, max_lines)
-            max_lines -= len(spot.removed) + len(spot.added)
-            if spot.removed or spot.added:
+            if max_lines > 0 and (spot := spot_of(edit, file.path, max_lines, wraps)):
+                max_lines -= len(spot.removed) + len(spot.added)
                 found.append(spot)
     return found
 
 
-def _spot(edit: Edit, path: str, limit: int) -> Spot:
-    removed, added = _prints(edit.removed[:limit], path), _prints(edit.added[:limit], path)
-    return Spot(path, removed, added, _prints(edit.before[::-1], path), _prints(edit.after, path), edit.new_line)
+def spot_of(edit: Edit, path: str, max_lines: int, wraps: bool) -> Spot | None:
+    """None if only comments or layout changed."""
+    old, new = edit.removed[:max_lines], edit.added[:max_lines]
+    removed, added = fingerprints(old, path), fingerprints(new, path)
+    if removed == added:
+        if not removed or syntax_of(path).layout != "python":
+            return None
+        removed, added = _with_indentation(old, path), _with_indentation(new, path)
+        if removed == added:
+            return None
+    before, after = fingerprints(edit.before[::-1], path), fingerprints(edit.after, path)
+    return Spot(path, removed, added, before, after, _wraps(old, path) + _wraps(new, path) if wraps else ())
 
 
-def _prints(lines: list[str], path: str) -> list[int]:
-    return [number for line in lines if (number := fingerprint(line)) and not is_comment(line, path)]
+def _with_indentation(lines: list[str], path: str) -> list[int]:
+    depths = ((line, len(line) - len(line.lstrip())) for line in lines)
+    return [number ^ depth << 1 for line, depth in depths for number in fingerprints([line], path)]
+
+
+def _wraps(lines: list[str], path: str) -> list[list[int]]:
+    found, start, depth = [], 0, 0
+    for end, line in enumerate(lines, 1):
+        depth += line.count("(") + line.count("[") - line.count(")") - line.count("]")
+        if depth == 0 and end - start > 1:
+            joined = "".join("".join(lines[start:end]).split()).replace(",)", ")").replace(",]", "]")
+            found += [[whole, *fingerprints(lines[start:end], path)] for whole in fingerprints([joined], path)]
+        if depth <= 0 or end - start >= MAX_WRAPPED_LINES:
+            start, depth = end, 0
+    return found

@@ -85,5 +85,5 @@ def print_lesson(lesson: Lesson) -> None:
     facts += [f"{lesson.state}: {lesson.why}"] if lesson.state != ACTIVE else []
     say(f"{lesson.id[:8]}  {one_line(lesson.title)}", bold=True)
     fields([("From", ", ".join(facts)), *lesson_fields(lesson)])
-    for line in lesson.event["quote"]:
-        say(f"    {one_line(line)}", dim=True)
+    label = "Tried" if lesson.event["origin"] in ("revert", "rollback") else "Change"
+    fields(("" if number else label, line) for number, line in enumerate(lesson.event["quote"]))

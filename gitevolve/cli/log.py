@@ -9,8 +9,8 @@ import click
 from gitevolve.classify.reading import KINDS, NO_SIGNAL
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, table, warn
-from gitevolve.memory.outcomes import Outcome
-from gitevolve.memory.selection import STATUSES, Selection, selected, verdict_words
+from gitevolve.memory.outcomes import Outcome, verdict_words
+from gitevolve.memory.selection import STATUSES, Selection, selected
 
 SHOWN_BY_DEFAULT = 30
 DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}

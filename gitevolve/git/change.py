@@ -8,6 +8,7 @@ MAX_FILE_LINES = 2_000
 MAX_CHANGE_LINES = 20_000
 MAX_PATCH_BYTES = 8 * 1024 * 1024
 MAX_LINE_LENGTH = 1_000
+BOUNDED_PART = f"only the first {MAX_FILE_LINES:,} lines of a file's patch and {MAX_CHANGE_LINES:,} in all were read"
 
 
 class Edit(NamedTuple):

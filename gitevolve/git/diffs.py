@@ -19,7 +19,10 @@ BRACES_HEADING = (
     "^((export|function|class|const|let|var|interface|enum|async|public|func|def)[ \t].*)$\n"
     "^[ \t]{1,4}([A-Za-z_][^=;(.]*\\([^;]*(\\{|\\(|,))[ \t]*$"
 )
+# Git's own Python pattern takes any depth, and so picks up the examples in docstrings.
+PYTHON_HEADING = "^[ \t]{0,4}((class|(async +)?def) .*)$"
 SETTINGS = (
+    *("-c", f"diff.gitevolve-python.xfuncname={PYTHON_HEADING}"),
     *("-c", f"core.attributesFile={Path(__file__).with_name('headings.attributes')}"),
     *("-c", f"diff.gitevolve-braces.xfuncname={BRACES_HEADING}"),
     *("-c", "diff.suppressBlankEmpty=false"),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.patterns import translate
 from gitevolve.core.text import one_line
-from gitevolve.git.commits import find_commits, read_commits
+from gitevolve.git.commits import Commit, find_commits, read_commits
 from gitevolve.learn.distil import LessonText, distil_fix, distil_revert
 from gitevolve.learn.relations import Relations
 from gitevolve.learn.study import Study
@@ -22,13 +22,17 @@ MAX_ITEMS = 20
 TITLE_WIDTH = 160
 
 
+def commit_lesson_id(diff_hash: str | None, commit: Commit) -> str:
+    """Amend, rebase and cherry-pick keep both parts, so the id is stable and the same in every clone."""
+    return content_id("lesson", diff_hash, commit.author_time)
+
+
 def record_lesson(memory: Memory, one: Study, relations: Relations) -> bool:
     """True if this fix or revert gave one."""
     text, commit = _distilled(memory, one, relations), one.commit
     if not text:
         return False
-    # Amend, rebase and cherry-pick keep both of these, so the id is stable and the same in every clone.
-    lesson_id = content_id("lesson", one.diff_hash, commit.author_time)
+    lesson_id = commit_lesson_id(one.diff_hash, commit)
     revisions = revisions_of(memory.index, lesson_id)
     fields: Event = text._asdict() | {"commit": commit.sha, "revision": next_revision(revisions)}
     event = lesson_event(lesson_id, one.found.kind, fields.pop("title"), commit.time, **fields)

@@ -55,8 +55,8 @@ class History:
 
     def twin(self, one: Study, equals: list[Outcome]) -> Outcome | None:
         """The outcome that this commit merely carries again. On its own line of history it is another change."""
-        sha, same_note = one.commit.sha, one.commit.subject.startswith
-        for outcome in sorted(equals[::-1], key=lambda outcome: not same_note(outcome.note)):
+        sha, oldest_first = one.commit.sha, equals[::-1]
+        for outcome in sorted(oldest_first, key=lambda outcome: outcome.note != one.commit.subject):
             keys = [key for key in outcome.events if COMMIT.fullmatch(key)]
             in_line = any(self.ancestry.precedes(key, sha) or self.ancestry.precedes(sha, key) for key in keys)
             made_again = outcome.failed and outcome.line["evidence"] != "reverted"

@@ -9,7 +9,7 @@ from gitevolve.core.config import Config
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change
 from gitevolve.git.commits import Commit
-from gitevolve.learn.scan import Trace, trace
+from gitevolve.learn.trace import NO_TRACE, Trace, trace
 from gitevolve.memory.events import outcome_event
 from gitevolve.memory.evidence import Event
 from gitevolve.memory.redact import redact
@@ -48,6 +48,5 @@ class Study(NamedTuple):
 
 def study(commit: Commit, change: Change, config: Config) -> Study:
     found = classify(change, commit.message, config)
-    return Study(
-        commit, change, found, diff_hash(change), trace(change, config) if found.significant else Trace([], [])
-    )
+    traced = trace(change, config, found.kind in ("fix", "revert")) if found.significant else NO_TRACE
+    return Study(commit, change, found, diff_hash(change), traced)

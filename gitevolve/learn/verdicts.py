@@ -7,8 +7,8 @@ from gitevolve.git.change import Change
 from gitevolve.git.commits import Commit, head_commit, read_commits
 from gitevolve.learn.commits import learn_graph
 from gitevolve.learn.distil import distil_rollback
-from gitevolve.learn.scan import trace
 from gitevolve.learn.study import study
+from gitevolve.learn.trace import trace
 from gitevolve.memory.events import COMMIT, content_id, lesson_event, new_event
 from gitevolve.memory.evidence import FAILURES, next_revision
 from gitevolve.memory.lessons import revisions_of
@@ -52,7 +52,10 @@ def judge(memory: Memory, key: str, change: Change, evidence: str, reason: str =
         verdict |= {"revision": revision, "evidence": evidence, "reason": one_line(redact(reason), 400)}
         if evidence not in FAILURES:
             return memory.record(verdict)
-        memory.record(verdict | {"lines": stored_spots(trace(change, config).main)})
+        traced = trace(change, config, guarded=True)
+        # A failed validation is repeated only by the very same attempt, tests included.
+        lines = traced.product + traced.tests if evidence == "validation_failed" else traced.main
+        memory.record(verdict | {"lines": stored_spots(lines)})
         if text := distil_rollback(reason, change, config, outcome.note if outcome and commit else ""):
             lesson_id, words = content_id("rollback", key), text._asdict()
             words |= {"commit": commit, "target": key, "revision": next_revision(revisions_of(memory.index, lesson_id))}

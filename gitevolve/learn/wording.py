@@ -15,10 +15,11 @@ from gitevolve.git.commits import find_commits, read_commits
 from gitevolve.git.diffs import commit_changes
 from gitevolve.git.repo import Repo, outside_env
 from gitevolve.learn.distil import FIELD_WIDTH, TITLE_WIDTH, unworded_lesson
+from gitevolve.learn.lessons import commit_lesson_id
 from gitevolve.learn.message import plain_title
 from gitevolve.learn.prompt import TEXTS, prompt_for
 from gitevolve.learn.vocabulary import is_chore
-from gitevolve.memory.events import content_id, lesson_event
+from gitevolve.memory.events import lesson_event
 from gitevolve.memory.evidence import Event, next_revision
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of, lessons_from, revisions_of
 from gitevolve.memory.lookup import find
@@ -154,7 +155,7 @@ def _draft(memory: Memory, thing: Lesson | Outcome) -> Draft | None:
         return None
     commit, origin = commits[0], thing.line["kind"]
     # The id that a plain lesson would have had, so that it follows the commit through rewrites in the same way.
-    lesson_id = content_id("lesson", thing.line.get("diff_hash"), commit.author_time)
+    lesson_id = commit_lesson_id(thing.line.get("diff_hash"), commit)
     if memory.index.about(lesson_id):
         return None
     facts = unworded_lesson(commit.message, change.inverse() if origin == "revert" else change, repo.config)._asdict()

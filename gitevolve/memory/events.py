@@ -33,7 +33,7 @@ READING = {
     "reason?": str,
     "signal_reasons?": dict,
 }
-LINES = [{"path": str, "removed": [int], "added": [int], "before": [int], "after": [int]}]
+LINES = [{"path": str, "removed": [int], "added": [int], "before": [int], "after": [int], "wraps?": [[int]]}]
 COMMON = {"id": KEY, "timestamp": TIMESTAMP, "commit?": (COMMIT, type(None)), "target?": KEY, "revision?": int}
 SHAPES: dict[str, dict[str, Any]] = {
     "outcome": READING,
@@ -46,6 +46,7 @@ SHAPES: dict[str, dict[str, Any]] = {
         "revision": int,
         "restored?": int,
         "earlier?": TEXTS,
+        "weight?": (float, int),
     },
     "proposal": {"kind": str, "title": str, "path": str, "draft": str, "evidence": dict, "revision": int},
     "decision": {"target": KEY, "status": str, "revision": int},

@@ -10,7 +10,7 @@ from gitevolve.memory.evidence import Event
 
 INDEX_FILE = "index.sqlite"
 # An index of any other version is rebuilt.
-SCHEMA_VERSION = 1
+SCHEMA_VERSION = 2
 SCHEMA = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 -- Every distinct journal line. One that this version cannot fold has no type; a damaged one has a problem.
@@ -25,17 +25,24 @@ CREATE INDEX changes_by_hash ON changes (diff_hash);
 CREATE INDEX changes_by_time ON changes (time);
 CREATE INDEX changes_unscanned ON changes (n) WHERE scan = 0;
 CREATE INDEX changes_unmerged ON changes (n) WHERE merged = 0;
+-- Hashes of the names in the code that a change added.
+CREATE TABLE vocabularies (change INTEGER PRIMARY KEY, names BLOB);
 CREATE TABLE paths (n INTEGER PRIMARY KEY, path TEXT UNIQUE);
 -- Both directions of every rename.
 CREATE TABLE renames (one, other, PRIMARY KEY (one, other)) WITHOUT ROWID;
 CREATE TABLE touches (path, change, PRIMARY KEY (path, change)) WITHOUT ROWID;
+CREATE INDEX touches_by_change ON touches (change);
 -- A place is a path's number and a line's fingerprint in one integer.
 CREATE TABLE lines (place, change, added, PRIMARY KEY (place, change, added)) WITHOUT ROWID;
 -- What the guard looks for: the spots of an undone fix, or of a failure.
-CREATE TABLE mistakes (n INTEGER PRIMARY KEY, type, key, spots);
+CREATE TABLE mistakes (n INTEGER PRIMARY KEY, type, key, size, spots);
 CREATE TABLE mistake_lines (place, mistake, PRIMARY KEY (place, mistake)) WITHOUT ROWID;
 CREATE TABLE avoids (lesson, text, scope, PRIMARY KEY (lesson, text, scope)) WITHOUT ROWID;
-CREATE TABLE documents (n INTEGER PRIMARY KEY, change, lesson);
+-- Where a lesson that comes from no change applies.
+CREATE TABLE scopes (lesson, scope, PRIMARY KEY (lesson, scope)) WITHOUT ROWID;
+-- The owner of each row of `search`: a change's key, or the id of a lesson that comes from none.
+CREATE TABLE documents (n INTEGER PRIMARY KEY, owner TEXT);
+CREATE INDEX documents_by_owner ON documents (owner);
 CREATE VIRTUAL TABLE search USING fts5 (
     title, body, paths, code, content='', tokenize='porter unicode61 remove_diacritics 2'
 );

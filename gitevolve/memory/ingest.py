@@ -60,9 +60,14 @@ def _add_change(index: Index, key: str, reading: Event, is_commit: bool) -> None
 def _add_lesson(index: Index, lesson: Event) -> None:
     body = " ".join(lesson[field] for field in ("symptom", "cause", "remedy"))
     code = [*lesson["symbols"], *lesson["avoid"], *lesson["quote"]]
-    add_document(index, lesson["id"], lesson["title"], body, lesson["paths"][:20], code)
+    source = lesson.get("commit") or lesson.get("target")
+    add_document(index, source or lesson["id"], lesson["title"], body, lesson["paths"][:20], code)
+    if source and not lesson["avoid"]:
+        return
     # A scope from another clone that is no pattern leaves the rule without effect.
     with suppress(EvolveError):
+        scope = json.dumps(translate(lesson["paths"]))
+        if lesson["paths"] and not source:
+            index.execute("INSERT OR IGNORE INTO scopes VALUES (?, ?)", (lesson["id"], scope))
         for text in lesson["avoid"]:
-            scope = json.dumps(translate(lesson["paths"]))
             index.execute("INSERT OR IGNORE INTO avoids VALUES (?, ?, ?)", (lesson["id"], text, scope))

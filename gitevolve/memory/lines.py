@@ -55,13 +55,15 @@ def add_rename(index: Index, old: str, new: str) -> None:
     index.database.executemany("INSERT OR IGNORE INTO renames VALUES (?, ?)", (pair, pair[::-1]))
 
 
-def add_lines(index: Index, change: int, spots: list[Spot]) -> None:
-    rows = []
-    for spot in spots:
-        file = path_number(index, spot.path) << 32
-        rows += [(file | line, change, 0) for line in spot.removed] + [(file | line, change, 1) for line in spot.added]
-    index.database.executemany("INSERT OR IGNORE INTO lines VALUES (?, ?, ?)", rows)
-    index.execute("UPDATE changes SET size = ? WHERE n = ?", (len(rows), change))
+def add_lines(index: Index, change: int, spots: list[Spot], symbols: list[tuple[str, int]]) -> None:
+    """A line that a change only moves or re-indents keeps its earlier author. A symbol counts as an added line."""
+    removed = {path_number(index, spot.path) << 32 | line for spot in spots for line in spot.removed}
+    added = {path_number(index, spot.path) << 32 | line for spot in spots for line in spot.added}
+    touched = {path_number(index, path) << 32 | symbol for path, symbol in symbols}
+    query = f"INSERT OR IGNORE INTO lines SELECT value, {change}, ? FROM json_each(?)"
+    index.execute(query, (False, str(sorted(removed - added))))
+    index.execute(query, (True, str(sorted(added - removed | touched))))
+    index.execute("UPDATE changes SET size = ? WHERE n = ?", (len(added - removed), change))
 
 
 def sightings(index: Index, files: Iterable[int], fingerprints: Iterable[int]) -> Iterator[Sighting]:
@@ -75,35 +77,40 @@ def stored_spots(spots: list[Spot]) -> list[Event]:
     """A capped set of line hashes, as an event carries them so that the guard outlives the commit."""
     kept, room = [], MAX_MISTAKE_LINES
     for spot in spots:
-        removed, added = spot.removed[: room // 2], spot.added[: room // 2]
-        room -= len(removed) + len(added) + 4 + len(json.dumps(spot.path)) // 50
-        if removed or added:
-            kept.append(
-                {"path": spot.path, "removed": removed, "added": added, "before": spot.before, "after": spot.after}
-            )
         if room < 2:
             break
+        cut = spot._replace(removed=spot.removed[: room // 2], added=spot.added[: room // 2], wraps=spot.wraps[:8])
+        room -= len(cut.removed) + len(cut.added) + len(cut.wraps) + 3 + len(json.dumps(spot.path)) // 50
+        kept.append({name: value for name, value in cut._asdict().items() if value or name != "wraps"})
     return kept
 
 
 def add_mistake(index: Index, mistake_type: str, key: str, stored: list[Event]) -> None:
-    if not stored:
-        return
-    row = (mistake_type, key, json.dumps(stored, separators=(",", ":")))
-    mistake = index.execute("INSERT INTO mistakes (type, key, spots) VALUES (?, ?, ?)", row).lastrowid
-    places = {path_number(index, s["path"]) << 32 | line for s in stored for line in (*s["removed"], *s["added"])}
-    index.database.executemany("INSERT INTO mistake_lines VALUES (?, ?)", [(place, mistake) for place in places])
+    places = {
+        path_number(index, spot["path"]) << 32 | line
+        for spot in stored
+        for line in (*spot["removed"], *spot["added"], *(wrap[0] for wrap in spot.get("wraps", ()) if wrap))
+    }
+    if places:
+        row = (mistake_type, key, len(places), json.dumps(stored, separators=(",", ":")))
+        mistake = index.execute("INSERT INTO mistakes VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+        index.database.executemany("INSERT INTO mistake_lines VALUES (?, ?)", [(place, mistake) for place in places])
 
 
-def mistakes_sharing(index: Index, files: Iterable[int], fingerprints: Iterable[int]) -> dict[int, int]:
-    """How many of these lines each mistake has."""
-    query = "SELECT mistake, count() FROM json_each(?) CROSS JOIN mistake_lines ON place = value GROUP BY mistake"
+def mistakes_sharing(index: Index, files: Iterable[int], fingerprints: Iterable[int]) -> dict[int, float]:
+    """The share of each mistake's lines that are among these."""
+    query = """
+        SELECT n, count() * 1.0 / size
+        FROM json_each(?) CROSS JOIN mistake_lines ON place = value CROSS JOIN mistakes ON n = mistake GROUP BY n"""
     return dict(index.execute(query, (_places(files, fingerprints),)))
 
 
 def read_mistake(index: Index, number: int) -> Mistake:
     mistake_type, key, stored = index.execute("SELECT type, key, spots FROM mistakes WHERE n = ?", (number,)).fetchone()
-    spots = [Spot(s["path"], s["removed"], s["added"], s["before"], s["after"]) for s in json.loads(stored)]
+    spots = [
+        Spot(s["path"], s["removed"], s["added"], s["before"], s["after"], list(filter(None, s.get("wraps", ()))))
+        for s in json.loads(stored)
+    ]
     return Mistake(mistake_type, key, spots)
 
 

@@ -75,6 +75,13 @@ def outcomes(index: Index) -> Iterator[Outcome]:
             yield outcome
 
 
+def verdict_words(outcome: Outcome) -> str:
+    evidence = outcome.line["evidence"]
+    if outcome.rewound and not outcome.failed:
+        return "rewound"
+    return {"committed": "unverified", "fixed": "fixed later"}.get(evidence, str(evidence).replace("_", " "))
+
+
 def standing(index: Index, links: list[Event]) -> list[Event]:
     """Links whose commit still counts: it has not been reset away."""
     return [link for link in links if not _all_rewound(_same_change(index, link["commit"]))]

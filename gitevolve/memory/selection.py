@@ -43,13 +43,6 @@ def selected(index: Index, wanted: Selection) -> Iterator[Outcome]:
             yield outcome
 
 
-def verdict_words(outcome: Outcome) -> str:
-    evidence = outcome.line["evidence"]
-    if outcome.rewound and not outcome.failed:
-        return "rewound"
-    return {"committed": "unverified", "fixed": "fixed later"}.get(evidence, str(evidence).replace("_", " "))
-
-
 def _statuses(outcome: Outcome) -> list[str]:
     line = outcome.line
     flags = {"unverified": line["evidence"] in UNVERIFIED, "rewound": outcome.rewound}

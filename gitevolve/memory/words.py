@@ -18,12 +18,8 @@ def searchable(text: str) -> str:
     return re.sub(COMPOUND, lambda name: _whole_and_parts(name[0]), text)
 
 
-def add_document(
-    index: Index, owner: int | str, title: str, body: str, paths: Iterable[str], code: Iterable[str]
-) -> None:
-    """`owner` is a change's number or a lesson's id."""
-    row = (owner, None) if isinstance(owner, int) else (None, owner)
-    number = index.execute("INSERT INTO documents (change, lesson) VALUES (?, ?)", row).lastrowid
+def add_document(index: Index, owner: str, title: str, body: str, paths: Iterable[str], code: Iterable[str]) -> None:
+    number = index.execute("INSERT INTO documents VALUES (NULL, ?)", (owner,)).lastrowid
     columns = map(searchable, (title, body, " ".join(paths), " ".join(code)))
     index.execute("INSERT INTO search (rowid, title, body, paths, code) VALUES (?, ?, ?, ?, ?)", (number, *columns))
 

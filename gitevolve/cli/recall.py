@@ -1,0 +1,40 @@
+"""`recall`."""
+
+import sys
+
+import click
+
+from gitevolve.advise import recall as recalling
+from gitevolve.cli.opening import memory_to_read
+from gitevolve.cli.output import emit, json_option, say, warn
+from gitevolve.learn.catch_up import is_started
+
+
+@click.command()
+@click.argument("words", nargs=-1, metavar="[QUERY]")
+@click.option("--path", "paths", multiple=True, metavar="PATH", help="A file or folder that you are working on.")
+@click.option("--limit", type=click.IntRange(1), default=recalling.DEFAULT_LIMIT, show_default=True, help="Most hits.")
+@json_option
+def recall(words: tuple[str, ...], paths: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """Find what was learned about a task, an error or a file.
+
+    QUERY is words, a pasted error or a stack trace; `-` reads it from stdin. With no QUERY or --path it is the
+    uncommitted change, and with a clean tree the last week's outcomes are shown.
+    """
+    query = sys.stdin.buffer.read().decode(errors="replace") if words == ("-",) else " ".join(words)
+    with memory_to_read() as memory:
+        repo = memory.repo
+        if words or paths:
+            hits = recalling.recall(repo, memory.index, query, list(map(repo.path_in_repo, paths)), limit)
+        else:
+            from gitevolve.advise.situation import recall_unasked
+
+            hits = recall_unasked(repo, memory.index, limit)
+    if hits or is_started(repo):
+        recalling.log_recall(repo, query, hits, "recall")
+    if as_json:
+        return emit(*(hit.as_json() for hit in hits))
+    for number, (heading, *details) in enumerate(hit.lines for hit in hits):
+        say(("\n" if number else "") + heading, bold=True)
+        say("\n".join(details))
+    return None if hits else warn("Nothing in memory matches.", dim=True)
