@@ -1,13 +1,15 @@
 [ -x "$python" ] || command -v git-evolve >/dev/null || exit 0
 answer=$(git rev-parse --git-common-dir HEAD 2>/dev/null) || exit 0
-state=${answer%?"${answer##*[!0-9a-f]}"}/evolve
 head=${answer##*[!0-9a-f]}
+state=${answer%?"$head"}/evolve
 # Reading TOML takes Python, so it runs in the foreground only if a setting might ask for that.
 may_detach() {
     for file in "$state/config.toml" .gitevolve.toml "${XDG_CONFIG_HOME:-${HOME-}/.config}/gitevolve/config.toml"; do
         [ -f "$file" ] || continue
         while read -r line || [ -n "$line" ]; do
-            case $line in *background* | *on_commit*) return 1 ;; esac
+            case $line in
+                *[Bb][Aa][Cc][Kk][Gg][Rr][Oo][Uu][Nn][Dd]* | *[Oo][Nn]_[Cc][Oo][Mm][Mm][Ii][Tt]*) return 1 ;;
+            esac
         done <"$file"
     done
 }

@@ -1,18 +1,21 @@
 """`install` and `uninstall`."""
 
+import shlex
+
 import click
 
 from gitevolve.cli.learn import learn_history, summary
-from gitevolve.cli.output import emit, json_option, say
+from gitevolve.cli.output import emit, json_option, say, warn
+from gitevolve.core.text import counted
 from gitevolve.git.repo import open_repo
-from gitevolve.install.hooks import Installed, install_hooks
+from gitevolve.install.hooks import Installed, install_hooks, uninstall_hooks
+from gitevolve.install.purge import SNAPSHOTS, Purged, purge_memory
+from gitevolve.install.routes import routes
 from gitevolve.install.shims import HOOKS
 
 FIRST_COMMITS = 1000
 
-shared_option = click.option(
-    "--shared", is_flag=True, help="Allow changes to a hooks folder that is global or tracked."
-)
+shared_option = click.option("--shared", is_flag=True, help="Allow changes to a global or tracked hooks folder.")
 
 
 @click.command()
@@ -27,13 +30,57 @@ def install(no_learn: bool, shared: bool, as_json: bool) -> None:
     repo = open_repo()
     installed = install_hooks(repo, shared)
     if not as_json:
-        _describe(installed)
+        _describe_hooks(installed)
     learned = None if no_learn else learn_history(repo, "HEAD", FIRST_COMMITS)
     if as_json:
-        emit({"hooks": HOOKS})
-    elif learned:
+        counts = {"commits": len(learned.commits) if learned else 0, "lessons": learned.lessons if learned else 0}
+        emit(installed._asdict() | {"folder": str(installed.folder), "hooks": HOOKS} | counts)
+        return
+    if learned and learned.commits:
         say(summary(learned))
+    say("Commit as usual. `git evolve log` and `git evolve lessons` show what is remembered.")
 
 
-def _describe(installed: Installed) -> None:
-    say(f"Hooks set in {installed.folder}.")
+@click.command()
+@click.option("--purge", is_flag=True, help="Also remove memory and local settings, leaving a backup.")
+@shared_option
+@json_option
+def uninstall(purge: bool, shared: bool, as_json: bool) -> None:
+    """Remove the hooks, and put yours back as they were.
+
+    Memory stays unless you pass --purge. Rollback snapshots always stay.
+    """
+    repo = open_repo()
+    removed = uninstall_hooks(repo, shared)
+    purged = purge_memory(repo) if purge else None
+    for path in removed.stranded:
+        warn(f"Your earlier hook is at {path}, since another has taken its place.")
+    for via, file in dict.fromkeys((route.via, route.file) for route in routes(repo)):
+        warn(f"{via} still runs gitevolve; take it out of {file}.")
+    if as_json:
+        paths = {key: purged and (path := getattr(purged, key)) and str(path) for key in ("backup", "bundle")}
+        emit({"hooks": removed.hooks, **paths, "snapshots": purged and purged.snapshots})
+        return
+    say("Hooks removed." if removed.hooks else "No hooks to remove.")
+    if purged:
+        _describe_purge(purged)
+    else:
+        say("Memory is kept; `git evolve uninstall --purge` removes it.")
+
+
+def _describe_hooks(installed: Installed) -> None:
+    say("Hooks set in git's configuration." if installed.through_config else f"Hooks set in {installed.folder}.")
+    if installed.kept:
+        say(f"Your own hooks still run: {', '.join(installed.kept)}.")
+    if installed.shared:
+        say(f"That folder is {installed.shared}, so gitevolve runs wherever it is used.")
+    if installed.overwriter:
+        say(f"When {installed.overwriter} next writes its hooks it will drop these; then run this command again.")
+
+
+def _describe_purge(purged: Purged) -> None:
+    say(f"Memory removed. A backup is in {purged.backup}." if purged.backup else "No memory to remove.")
+    if purged.bundle:
+        say(f"To bring it back: git fetch {shlex.quote(str(purged.bundle))} 'refs/*:refs/*'")
+    if purged.snapshots:
+        say(f"Kept {counted(purged.snapshots, 'rollback snapshot')} of your work, under {SNAPSHOTS}.")

@@ -34,5 +34,6 @@ def wake(repo: Repo, hook: str) -> None:
 def _validate(repo: Repo) -> None:
     from gitevolve.rollback.on_commit import validate_new_commit
 
-    for line in validate_new_commit(repo, under_pre_commit="PRE_COMMIT" in os.environ):
+    under_pre_commit = "PRE_COMMIT" in os.environ or "PRE_COMMIT_RUNNING_LEGACY" in os.environ
+    for line in validate_new_commit(repo, under_pre_commit):
         print(printable(line), file=sys.stderr)

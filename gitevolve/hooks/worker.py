@@ -36,13 +36,15 @@ def run_worker(repo: Repo) -> None:
             os.setsid()
         signal.signal(signal.SIGALRM, _give_up)
         signal.alarm(LIFETIME_SECONDS)
-    from gitevolve.learn.catch_up import work
+    from gitevolve.learn.catch_up import is_started, work
 
     # post-rewrite wakes us just before the rebase ends.
     deadline = time.monotonic() + REBASE_WAIT_SECONDS
     while is_rebasing(repo) and time.monotonic() < deadline:
         time.sleep(0.05)
-    work(repo)
+    # Memory may have been purged since the hook ran.
+    if is_started(repo):
+        work(repo)
 
 
 def _give_up(*_: object) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.files import replace_file
-from gitevolve.install.shims import BLOCK, HOOKS, own_script, shim, with_shim, without_shim
+from gitevolve.install.shims import HOOKS, has_shim, own_script, shim, with_shim, without_shim
 
 TWIN_SUFFIX = ".before-gitevolve"
 # Where pre-commit and prek, which go on to run it, and lefthook, which does not, put a hook that they replace.
@@ -29,6 +29,10 @@ def script_at(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
 
 
+def is_executable(path: Path) -> bool:
+    return os.access(path, os.X_OK)
+
+
 def manager_of(path: Path) -> str | None:
     """The tool that wrote this hook file, and will write it again."""
     script = script_at(path)
@@ -41,30 +45,36 @@ def place_for(folder: Path, hook: str) -> Path:
 
 def files_with_shim(folder: Path, hook: str) -> list[Path]:
     paths = (folder / (hook + suffix) for suffix in ("", LEGACY, DISPLACED))
-    return [path for path in paths if not path.is_symlink() and BLOCK.search(script_at(path))]
+    return [path for path in paths if not path.is_symlink() and has_shim(script_at(path))]
 
 
 def twin_of(folder: Path) -> Path:
     return folder.with_name(folder.name + TWIN_SUFFIX)
 
 
-def add_shim(folder: Path, hook: str) -> bool:
-    """True if the user had a hook of this name."""
+def add_shim(folder: Path, hook: str) -> None:
     path = place_for(folder, hook)
-    for stray in set(files_with_shim(folder, hook)) - {path}:
-        _strip(stray, hook)
-    script = script_at(path)
+    for other in files_with_shim(folder, hook):
+        if other != path or not is_executable(path):
+            _strip(other, hook)
+    script, exists = script_at(path), os.path.lexists(path)
+    hands_over = _is_kept(twin_of(folder) / hook) and (HAND_OVER in script or not exists)
+    block = shim(hook, _hand_over(folder, hook) if hands_over else "")
+    if not exists:
+        _create(path, block)
     # A hook that is not executable is switched off, and must stay so.
-    editable = not path.is_symlink() and (os.access(path, os.X_OK) or BLOCK.search(script))
-    block = shim(hook, _hand_over(folder, hook) if HAND_OVER in script else "")
-    if editable and (edited := with_shim(script, block)):
-        _write(path, edited)
-    elif os.path.lexists(path):
-        _move_to_twin(path, hook)
+    elif is_executable(path) and not path.is_symlink() and (edited := with_shim(script, block)):
+        replace_file(path, edited)
     else:
-        _write(path, own_script(block))
+        _move_to_twin(path, hook)
+        _create(path, shim(hook, _hand_over(folder, hook)))
     _link_neighbours(folder)
-    return path.name != hook or HAND_OVER in (script := script_at(path)) or without_shim(script) != own_script()
+
+
+def has_other_hook(folder: Path, hook: str) -> bool:
+    """Whether anything but our shim runs under this name."""
+    in_file = without_shim(script_at(folder / hook)) != own_script()
+    return in_file or (_is_kept(kept := twin_of(folder) / hook) and is_executable(kept))
 
 
 def remove_shim(folder: Path, hook: str) -> bool:
@@ -96,10 +106,9 @@ def _strip(path: Path, hook: str) -> None:
         path.unlink()
 
 
-def _write(path: Path, script: bytes) -> None:
-    replace_file(path, script)
-    if not os.access(path, os.X_OK):
-        path.chmod(0o755)
+def _create(path: Path, block: bytes) -> None:
+    replace_file(path, own_script(block))
+    path.chmod(0o755)
 
 
 def _hand_over(folder: Path, hook: str) -> str:
@@ -113,11 +122,6 @@ def _move_to_twin(path: Path, hook: str) -> None:
         raise EvolveError(f"{path} and {kept} are two versions of your {hook} hook", "remove one, then try again")
     kept.parent.mkdir(exist_ok=True)
     path.replace(kept)
-    try:
-        _write(path, own_script(shim(hook, _hand_over(path.parent, hook))))
-    except BaseException:
-        kept.replace(path)
-        raise
 
 
 def _is_kept(path: Path) -> bool:

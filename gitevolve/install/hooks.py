@@ -6,8 +6,15 @@ from typing import NamedTuple
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.files import replace_file
 from gitevolve.git.repo import Repo
-from gitevolve.install.hook_files import add_shim, files_with_shim, manager_of, remove_shim, stranded_hooks
-from gitevolve.install.places import CONFIG_SHIMS, config_key, default_folder, has_config_hooks, hooks_folder, sharing
+from gitevolve.install.hook_files import (
+    add_shim,
+    files_with_shim,
+    has_other_hook,
+    manager_of,
+    remove_shim,
+    stranded_hooks,
+)
+from gitevolve.install.places import config_folder, default_folder, has_config_hooks, hooks_folder, sharing
 from gitevolve.install.shims import HOOKS, own_script, shim
 from gitevolve.learn.catch_up import start
 from gitevolve.learn.queue import QUEUE
@@ -16,9 +23,9 @@ from gitevolve.learn.queue import QUEUE
 class Installed(NamedTuple):
     folder: Path
     through_config: bool = False
-    # Hooks of the user's own, which still run.
+    # Hooks that were there before, and still run.
     kept: tuple[str, ...] = ()
-    # A tool that will overwrite the shims when it next sets its own hooks.
+    # A tool that will drop the shims when it next writes its own hooks.
     overwriter: str | None = None
     shared: str | None = None
 
@@ -31,17 +38,9 @@ class Removed(NamedTuple):
 def install_hooks(repo: Repo, allow_shared: bool = False) -> Installed:
     if repo.bare:
         raise EvolveError("nothing is committed in a bare repository", "use `git evolve learn`, or install in a clone")
-    folder = hooks_folder(repo)
-    shared = sharing(repo, folder)
-    overwriter = _overwriter(folder)
-    has_shims = any(files_with_shim(folder, hook) for hook in HOOKS)
-    if (shared or overwriter or not _is_usable(folder)) and not (allow_shared or has_shims) and has_config_hooks(repo):
-        installed = _install_in_config(repo)
-    else:
-        _check_writable(folder, shared, allow_shared)
-        kept = tuple(hook for hook in HOOKS if add_shim(folder, hook))
+    installed = _place_shims(repo, allow_shared)
+    if not installed.through_config:
         _remove_from_config(repo)
-        installed = Installed(folder, False, kept, overwriter, shared)
     (repo.state_dir / QUEUE).mkdir(parents=True, exist_ok=True)
     start(repo)
     return installed
@@ -51,46 +50,65 @@ def uninstall_hooks(repo: Repo, allow_shared: bool = False) -> Removed:
     # A tool that set core.hooksPath after us has left our shims behind in the default folder.
     folders = list(dict.fromkeys([hooks_folder(repo), default_folder(repo)]))
     for folder in folders:
-        if any(files_with_shim(folder, hook) for hook in HOOKS):
-            _check_writable(folder, sharing(repo, folder), allow_shared)
+        if _shimmed(folder) and not allow_shared and (shared := sharing(repo, folder)):
+            raise _shared_refusal(folder, shared)
     removed = {hook for folder in folders for hook in HOOKS if remove_shim(folder, hook)}
     removed.update(_remove_from_config(repo))
-    return Removed([hook for hook in HOOKS if hook in removed], [p for f in folders for p in stranded_hooks(f)])
+    stranded = [path for folder in folders for path in stranded_hooks(folder)]
+    return Removed([hook for hook in HOOKS if hook in removed], stranded)
+
+
+def _place_shims(repo: Repo, allow_shared: bool) -> Installed:
+    """Files where they will last, since every git runs those; otherwise git's configuration, if it can."""
+    folder = hooks_folder(repo)
+    shared, overwriter = sharing(repo, folder), _overwriter(folder)
+    forbidden, switched_off = shared and not allow_shared, folder.exists() and not folder.is_dir()
+    if forbidden and _shimmed(folder):
+        return Installed(folder, shared=shared)
+    if (forbidden or switched_off or (overwriter and not shared)) and has_config_hooks(repo):
+        return _install_in_config(repo, folder)
+    if switched_off:
+        raise EvolveError(f"hooks are switched off, since {folder} is not a folder", "unset core.hooksPath")
+    if shared and forbidden:
+        raise _shared_refusal(folder, shared)
+    for hook in HOOKS:
+        add_shim(folder, hook)
+    return Installed(folder, False, tuple(hook for hook in HOOKS if has_other_hook(folder, hook)), overwriter, shared)
+
+
+def _shimmed(folder: Path) -> list[str]:
+    return [hook for hook in HOOKS if files_with_shim(folder, hook)]
 
 
 def _overwriter(folder: Path) -> str | None:
-    managers = map(manager_of, (folder / hook for hook in HOOKS))
+    managers = (manager_of(folder / hook) for hook in (*HOOKS, "pre-commit", "pre-push"))
     return next((name for name in managers if name in ("husky", "lefthook")), None)
 
 
-def _is_usable(folder: Path) -> bool:
-    return folder.is_dir() or not folder.exists()
+def _shared_refusal(folder: Path, shared: str) -> EvolveError:
+    return EvolveError(f"the hooks folder {folder} is {shared}", "pass --shared to change it all the same")
 
 
-def _check_writable(folder: Path, shared: str | None, allow_shared: bool) -> None:
-    if not _is_usable(folder):
-        raise EvolveError(f"hooks are switched off: {folder} is not a folder", "unset core.hooksPath")
-    if shared and not allow_shared:
-        raise EvolveError(f"the hooks folder {folder} is {shared}", "pass --shared to change it all the same")
-
-
-def _install_in_config(repo: Repo) -> Installed:
-    folder = repo.state_dir / CONFIG_SHIMS
+def _install_in_config(repo: Repo, folder: Path) -> Installed:
+    for hook in _shimmed(folder):
+        remove_shim(folder, hook)
     for hook in HOOKS:
-        replace_file(folder / hook, own_script(shim(hook)))
-        # Sourced by the shell that git starts anyway. The path is asked for only where it is not the usual one.
+        path = config_folder(repo) / hook
+        replace_file(path, own_script(shim(hook)))
+        # Read by the shell that git starts anyway. It holds no absolute path, so the repository can move.
+        inside = path.relative_to(repo.common_dir).as_posix()
         command = (
-            f'f=.git/evolve/{CONFIG_SHIMS}/{hook}; [ -f "$f" ] || '
-            f'f=$(git rev-parse --git-common-dir)/evolve/{CONFIG_SHIMS}/{hook}; [ ! -f "$f" ] || . "$f"; :'
+            f'f=.git/{inside}; [ -f "$f" ] || f=$(git rev-parse --git-common-dir)/{inside}; [ ! -f "$f" ] || . "$f"; :'
         )
-        repo.run("config", "--local", "--replace-all", f"{config_key(hook)}.command", command)
-        repo.run("config", "--local", "--replace-all", f"{config_key(hook)}.event", hook)
-    return Installed(folder, through_config=True)
+        repo.run("config", "--local", "--replace-all", f"hook.gitevolve-{hook}.command", command)
+        repo.run("config", "--local", "--replace-all", f"hook.gitevolve-{hook}.event", hook)
+    return Installed(config_folder(repo), through_config=True)
 
 
 def _remove_from_config(repo: Repo) -> list[str]:
-    folder = repo.state_dir / CONFIG_SHIMS
-    removed = [hook for hook in HOOKS if repo.ask("config", "--local", "--remove-section", config_key(hook)) == ""]
-    for hook in HOOKS:
-        (folder / hook).unlink(missing_ok=True)
-    return removed
+    named = repo.ask("config", "--local", "--name-only", "--get-regexp", r"^hook\.gitevolve-") or ""
+    hooks = [hook for hook in HOOKS if f"hook.gitevolve-{hook}." in named]
+    for hook in hooks:
+        repo.run("config", "--local", "--remove-section", f"hook.gitevolve-{hook}")
+        (config_folder(repo) / hook).unlink(missing_ok=True)
+    return hooks

@@ -15,7 +15,7 @@ PLACEHOLDER = re.compile(r"^( *)@(\w+\.sh)@\n", re.MULTILINE)
 
 
 def shim(hook: str, last_lines: str = "") -> bytes:
-    text = PLACEHOLDER.sub(lambda found: _indented(_template(found[2]), found[1]), _template(hook))
+    text = PLACEHOLDER.sub(lambda found: textwrap.indent(_template(found[2]), found[1]), _template(hook))
     # Not resolved: a virtual environment is known by the link that leads out of it.
     text = text.replace("@python@", shlex.quote(Path(sys.executable).as_posix()))
     return BEGIN + (text + last_lines).encode(errors="surrogateescape") + END
@@ -28,7 +28,7 @@ def own_script(block: bytes = b"") -> bytes:
 
 def with_shim(script: bytes, block: bytes) -> bytes | None:
     """The script with `block` in place of an older one, or else first. None unless it is a shell script."""
-    if BLOCK.search(script):
+    if has_shim(script):
         return BLOCK.sub(lambda _: block, script, count=1)
     shebang = SHELL_SHEBANG.match(script)
     return script[: shebang.end()] + block + script[shebang.end() :] if shebang else None
@@ -36,6 +36,10 @@ def with_shim(script: bytes, block: bytes) -> bytes | None:
 
 def without_shim(script: bytes) -> bytes:
     return BLOCK.sub(b"", script)
+
+
+def has_shim(script: bytes) -> bool:
+    return bool(BLOCK.search(script))
 
 
 def interpreter_of(script: bytes) -> str | None:
@@ -50,8 +54,3 @@ def _template(name: str) -> str:
     # A wheel has the folder inside the package; a checkout has it alongside.
     folder = next(path for path in (package / "hook_templates", package.parent / "hook_templates") if path.is_dir())
     return (folder / name).read_text(encoding="utf-8")
-
-
-def _indented(text: str, indent: str) -> str:
-    # The second line of the Python that starts gitevolve must stay at the margin.
-    return textwrap.indent(text, indent, lambda line: not line.startswith("except"))
