@@ -31,6 +31,11 @@ class Proposal(NamedTuple):
     # The lesson that accepting recorded, or that a skill was drawn from.
     lesson: str | None
 
+    @property
+    def is_lesson(self) -> bool:
+        """Whether accepting it records a lesson, and writes no file."""
+        return self.type == GUARD or isinstance(self.evidence.get("lesson"), dict)
+
     def as_json(self) -> dict[str, Any]:
         return self._asdict()
 
@@ -84,7 +89,7 @@ def find_proposal(index: Index, name: str) -> Proposal | None:
 def propose(memory: Memory, kind: str, subject: str, title: str, path: str, draft: str, evidence: Event) -> str:
     """Gives the id. A pending proposal takes newer evidence; a decided one stays as it was decided."""
     wanted = proposal_id(kind, subject)
-    content = {"kind": kind, "title": one_line(title), "path": path, "draft": draft, "evidence": evidence}
+    content: Event = {"kind": kind, "title": one_line(title), "path": path, "draft": draft, "evidence": evidence}
     with memory.writing():
         versions = _versions(memory.index, wanted)
         unchanged = versions and all(latest(versions)[key] == value for key, value in content.items())
