@@ -92,6 +92,7 @@ def is_directive(comment: str) -> bool:
     if comment.startswith(("#!", "#[", "/*+", "//export ", "// #include")):
         return True
     # Go's convention for any tool: //name:argument, with no space.
-    if comment.startswith("//") and comment[2:].partition(":")[0].isalpha() and ":" in comment.split()[0][:-1]:
+    tool, _, argument = comment[2:].partition(":")
+    if comment.startswith("//") and tool.isalpha() and tool.islower() and argument[:1].isalpha():
         return True
     return comment.lstrip("/*#-{;% \t").startswith(DIRECTIVE_STARTS) or any(part in comment for part in DIRECTIVE_PARTS)

@@ -74,7 +74,6 @@ DOCS_STEMS = word_set("""
     thanks todo notes release-notes release_notes maintainers credits faq install citation
     .mailmap .all-contributorsrc
 """)
-PLAIN_SUFFIXES = ("", "txt", "cff")
 DOCS_ASSET_SUFFIXES = word_set("txt png jpg jpeg gif svg webp pdf html css")
 # Prose here is the program's input.
 PAYLOAD_FOLDERS = word_set("templates prompts")
@@ -120,7 +119,7 @@ def _built_in_class(path: str) -> str:
         return "ci"
     if _is_build(folders, name, extension):
         return "build"
-    if _in_docs(folders, extension) or (stem in DOCS_STEMS and extension in PLAIN_SUFFIXES) or stem == "mkdocs":
+    if _in_docs(folders, extension) or _is_docs_name(path, stem, extension):
         return "docs"
     return "test" if _is_test_name(path, stem, extension) else "code"
 
@@ -129,6 +128,16 @@ def _in_tests(folders: list[str]) -> bool:
     if folders and folders[0] in DOCS_FOLDERS:
         return False
     return any(folder in TEST_FOLDERS or folder.endswith(TEST_FOLDER_ENDINGS) for folder in folders)
+
+
+def _is_docs_name(path: str, stem: str, extension: str) -> bool:
+    # INSTALL is prose, and bin/install a program.
+    plain = extension in ("txt", "cff") or (not extension and not path.rpartition("/")[2][:1].islower())
+    return (stem in DOCS_STEMS and plain) or (stem, extension) in (
+        ("mkdocs", "yml"),
+        ("mkdocs", "yaml"),
+        ("readme", ""),
+    )
 
 
 def _is_test_name(path: str, stem: str, extension: str) -> bool:

@@ -41,7 +41,7 @@ def _said(wording: Wording, kind: str, live: str) -> dict[str, str]:
         "user_feature_request": wording.find(terms.REQUESTS),
         "test_failure": _test_failure(wording, kind),
         "deployment_issue": _deployment_issue(wording, live) if kind != "feat" else "",
-        "recurring_error": wording.find(terms.RECURRENCE) if kind != "feat" else "",
+        "recurring_error": _recurrence(wording, kind),
     }
 
 
@@ -54,6 +54,13 @@ def _implied(kind: str, live: str, signals: dict[str, str]) -> str:
 def _error(wording: Wording) -> str:
     names = (word for word in wording.words if word.endswith(("error", "exception")) and len(word) < LONGEST_NAME)
     return wording.find(terms.ERRORS) or next((name for name in names if name.isalpha() and name != "error"), "")
+
+
+def _recurrence(wording: Wording, kind: str) -> str:
+    if kind == "feat":
+        return ""
+    again = "fix ... again" if kind == "fix" and wording.verb in terms.MENDS and "again" in wording.summary[-1:] else ""
+    return wording.find(terms.RECURRENCE) or wording.find(terms.RETRYING, subject_only=True) or again
 
 
 def _test_failure(wording: Wording, kind: str) -> str:

@@ -69,21 +69,22 @@ def _line_code(tokens: list[str], exact: bool) -> list[str]:
 
 
 def _free_code(tokens: list[str], syntax: Syntax) -> list[str]:
+    last = tokens[-1] if tokens else ""
+    if last.startswith(syntax.long_quotes) and not last[1:].endswith(syntax.long_quotes):
+        # The quote may as well close a string that began above, so every space counts.
+        return tokens
     code: list[str] = []
     preprocessor = False
-    for token in tokens:
-        if token == "\n" and (preprocessor or code[-1:] == ["return"]):
-            code.append(token)
-            preprocessor = False
-        elif token.startswith(syntax.long_quotes) and not token[1:].endswith(syntax.long_quotes):
-            # The quote may as well close a string that began above, so every space counts.
-            return tokens
-        elif token.strip() and token != "\\\n":
+    for token in [token for token in tokens if token[0] not in " \t" and token != "\\\n"]:
+        if token != "\n":
             preprocessor = preprocessor or token[0] == "#"
-            # JSON, which has no long strings, forbids the trailing comma that formatters add elsewhere.
-            if token in CLOSERS and code[-1:] == [","] and syntax.long_quotes:
+            # Formatters add a last comma in the languages that have long strings; C's calls and JSON forbid it.
+            if token in CLOSERS and syntax.long_quotes and code[-1:] == [","]:
                 code.pop()
             code.append(token)
+        elif preprocessor or (code and code[-1] == "return"):
+            code.append(token)
+            preprocessor = False
     return code
 
 

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 WORD = r"\w+"
 MAX_AREA_WORDS = 3
 MAX_BODY_LENGTH = 600
+LINKS = ("Closes #", "Closes: ", "Ref: ", "Change-Id: ", "Reported-at: ", "Submitted-at: ", "http://", "https://")
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -87,4 +88,4 @@ def _subject_parts(subject: str) -> tuple[str, str]:
 def _prose(body: str) -> str:
     """Without trailers such as Signed-off-by, whose names and addresses are no words of the message."""
     lines = body.split("\n")
-    return "\n".join(line for line in lines if not line.partition(":")[0].lower().endswith(("-by", "-id", "-at")))
+    return "\n".join([line for line in lines if not line.startswith(LINKS) and "-by: " not in line.lower()])
