@@ -1,0 +1,52 @@
+"""`run`."""
+
+import json
+import shlex
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from gitevolve.cli.output import json_option, warn
+from gitevolve.core.text import one_line
+from gitevolve.rollback.relay import exit_like
+from gitevolve.rollback.run import run_watched
+
+if TYPE_CHECKING:
+    from gitevolve.memory.lessons import Lesson
+
+# As a shell reports them.
+NOT_FOUND, NOT_EXECUTABLE = 127, 126
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@json_option
+@click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED, metavar="-- COMMAND...")
+def run(as_json: bool, command: tuple[str, ...]) -> int:
+    """Run a command, and learn what cures its errors.
+
+    Its input, output and exit code pass through. When it fails with an error that a change once cured, the lesson
+    follows on stderr, as JSON with --json.
+    """
+    try:
+        code, lessons = run_watched(command)
+    except OSError as error:
+        warn(f"git evolve: cannot run {shlex.quote(command[0])}: {error.strerror}; give a program, then its arguments")
+        return NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
+    with suppress(OSError):
+        for lesson in lessons:
+            print(json.dumps(lesson.as_json()), file=sys.stderr) if as_json else _remind(lesson)
+    return exit_like(code)
+
+
+def _remind(lesson: "Lesson") -> None:
+    from gitevolve.advise.pages import lesson_fields
+
+    warn(
+        f"evolve: this error was cured before, on {lesson.event['timestamp'][:10]} (lesson {lesson.id[:8]})", bold=True
+    )
+    for label, value in lesson_fields(lesson):
+        warn(f"evolve:   {label + ':':9}{value}")
+    for line in lesson.event["quote"]:
+        warn(f"evolve:     {one_line(line)}", dim=True)

@@ -1,0 +1,130 @@
+"""Running a command as if nothing stood between it and the user, while keeping the ends of what it prints."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+KEPT_BYTES = 64 * 1024
+# How long a stream may stay open and silent after the command ends, as when it leaves a server running.
+LINGER_SECONDS = 0.5
+# A terminal sends the first two to the command itself. The others may have been meant for it and sent to us.
+FROM_TERMINAL = ("SIGINT", "SIGQUIT")
+PASSED_ON = ("SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
+
+
+class Relayed(NamedTuple):
+    # Negative for a death by signal.
+    code: int
+    output: str
+    interrupted: bool
+
+
+class Copier(threading.Thread):
+    """Copies one stream as it comes. It goes through a pseudo-terminal if its reader is a terminal."""
+
+    def __init__(self, target: int) -> None:
+        super().__init__(daemon=True)
+        self.target = target
+        self.source, self.inlet = _terminal_like(target) if os.isatty(target) else os.pipe()
+        self.head, self.tail = bytearray(), bytearray()
+        self.chunks, self.writing = 0, False
+
+    def run(self) -> None:
+        # A pseudo-terminal ends with an error. If our reader has left, closing the source tells the command so.
+        with suppress(OSError):
+            while chunk := os.read(self.source, KEPT_BYTES):
+                self.chunks, self.writing = self.chunks + 1, True
+                kept = self.head if len(self.head) < KEPT_BYTES else self.tail
+                kept += chunk
+                del self.tail[:-KEPT_BYTES]
+                _write_all(self.target, chunk)
+                self.writing = False
+        os.close(self.source)
+
+    def finish(self) -> str:
+        seen = -1
+        while self.is_alive() and (self.writing or self.chunks != seen):
+            seen = self.chunks
+            self.join(LINGER_SECONDS)
+        return (self.head + self.tail).decode(errors="replace")
+
+
+def relay(argv: Sequence[str]) -> Relayed:
+    """Raises OSError if the command cannot be started."""
+    out, err = Copier(1), Copier(2)
+    # Other open descriptors, such as make's job server, are the command's too.
+    process = subprocess.Popen(argv, stdout=out.inlet, stderr=err.inlet, close_fds=False)
+    with _signals_left_to(process) as received:
+        for copier in (out, err):
+            os.close(copier.inlet)
+            copier.start()
+        code = process.wait()
+    return Relayed(code, f"{out.finish()}\n{err.finish()}", bool(received))
+
+
+def exit_like(code: int) -> int:
+    """A shell stops a loop or a script only if its child died of the signal, not if it exited with 128 + N."""
+    if code < 0 and sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        with suppress(OSError):
+            signal.signal(-code, signal.SIG_DFL)
+        os.kill(os.getpid(), -code)
+    return code
+
+
+@contextmanager
+def _signals_left_to(process: "subprocess.Popen[bytes]") -> Iterator[list[int]]:
+    received: list[int] = []
+
+    def handle(number: int, _frame: object) -> None:
+        received.append(number)
+        if signal.Signals(number).name in PASSED_ON or not _in_foreground():
+            process.send_signal(number)
+
+    numbers = [getattr(signal, name) for name in FROM_TERMINAL + PASSED_ON if hasattr(signal, name)]
+    before = {n: signal.signal(n, handle) for n in numbers if signal.getsignal(n) != signal.SIG_IGN}
+    try:
+        yield received
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _in_foreground() -> bool:
+    if sys.platform == "win32":
+        return True
+    with suppress(OSError), open("/dev/tty", "rb", buffering=0) as terminal:
+        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    return False
+
+
+def _terminal_like(target: int) -> tuple[int, int]:
+    """So that the command keeps its colours, its width and its line buffering."""
+    if sys.platform == "win32":
+        return os.pipe()
+    import termios
+
+    source, inlet = os.openpty()
+    modes = termios.tcgetattr(inlet)
+    # The real terminal turns LF into CR LF; this one must not do it first.
+    modes[1] &= ~termios.OPOST
+    termios.tcsetattr(inlet, termios.TCSANOW, modes)
+    termios.tcsetwinsize(inlet, termios.tcgetwinsize(target))
+    return source, inlet
+
+
+def _write_all(target: int, data: bytes) -> None:
+    while data:
+        try:
+            data = data[os.write(target, data) :]
+        except BlockingIOError:
+            import select
+
+            select.select([], [target], [])
