@@ -13,7 +13,7 @@ from gitevolve.advise.context_entries import (
     lesson_entries,
     rule_entries,
 )
-from gitevolve.advise.situation import situation_of
+from gitevolve.advise.surroundings import surroundings_of
 from gitevolve.core.text import counted
 from gitevolve.git.repo import Repo
 from gitevolve.library.reading import read_library
@@ -63,9 +63,9 @@ def build_context(
     repo: Repo, index: Index | None, query: str = "", paths: Sequence[str] = (), budget: int | None = None
 ) -> Context:
     """`paths` are from the top of the work tree, and `budget` is in tokens as `estimate_tokens` counts them."""
-    situation, library = situation_of(repo, query, paths), read_library()
-    lessons = lesson_entries(repo, index, situation) if index else []
-    entries = [*lessons, *rule_entries(repo, library.rules, situation, lessons)]
+    work, library = surroundings_of(repo, query, paths), read_library()
+    lessons = lesson_entries(repo, index, work) if index else []
+    entries = [*lessons, *rule_entries(repo, library.rules, work, lessons)]
     entries.sort(key=lambda entry: HEADINGS.index(entry.heading))
     return fitted(entries, repo.config["context.budget"] if budget is None else budget, library.problems)
 

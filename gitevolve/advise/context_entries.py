@@ -1,11 +1,11 @@
-"""The lessons and rules that apply to a situation, each in a full form and as a skeleton."""
+"""The lessons and rules that apply to the work in hand, each in a full form and as a skeleton."""
 
 from typing import Any, NamedTuple
 
 from gitevolve.advise.pages import lesson_fields
 from gitevolve.advise.recall import Hit, recall, recent
 from gitevolve.advise.routing import Routed, dependencies, route
-from gitevolve.advise.situation import Situation
+from gitevolve.advise.surroundings import Surroundings
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.patterns import matches, translate
 from gitevolve.core.text import one_line
@@ -33,7 +33,7 @@ LINE_WIDTH = 600
 # A lesson that was dictated or accepted has no commit, which spares reading the thousands that do.
 STANDING_IDS = f"""
 SELECT id FROM events WHERE type = 'lesson' AND sha IS NULL
-AND json_extract(CAST(line AS TEXT), '$.origin') IN ('remember', 'proposal')
+AND json_extract(CAST(line AS TEXT), '$.origin') IN ('remember', 'conversation', 'proposal')
 GROUP BY id ORDER BY max(seq) DESC LIMIT {MAX_STANDING}
 """
 
@@ -61,13 +61,13 @@ class Entry(NamedTuple):
         return record | {"level": self.rule.level, "path": self.rule.path} if self.rule else record
 
 
-def lesson_entries(repo: Repo, index: Index, situation: Situation) -> list[Entry]:
+def lesson_entries(repo: Repo, index: Index, work: Surroundings) -> list[Entry]:
     """What recall finds, then the project's standing rules, then, with no query to go by, what is recent."""
-    query, paths = situation.query, situation.paths[:MAX_RECALL_PATHS]
+    query, paths = work.query, work.paths[:MAX_RECALL_PATHS]
     found = recall(repo, index, query, paths, MAX_RECALLED) if query.strip() or paths else []
     entries = [_of_hit(hit, RECALLED) for hit in found]
     standing = [lesson for one in index.column(STANDING_IDS) if (lesson := lesson_of(index, one))]
-    entries += [_of_lesson(lesson, "standing") for lesson in standing if _applies(lesson, situation)]
+    entries += [_of_lesson(lesson, "standing") for lesson in standing if _applies(lesson, work)]
     entries += [] if query.strip() else [_of_hit(hit, "recent") for hit in recent(repo, index)]
     firsts: dict[str, Entry] = {}
     for entry in entries:
@@ -75,12 +75,12 @@ def lesson_entries(repo: Repo, index: Index, situation: Situation) -> list[Entry
     return list(firsts.values())
 
 
-def rule_entries(repo: Repo, rules: list[Rule], situation: Situation, lessons: list[Entry]) -> list[Entry]:
+def rule_entries(repo: Repo, rules: list[Rule], work: Surroundings, lessons: list[Entry]) -> list[Entry]:
     """Without those that one of the lessons already says, or says the opposite of."""
     promoted = promoted_rules(repo.state_dir)
     twins = {promoted.get(entry.id, "").lower() for entry in lessons}
     avoided = {text for entry in lessons if entry.lesson for text in entry.lesson.event["avoid"]}
-    routed = [one for one in route(rules, situation) if not _gives_way(one.rule, twins, avoided)]
+    routed = [one for one in route(rules, work) if not _gives_way(one.rule, twins, avoided)]
     entries = [_of_rule(SAFETY if one.rule.level == "G0" else RULES, one) for one in routed]
     return entries + [_of_rule(DEPENDENCIES, one) for one in dependencies(rules, routed)]
 
@@ -104,17 +104,17 @@ def _gives_way(rule: Rule, twins: set[str], avoided: set[str]) -> bool:
     return rule.level not in PROTECTED_LEVELS and (rule.key in twins or repeated or rule.instead in avoided - {""})
 
 
-def _applies(lesson: Lesson, situation: Situation) -> bool:
+def _applies(lesson: Lesson, work: Surroundings) -> bool:
     """One with a scope waits for a path inside it, unless nothing is known yet of where the work will be."""
     if lesson.state != ACTIVE:
         return False
-    if not lesson.event["paths"] or not situation.paths:
+    if not lesson.event["paths"] or not work.paths:
         return True
     try:
         scope = translate(lesson.event["paths"])
     except EvolveError:
         return False
-    return any(matches(scope, path) for path in [*situation.paths, f"{situation.folder}/"])
+    return any(matches(scope, path) for path in [*work.paths, f"{work.folder}/"])
 
 
 def _of_rule(heading: str, routed: Routed) -> Entry:

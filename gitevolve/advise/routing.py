@@ -1,8 +1,8 @@
-"""Which of the library's rules bear on a situation."""
+"""Which of the library's rules bear on the work in hand."""
 
 from typing import NamedTuple
 
-from gitevolve.advise.situation import Situation
+from gitevolve.advise.surroundings import Surroundings
 from gitevolve.core.patterns import matches
 from gitevolve.library.languages import language_of, names_of
 from gitevolve.library.rules import Rule, heirs, in_force, keys, reachable
@@ -18,10 +18,10 @@ class Routed(NamedTuple):
     score: int = 0
 
 
-def route(rules: list[Rule], situation: Situation) -> list[Routed]:
+def route(rules: list[Rule], work: Surroundings) -> list[Routed]:
     """G0, then the rules that match, best first."""
-    sources = _sources(situation)
-    routed = [_routed(rule, sources, situation.paths) for rule in in_force(rules)]
+    sources = _sources(work)
+    routed = [_routed(rule, sources, work.paths) for rule in in_force(rules)]
     found = [one for one in routed if one.why]
     return sorted(found, key=lambda one: (one.rule.level != "G0", -one.score, one.rule.level, one.rule.key))
 
@@ -41,14 +41,14 @@ def dependencies(rules: list[Rule], routed: list[Routed]) -> list[Routed]:
     return [Routed(standing[key], [f"needed by {needed_by[key]}"]) for key in reachable(starts, needs)[len(starts) :]]
 
 
-def _sources(situation: Situation) -> dict[str, Words]:
-    touched = {language for path in situation.paths if (language := language_of(path))}
+def _sources(work: Surroundings) -> dict[str, Words]:
+    touched = {language for path in work.paths if (language := language_of(path))}
     return {
-        "query": Words([situation.query]),
-        "path": Words([*situation.paths, *(name for language in touched for name in names_of(language))]),
-        "folder": Words([situation.project, *situation.folder.split("/")]),
-        "dependency": Words(situation.dependencies),
-        "language": Words(name for language in situation.languages for name in names_of(language)),
+        "query": Words([work.query]),
+        "path": Words([*work.paths, *(name for language in touched for name in names_of(language))]),
+        "folder": Words([work.project, *work.folder.split("/")]),
+        "dependency": Words(work.dependencies),
+        "language": Words(name for language in work.languages for name in names_of(language)),
     }
 
 

@@ -1,0 +1,249 @@
+"""`promote`, `weave` and `library`. pygit2 is slow to import, so each command imports what it needs."""
+
+import sys
+from collections.abc import Callable
+from itertools import islice
+
+import click
+
+from gitevolve.cli.output import emit, json_option, say, table, warn
+from gitevolve.core.errors import EvolveError
+from gitevolve.core.text import counted
+from gitevolve.library import weaver
+from gitevolve.library.folder import library_dir
+from gitevolve.library.reading import read_library
+from gitevolve.library.rules import ACTIVE, LEVELS, Contents, Problem, find_rule, with_status
+
+yes_option = click.option("-y", "--yes", is_flag=True, help="Confirm this one change to G0 or G1 rules.")
+level_type = click.Choice(list(LEVELS), case_sensitive=False)
+DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@click.command()
+@click.argument("lesson_id", metavar="[ID]", required=False)
+@click.option("--level", type=level_type, metavar="G0..G3", help="The rule's level; a new one is G2.")
+@click.option("--trigger", "triggers", multiple=True, metavar="WORD", help="Use these instead of derived triggers.")
+@click.option("--keep", "kept", multiple=True, metavar="WORD", help="Leave this in: it is no detail of the project.")
+@click.option("--into", metavar="RULE", help="Refine this rule, similar or not.")
+@click.option("--new", is_flag=True, help="Add a rule even if a similar one exists.")
+@click.option("--dry-run", is_flag=True, help="Print the rule and change nothing.")
+@yes_option
+@json_option
+def promote(
+    lesson_id: str | None,
+    level: str | None,
+    triggers: tuple[str, ...],
+    kept: tuple[str, ...],
+    into: str | None,
+    new: bool,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Lift a lesson into your library, for all your projects; with no ID, list the candidates.
+
+    ID names a lesson, its commit, or an accepted proposal.
+    """
+    if into and new:
+        raise click.UsageError("Give --into or --new, not both.")
+    if lesson_id is None:
+        if level or triggers or kept or into or new:
+            raise click.UsageError("These options need an ID.")
+        return _list_candidates(as_json)
+
+    from gitevolve.advise.maturity import lesson_to_promote
+    from gitevolve.cli.opening import memory_to_read
+    from gitevolve.library import promotion
+
+    with memory_to_read(hint=False) as memory:
+        lesson = lesson_to_promote(memory, lesson_id)
+    choices = promotion.Choices(level, triggers, kept, into, new)
+    done = promotion.promote(memory.repo, lesson, choices, _confirmation(yes), dry_run)
+    if as_json:
+        return emit(done.rule.as_json() | {"action": done.action, "lesson": lesson.id, "dry_run": dry_run})
+    if done.action == promotion.UNCHANGED:
+        return say(f"Rule {done.rule.id} already says this: {done.rule.path}")
+    say(f"{'Would be ' + done.action if dry_run else done.action.title()}: {done.rule.path}", bold=True)
+    return say(f"\n{done.text.rstrip()}")
+
+
+@click.command()
+@click.option("--mermaid", is_flag=True, help="Also print the graph as a Mermaid flowchart.")
+@json_option
+def weave(mermaid: bool, as_json: bool) -> None:
+    """Check the library's rules, and rebuild graph.json and index.json from them."""
+    from gitevolve.library.store import weave_library
+
+    rules, problems = weave_library()
+    if problems:
+        emit(*(problem._asdict() for problem in problems)) if as_json else _report(problems)
+        raise EvolveError(f"{counted(len(problems), 'problem')} in {library_dir()}", "nothing was written")
+    for rule in weaver.unreachable(rules):
+        warn(f"{rule.file}: nothing brings this rule up; give it triggers or paths", dim=True)
+    if as_json:
+        files = {name.removesuffix(".json"): str(library_dir() / name) for name in weaver.WOVEN_FILES}
+        emit({"rules": len(rules), **files} | ({"mermaid": weaver.mermaid(rules)} if mermaid else {}))
+    elif mermaid:
+        say(weaver.mermaid(rules))
+    else:
+        say(f"Wove {counted(len(rules), 'rule')} into {' and '.join(weaver.WOVEN_FILES)} in {library_dir()}")
+
+
+@click.group()
+def library() -> None:
+    """List, review, undo and share the rules that you carry between projects."""
+
+
+@library.command("list")
+@click.option("--level", type=level_type, metavar="G0..G3", help="Only rules of this level.")
+@json_option
+def list_rules(level: str | None, as_json: bool) -> None:
+    """List the rules."""
+    contents = _contents()
+    rules = [rule for rule in weaver.ordered(with_status(contents.rules)) if level in (None, rule.level)]
+    if as_json:
+        emit(*(rule.as_json() for rule in rules))
+    elif rules:
+        titles = (rule.title if rule.status == ACTIVE else f"({rule.status}) {rule.title}" for rule in rules)
+        table(
+            ("Level", "Id", "Title"), ((rule.level, rule.id, title) for rule, title in zip(rules, titles, strict=True))
+        )
+    _report(weaver.problems_in(contents))
+
+
+@library.command("show")
+@click.argument("name", metavar="RULE")
+@json_option
+def show_rule(name: str, as_json: bool) -> None:
+    """Print a rule's file."""
+    from gitevolve.core.files import read_text
+
+    rule = find_rule(with_status(_contents().rules), name)
+    emit(rule.as_json()) if as_json else say(read_text(library_dir() / rule.file).rstrip())
+
+
+@library.command("path")
+@json_option
+def show_path(as_json: bool) -> None:
+    """Print the library's folder, where you can edit its files."""
+    _contents()
+    emit({"path": str(library_dir())}) if as_json else say(str(library_dir()))
+
+
+@library.command("log")
+@click.argument("rule", required=False)
+@click.option("-n", "--limit", type=click.IntRange(1), help="At most this many.")
+@json_option
+def show_log(rule: str | None, limit: int | None, as_json: bool) -> None:
+    """List the changes to the library or to one rule, newest first."""
+    from gitevolve.library.history import revisions
+    from gitevolve.library.store import open_library
+
+    with open_library() as opened:
+        found = list(islice(revisions(opened, rule), limit))
+    for one in found:
+        emit(one._asdict()) if as_json else say(f"{one.commit[:10]}  {one.timestamp[:10]}  {one.subject}")
+
+
+@library.command("diff")
+@click.argument("name", metavar="[CHANGE|RULE]", required=False)
+@json_option
+def show_diff(name: str | None, as_json: bool) -> None:
+    """Show a change, or a rule's last one; by default the latest."""
+    from gitevolve.library.history import diff
+    from gitevolve.library.store import open_library
+
+    with open_library() as opened:
+        revision, patch = diff(opened, name)
+    if as_json:
+        return emit(revision._asdict() | {"patch": patch})
+    say(f"{revision.commit[:10]}  {revision.timestamp[:10]}  {revision.subject}", bold=True)
+    for line in patch.splitlines():
+        say(line, fg=DIFF_COLOURS.get(line[:1]))
+    return None
+
+
+@library.command("revert")
+@click.argument("name", metavar="[CHANGE|RULE]", required=False)
+@yes_option
+@json_option
+def revert_change(name: str | None, yes: bool, as_json: bool) -> None:
+    """Undo a change, or a rule's last one; by default the latest."""
+    from gitevolve.library.history import revert
+    from gitevolve.library.store import open_library
+
+    with open_library() as opened:
+        revision = revert(opened, name, _confirmation(yes))
+    emit(revision._asdict()) if as_json else say(f"{revision.commit[:10]}  {revision.subject}")
+    _report(weaver.problems_in(read_library()))
+
+
+@library.command("sync")
+@click.argument("url", required=False)
+@click.option(
+    "--prefer", type=click.Choice(("local", "remote")), help="Whose file wins where both changed the same lines."
+)
+@click.option("--no-push", is_flag=True, help="Take the remote's changes and send none.")
+@click.option("--dry-run", is_flag=True, help="Say what would be taken and sent.")
+@yes_option
+@json_option
+def sync_library(url: str | None, prefer: str | None, no_push: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Merge the library with a git remote. The first URL is remembered."""
+    from gitevolve.library.sharing import sync
+    from gitevolve.library.store import open_library
+
+    with open_library() as opened:
+        done = sync(opened, url, _confirmation(yes), prefer, not no_push, dry_run)
+    if as_json:
+        emit(done._asdict() | {"dry_run": dry_run})
+    else:
+        verbs = ("Would receive", "Would send") if dry_run else ("Received", "Sent")
+        lines = [
+            f"{verb} {file}" for verb, files in zip(verbs, (done.received, done.sent), strict=True) for file in files
+        ]
+        lines += [f"Would {change}, on confirmation" for change in done.protected if dry_run]
+        say("\n".join(lines) or f"Up to date with {done.remote}")
+    _report(weaver.problems_in(read_library()))
+
+
+def _list_candidates(as_json: bool) -> None:
+    from gitevolve.advise.maturity import candidates
+    from gitevolve.cli.opening import memory_to_read
+
+    with memory_to_read() as memory:
+        found = candidates(memory)
+    if as_json:
+        emit(*(one.as_json() for one in found))
+    elif found:
+        for one in found:
+            say(f"{one.lesson.id[:8]}  {one.lesson.title}", bold=True)
+            say(f"  {'; '.join(one.why)}")
+        warn("See the rule that one would give with `git evolve promote --dry-run ID`.", dim=True)
+    else:
+        say("No lesson has yet been fixed twice, cited, used often or accepted. You can promote any by its id.")
+
+
+def _contents() -> Contents:
+    from gitevolve.library.store import open_library
+
+    with open_library():
+        return read_library()
+
+
+def _report(problems: list[Problem]) -> None:
+    for problem in problems:
+        warn(f"{problem.file}: {problem.message}")
+
+
+def _confirmation(yes: bool) -> Callable[[list[str]], None]:
+    def confirm(changes: list[str]) -> None:
+        from gitevolve.library.store import refuse
+
+        if yes:
+            return
+        if not (sys.stdin and sys.stdin.isatty()):
+            refuse(changes)
+        if not click.confirm(f"This will {', '.join(changes)}. Go on?", err=True):
+            raise EvolveError("not confirmed", "the library is as it was")
+
+    return confirm

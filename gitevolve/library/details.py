@@ -1,0 +1,139 @@
+"""Taking a project's details out of a lesson's words: its files, commits, tickets, addresses, name and people."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from gitevolve.classify.paths import path_class
+from gitevolve.classify.words import word_set
+from gitevolve.git.repo import Repo
+from gitevolve.memory.redact import redact
+
+MAX_COMMITS_READ = 20_000
+# A project, an owner or a person may be called one of these, but in a sentence it is far likelier just a word.
+COMMON_NAMES = word_set("""
+    api app backend build client code com core demo dev docs frontend git lib library main master project repo
+    repository server service site src test tests tmp tool tools user web work workspace
+""")
+# Given names that are also words, as which they may open a sentence.
+WORDLIKE_NAMES = word_set("will mark may bill grant max pat rob art chase drew frank long page read the not just")
+# Runtimes and frameworks that are spelt like files.
+PRODUCTS = r"(?i)(?:node|next|nuxt|vue|react|three|d3|express)\.js"
+STANDARDS = "UTF|SHA|ISO|RFC|CVE|CWE|AES|RSA|PEP|TLS|CRC|UCS|IEEE|GPL|HTTP|ECMA|BASE"
+TICKET = rf"(?:[\w.-]++/[\w.-]++)?#\d++|\b(?!(?:{STANDARDS})-)[A-Z]{{2,10}}-\d++\b"
+COMMIT = r"\b(?=[a-f]*+\d)(?=\d*+[a-f])[0-9a-f]{7,64}\b|\b\d{10}(?:\d{30})?(?= \(\d{4}-)"
+URL = r"\b(?:[a-z+]{2,12}://|www\.|git@)[^\s<>`)]*[^\s<>`).,;:]"
+# With what a sentence usually puts before one, so that what is left still reads well.
+REPLACEMENTS = (
+    (rf"(?: ?\b(?:[Ss]ee|at))? ?\(?<?(?:{URL})>?\)?", " (link removed)"),
+    (r"<?(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++>?", "someone"),
+    (r"(?<=\b(?:by|to|cc) )@[\w-]++|(?<=\b(?:from|with) )@[\w-]++|(?<=[Tt]hanks )@[\w-]++", "someone"),
+    (rf" ?[(\[](?:{TICKET}|{COMMIT})[)\]]", ""),
+    (rf"(?:\b(?:issue|ticket|bug|PR) )?(?<![\w.-])(?:{TICKET})|#\d++", "a ticket"),
+    (rf"(?:\b[Cc]ommit )?`?(?:{COMMIT})`?(?: \((?:\d{{4}}-\d\d-\d\d|\"[^\"]{{0,200}}\")\))?", "an earlier commit"),
+)
+# A path, a file's name or a dotted identifier, perhaps as code, with a line number or as a call.
+TOKEN = r"(?<![\w./\\~-])(`?)((?:<tmp>|[A-Za-z]:(?=\\))?[\w./\\~-]*\w/?)((?::\d+){1,2}|::\w+|\(\))?\1"
+
+
+class Details:
+    """What belongs to one project. `kept` are words that the user says do not."""
+
+    def __init__(self, repo: Repo, paths: Iterable[str], symbols: Iterable[str], kept: Collection[str] = ()) -> None:
+        self._kept = {word.lower() for word in kept}
+        tracked = (repo.ask("ls-files", "-z") or "").split("\0")
+        files = {path for path in (*tracked, *paths) if path and "*" not in path}
+        # Every project has its package.json, so that name alone gives nothing away.
+        own = {path for path in files if path_class(path, repo.config) not in ("build", "lock", "ci")}
+        self._files = {path.rpartition("/")[2] for path in own if "." in path.rpartition("/")[2][1:]}
+        self._folders = {folder for path in files for folder in path.split("/")[:-1]}
+        self._paths = {path.strip("/") for path in files if "/" in path}
+        self._symbols = {name for symbol in symbols for name in (symbol, *symbol.split("."))}
+        self._names = [name for name in _project_names(repo) if name not in self._kept]
+        self._people = _people(repo)
+
+    def stripped(self, text: str) -> str:
+        text = redact(text)
+        for pattern, general in REPLACEMENTS:
+            text = self._replaced(pattern, general, text)
+        text = self._without_people(re.sub(TOKEN, self._general_token, text))
+        for name in self._names:
+            text = re.sub(rf"(?i)(?:\b(?:the|our) )?(?<![\w.`/-]){_spelt(name)}(?![\w(`-]|\.\w)", "the project", text)
+            text = re.sub(_inside_a_name(name), "project", text)
+        text = re.sub(r"\b(a (?:file|folder|function|ticket)|someone)(?:(?:,| and|, and)? \1\b)+", r"\1", text)
+        return re.sub(r"(?i)\b(?:the|an?) (?=a (?:file|folder|function)\b)", "", text).strip()
+
+    def name_in(self, code: str) -> str | None:
+        """The project's name, if this code has it."""
+        return next((name for name in self._names if re.search(_inside_a_name(name), code)), None)
+
+    def _replaced(self, pattern: str, general: str, text: str) -> str:
+        return re.sub(
+            pattern, lambda found: found[0] if found[0].strip(" `()<>").lower() in self._kept else general, text
+        )
+
+    def _general_token(self, found: re.Match[str]) -> str:
+        quoted, word, ending = found.groups()
+        parts = re.split(r"[/\\]", word.removeprefix("./").rstrip("/"))
+        if word.lower() in self._kept or re.fullmatch(PRODUCTS, word):
+            return found[0]
+        if parts[-1] in self._files or self._is_path(word, parts):
+            return "a file" if "." in parts[-1] or word in self._paths else "a folder"
+        is_code = quoted or ending == "()" or re.search(r"[_.]|[a-z][A-Z]", word)
+        return "a function" if is_code and word in self._symbols else found[0]
+
+    def _is_path(self, word: str, parts: list[str]) -> bool:
+        """Not "read/write", nor a place that every machine has, such as /dev/null."""
+        if word.startswith(("~/", "~\\", "<tmp>", "./", "../")) or word in self._paths:
+            return True
+        if len(parts) == 1:
+            return word.endswith("/") and parts[0] in self._folders
+        if word.startswith(("/dev/", "/etc/", "/proc/", "/sys/", "/usr/", "/bin/")):
+            return False
+        has_ending = re.search(r"\w\.[A-Za-z]\w{0,4}$", parts[-1])
+        return bool(has_ending) or (not parts[0] and len(parts) > 2) or self._folders.issuperset(parts)
+
+    def _without_people(self, text: str) -> str:
+        """In full, by handle, or by one name with its capital."""
+        lowered = text.lower()
+        people = sorted((name for name in self._people if name.lower() in lowered), key=lambda name: (-len(name), name))
+        for name in people:
+            text = self._replaced(_mention(name), "someone", text)
+        return text
+
+
+def _project_names(repo: Repo) -> list[str]:
+    """Its folder's, and the owner and name in each remote's address; the longest first."""
+    home = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.common_dir
+    names = {home.name, repo.root.name}
+    for line in (repo.ask("config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines():
+        address = line.partition(" ")[2].rstrip("/")
+        is_hosted = re.match(r"(?!file:)[\w.@+-]{2,}:", address)
+        names.update(re.split(r"[/:\\]", address)[-2 if is_hosted else -1 :])
+    plain = {name.lower().removesuffix(".git") for name in names}
+    usable = (name for name in plain if len(name) > 2 and name not in COMMON_NAMES and re.search(r"[^\W_]", name))
+    return sorted(usable, key=lambda name: (-len(name), name))
+
+
+def _spelt(name: str) -> str:
+    """`acme-billing` is also written acme_billing, AcmeBilling and Acme Billing."""
+    return "[-_. ]?".join(map(re.escape, re.findall(r"[^\W_]+", name)))
+
+
+def _inside_a_name(name: str) -> str:
+    return rf"(?:(?<![^\W_])|(?<=\blib)|(?<=[a-z])(?=[A-Z]))(?i:{_spelt(name)})(?![a-z])"
+
+
+def _mention(name: str) -> str:
+    case = "(?i)" if " " in name or name.startswith("@") else ""
+    mid_sentence = r"(?<=[\w,] )" if name.lower() in WORDLIKE_NAMES else ""
+    return rf"{case}{mid_sentence}(?<![\w`.]){re.escape(name)}(?![\w(`]|\.\w)"
+
+
+def _people(repo: Repo) -> set[str]:
+    log = repo.ask("log", "--no-show-signature", f"-{MAX_COMMITS_READ}", "--format=%an%x00%al") or ""
+    people = set()
+    for line in set(log.split("\n")):
+        name, _, account = line.partition("\0")
+        parts = [part for part in name.split() if part.istitle() and len(part) > 2]
+        people |= {*parts, f"@{account.rpartition('+')[2]}", name if " " in name else f"@{name}"}
+    return {name for name in people if len(name) > 2 and name.lower() not in COMMON_NAMES}
