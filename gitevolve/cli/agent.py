@@ -1,0 +1,83 @@
+"""`agent install`, `agent uninstall` and `mcp`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import click
+
+from gitevolve.cli.opening import HOW_TO_START
+from gitevolve.cli.output import emit, json_option, say, warn
+from gitevolve.core.errors import EvolveError
+from gitevolve.git.repo import open_repo
+from gitevolve.install.agents import Step, install_agent, uninstall_agent
+from gitevolve.install.clients import CLIENTS
+from gitevolve.learn.catch_up import is_started
+
+NEEDS_EXTRA = "the MCP server needs the mcp extra"
+HOW_TO_GET_EXTRA = 'run `pip install ".[mcp]"` in a clone of gitevolve'
+
+client_argument = click.argument("name", type=click.Choice(list(CLIENTS), case_sensitive=False))
+user_option = click.option("--user", is_flag=True, help="In your own settings, for every repository.")
+
+
+@click.group()
+def agent() -> None:
+    """Give a coding agent the memory: Claude Code, Gemini CLI, Codex CLI or Cursor."""
+
+
+@agent.command()
+@client_argument
+@user_option
+@click.option("--no-mcp", is_flag=True, help="Add only the hooks and the skill.")
+@json_option
+def install(name: str, user: bool, no_mcp: bool, as_json: bool) -> None:
+    """Add hooks, the MCP server and a skill to a client's settings."""
+    client, project, has_extra = CLIENTS[name], _project(user), bool(find_spec("mcp"))
+    _print_steps(name, install_agent(client, project, has_extra and not no_mcp), project, as_json)
+    if not has_extra and not no_mcp:
+        warn(f"No server was added: {NEEDS_EXTRA}; {HOW_TO_GET_EXTRA}, then this command again.")
+    if project and not is_started(open_repo()):
+        warn(HOW_TO_START)
+    if not as_json:
+        say(client.next_step)
+
+
+@agent.command()
+@client_argument
+@user_option
+@json_option
+def uninstall(name: str, user: bool, as_json: bool) -> None:
+    """Remove exactly what install added."""
+    project = _project(user)
+    steps = uninstall_agent(CLIENTS[name], project)
+    _print_steps(name, [step for step in steps if step.action != "unchanged"], project, as_json)
+    if not as_json and all(step.after == step.before for step in steps):
+        say(f"Nothing to remove from {'your own' if user else 'the project'} settings for {CLIENTS[name].title}.")
+
+
+@click.command()
+@click.option("--json", is_flag=True, expose_value=False, hidden=True)
+def mcp() -> None:
+    """Serve the memory to an MCP client, over stdio."""
+    if not find_spec("mcp"):
+        raise EvolveError(NEEDS_EXTRA, HOW_TO_GET_EXTRA)
+    from gitevolve.agents.server import server
+
+    server.run()
+
+
+def _project(user: bool) -> Path | None:
+    if user:
+        return None
+    if (repo := open_repo()).bare:
+        raise EvolveError("there is no work tree here to hold a project's settings", "run this in one, or add --user")
+    return repo.root
+
+
+def _print_steps(name: str, steps: list[Step], project: Path | None, as_json: bool) -> None:
+    for step in steps:
+        if as_json:
+            emit({"client": name} | step.as_json())
+        else:
+            path = step.path.relative_to(project) if project else step.path
+            say(f"{step.action:10}{path} ({step.kept or ', '.join(step.parts)})")
