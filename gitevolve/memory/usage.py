@@ -31,14 +31,18 @@ def log_miss(state_dir: Path, query: str, session: str | None = None) -> None:
     _log(state_dir, {"type": "miss", "query": one_line(redact(query[:4000]), MAX_QUERY_LENGTH)}, session)
 
 
+def log_at(state_dir: Path, entry: dict[str, Any], seconds: int, session: str | None) -> None:
+    """For what happened at another time, as in an import. With no session, the day stands for one."""
+    entry = entry | {"time": seconds, "session": (session or day_of(seconds))[:100]}
+    append_line(state_dir / USAGE_LOG, json.dumps(entry), USAGE_LOG_BYTES)
+
+
 def read_usage(state_dir: Path) -> Iterator[dict[str, Any]]:
     """Entries with `type`, `time` and `session`: `shown` has a lesson's `id`, and `miss` a `query`."""
     return read_lines(state_dir / USAGE_LOG)
 
 
 def _log(state_dir: Path, entry: dict[str, Any], session: str | None) -> None:
-    now = int(time.time())
-    entry |= {"time": now, "session": (session or os.environ.get("GITEVOLVE_SESSION") or day_of(now))[:100]}
     # Counting is never worth failing the caller.
     with suppress(OSError):
-        append_line(state_dir / USAGE_LOG, json.dumps(entry), USAGE_LOG_BYTES)
+        log_at(state_dir, entry, int(time.time()), session or os.environ.get("GITEVOLVE_SESSION"))
