@@ -1,0 +1,1 @@
+"""A client for the EvoMap Hub, reached directly or through Evolver's local Proxy."""
