@@ -1,6 +1,7 @@
 """Counting tokens with no tokenizer, and filling a page up to a budget."""
 
 import re
+from functools import lru_cache
 
 
 def estimate_tokens(text: str) -> int:
@@ -20,11 +21,11 @@ class Page:
         self.room = room
         self._sections: dict[str, dict[object, str]] = {heading: {} for heading in headings}
 
-    def put(self, heading: str, key: object, block: str) -> bool:
-        """False, with nothing changed, if it does not fit. It replaces any earlier block with that key."""
+    def put(self, heading: str, key: object, block: str, spared: int = 0) -> bool:
+        """False, with nothing changed, unless it fits with `spared` left over. It replaces the key's earlier block."""
         blocks = self._sections[heading]
         cost = cost_of(block) + (0 if blocks else cost_of(heading)) - cost_of(blocks.get(key, ""))
-        if cost > self.room:
+        if cost > self.room - spared:
             return False
         self.room -= cost
         blocks[key] = block
@@ -34,6 +35,7 @@ class Page:
         return [text for heading, blocks in self._sections.items() if blocks for text in (heading, *blocks.values())]
 
 
+@lru_cache(maxsize=4096)
 def cost_of(block: str) -> int:
     """With the blank line that parts it from the next."""
     return estimate_tokens(f"{block}\n\n") if block else 0

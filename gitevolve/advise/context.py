@@ -1,5 +1,6 @@
 """What an agent should know now, within a budget. Agents' hooks call this, so it imports little."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -20,9 +21,10 @@ from gitevolve.library.reading import read_library
 from gitevolve.library.rules import Problem
 from gitevolve.memory.index import Index
 
-OPENING = "When you follow something below, cite it as `[Rule: <id>]` in your answer or commit message."
+OPENING = "Cite each rule or lesson that you follow as `[Rule: <id>]`."
 FULL, SKELETON, LEFT_OUT = "full", "skeleton", "left_out"
-MAX_IDS_NAMED = 30
+# The most of the budget that goes on naming what did not fit.
+NAMES_SHARE = 0.25
 
 
 class Context(NamedTuple):
@@ -73,22 +75,24 @@ def build_context(
 def fitted(entries: list[Entry], budget: int, problems: list[Problem]) -> Context:
     """`entries` come most important first."""
     broken = f"{counted(len(problems), 'rule file')} cannot be read; run `git evolve weave`." if problems else ""
+    broken = broken if cost_of(broken) <= budget else ""
     room = budget - cost_of(OPENING) - cost_of(broken)
-    page, forms = _filled(entries, room)
-    notice = ""
-    if LEFT_OUT in forms:
-        reserved = cost_of(_notice(len(entries), []))
-        page, forms = _filled(entries, room - reserved)
-        missing = [entry.cited_as for entry, form in zip(entries, forms, strict=True) if form == LEFT_OUT]
-        notices = (_notice(len(missing), missing[:count]) for count in range(MAX_IDS_NAMED, -1, -1))
-        spare = page.room + reserved if page.blocks() else budget - cost_of(broken)
-        notice = next((text for text in notices if missing and cost_of(text) <= spare), "")
+    page, forms = _filled(entries, room, 0)
+    # Room is set aside to count and to name what is left out, which may leave out more.
+    for_count, for_names = cost_of(_notice(len(entries), [])), -1
+    while (missing := _missing(entries, forms)) and for_names < (
+        needed := min(cost_of(", ".join(missing)), int(budget * NAMES_SHARE))
+    ):
+        for_names = needed
+        page, forms = _filled(entries, room - for_count, for_names)
     blocks = [OPENING, *page.blocks()] if page.blocks() else []
-    text = "\n\n".join(filter(None, [*blocks, notice, broken if cost_of(broken) <= budget else ""]))
+    notice = _longest_notice(missing, budget - sum(map(cost_of, [*blocks, broken])))
+    text = "\n\n".join(filter(None, [*blocks, notice, broken]))
     return Context(text, budget, list(zip(entries, forms, strict=True)), problems)
 
 
-def _filled(entries: list[Entry], room: int) -> tuple[Page, list[str]]:
+def _filled(entries: list[Entry], room: int, spared: int) -> tuple[Page, list[str]]:
+    """Only safety rules may use the `spared` part of the room."""
     page, forms = Page(HEADINGS, room), [LEFT_OUT] * len(entries)
     # Every safety rule is named before any of them is spelt out, so that a long one cannot push out the next.
     tries = [(number, SKELETON) for number, entry in enumerate(entries) if entry.heading == SAFETY]
@@ -96,11 +100,23 @@ def _filled(entries: list[Entry], room: int) -> tuple[Page, list[str]]:
         tries += [(number, SKELETON)] if entry.heading == DEPENDENCIES else [(number, FULL), (number, SKELETON)]
     for number, form in tries:
         entry = entries[number]
-        if forms[number] != FULL and page.put(entry.heading, number, entry.full if form == FULL else entry.skeleton):
+        block = entry.full if form == FULL else entry.skeleton
+        if forms[number] != FULL and page.put(entry.heading, number, block, 0 if entry.heading == SAFETY else spared):
             forms[number] = form
     return page, forms
 
 
+def _missing(entries: list[Entry], forms: list[str]) -> list[str]:
+    return [entry.cited_as for entry, form in zip(entries, forms, strict=True) if form == LEFT_OUT]
+
+
+def _longest_notice(ids: list[str], room: int) -> str:
+    too_many = bisect_right(range(len(ids) + 1), room, key=lambda count: cost_of(_notice(len(ids), ids[:count])))
+    return _notice(len(ids), ids[: too_many - 1]) if too_many else ""
+
+
 def _notice(count: int, ids: list[str]) -> str:
-    named = f" ({', '.join(ids)}{', ...' if len(ids) < count else ''})" if ids else ""
-    return f"Left out to fit the budget: {count}{named}. Raise `git evolve context --budget`."
+    if not count:
+        return ""
+    named = f": {', '.join(ids)}" if ids else ""
+    return f"{count} more left out to fit the budget{named}"

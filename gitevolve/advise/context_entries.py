@@ -64,8 +64,10 @@ class Entry(NamedTuple):
 def lesson_entries(repo: Repo, index: Index, work: Surroundings) -> list[Entry]:
     """What recall finds, then the project's standing rules, then, with no query to go by, what is recent."""
     query, paths = work.query, work.paths[:MAX_RECALL_PATHS]
-    found = recall(repo, index, query, paths, MAX_RECALLED) if query.strip() or paths else []
-    entries = [_of_hit(hit, RECALLED) for hit in found]
+    found = recall(repo, index, query, paths, 2 * MAX_RECALLED) if query.strip() or paths else []
+    # A commit that merely shares words with the query teaches nothing, and would take a rule's room.
+    telling = [hit for hit in found if hit.lesson or (hit.outcome and hit.outcome.failed)]
+    entries = [_of_hit(hit, RECALLED) for hit in telling[:MAX_RECALLED]]
     standing = [lesson for one in index.column(STANDING_IDS) if (lesson := lesson_of(index, one))]
     entries += [_of_lesson(lesson, "standing") for lesson in standing if _applies(lesson, work)]
     entries += [] if query.strip() else [_of_hit(hit, "recent") for hit in recent(repo, index)]

@@ -5,21 +5,25 @@ from collections.abc import Collection, Iterable
 
 from gitevolve.classify.paths import path_class
 from gitevolve.classify.words import word_set
+from gitevolve.git.objects import read_blobs
 from gitevolve.git.repo import Repo
 from gitevolve.memory.redact import redact
 
 MAX_COMMITS_READ = 20_000
+MANIFESTS = ("pyproject.toml", "package.json", "Cargo.toml", "composer.json", "go.mod")
+PACKAGE_NAME = r"""(?m)(?:^name ?= ?["']|"name": ?"|^module )([@\w./-]{1,200})"""
 # A project, an owner or a person may be called one of these, but in a sentence it is far likelier just a word.
 COMMON_NAMES = word_set("""
     api app backend build client code com core demo dev docs frontend git lib library main master project repo
     repository server service site src test tests tmp tool tools user web work workspace
 """)
 # Given names that are also words, as which they may open a sentence.
-WORDLIKE_NAMES = word_set("will mark may bill grant max pat rob art chase drew frank long page read the not just")
+WORDLIKE_NAMES = word_set("will per mark may bill grant max pat rob art chase drew frank long page read the not just")
 # Runtimes and frameworks that are spelt like files.
 PRODUCTS = r"(?i)(?:node|next|nuxt|vue|react|three|d3|express)\.js"
 STANDARDS = "UTF|SHA|ISO|RFC|CVE|CWE|AES|RSA|PEP|TLS|CRC|UCS|IEEE|GPL|HTTP|ECMA|BASE"
 TICKET = rf"(?:[\w.-]++/[\w.-]++)?#\d++|\b(?!(?:{STANDARDS})-)[A-Z]{{2,10}}-\d++\b"
+TICKET_WORD = "(?i:issue|ticket|bug|PR)"
 COMMIT = r"\b(?=[a-f]*+\d)(?=\d*+[a-f])[0-9a-f]{7,64}\b|\b\d{10}(?:\d{30})?(?= \(\d{4}-)"
 URL = r"\b(?:[a-z+]{2,12}://|www\.|git@)[^\s<>`)]*[^\s<>`).,;:]"
 # With what a sentence usually puts before one, so that what is left still reads well.
@@ -28,7 +32,7 @@ REPLACEMENTS = (
     (r"<?(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.[\w-]++)++>?", "someone"),
     (r"(?<=\b(?:by|to|cc) )@[\w-]++|(?<=\b(?:from|with) )@[\w-]++|(?<=[Tt]hanks )@[\w-]++", "someone"),
     (rf" ?[(\[](?:{TICKET}|{COMMIT})[)\]]", ""),
-    (rf"(?:\b(?:issue|ticket|bug|PR) )?(?<![\w.-])(?:{TICKET})|#\d++", "a ticket"),
+    (rf"(?:\b{TICKET_WORD} )?(?<![\w.-])(?:{TICKET})|#\d++|\b{TICKET_WORD} \d++", "a ticket"),
     (rf"(?:\b[Cc]ommit )?`?(?:{COMMIT})`?(?: \((?:\d{{4}}-\d\d-\d\d|\"[^\"]{{0,200}}\")\))?", "an earlier commit"),
 )
 # A path, a file's name or a dotted identifier, perhaps as code, with a line number or as a call.
@@ -47,18 +51,22 @@ class Details:
         self._files = {path.rpartition("/")[2] for path in own if "." in path.rpartition("/")[2][1:]}
         self._folders = {folder for path in files for folder in path.split("/")[:-1]}
         self._paths = {path.strip("/") for path in files if "/" in path}
+        self._areas = {_plain(name.partition(".")[0]) for name in self._files | self._folders} - {""}
         self._symbols = {name for symbol in symbols for name in (symbol, *symbol.split("."))}
         self._names = [name for name in _project_names(repo) if name not in self._kept]
         self._people = _people(repo)
 
     def stripped(self, text: str) -> str:
         text = redact(text)
+        area, colon, rest = text.partition(": ")
+        if colon and _plain(area) in self._areas:
+            text = rest
         for pattern, general in REPLACEMENTS:
             text = self._replaced(pattern, general, text)
         text = self._without_people(re.sub(TOKEN, self._general_token, text))
         for name in self._names:
             text = re.sub(rf"(?i)(?:\b(?:the|our) )?(?<![\w.`/-]){_spelt(name)}(?![\w(`-]|\.\w)", "the project", text)
-            text = re.sub(_inside_a_name(name), "project", text)
+            text = re.sub(_inside_a_name(name), lambda found: _in_case_of(found[0], "project"), text)
         text = re.sub(r"\b(a (?:file|folder|function|ticket)|someone)(?:(?:,| and|, and)? \1\b)+", r"\1", text)
         return re.sub(r"(?i)\b(?:the|an?) (?=a (?:file|folder|function)\b)", "", text).strip()
 
@@ -79,7 +87,9 @@ class Details:
         if parts[-1] in self._files or self._is_path(word, parts):
             return "a file" if "." in parts[-1] or word in self._paths else "a folder"
         is_code = quoted or ending == "()" or re.search(r"[_.]|[a-z][A-Z]", word)
-        return "a function" if is_code and word in self._symbols else found[0]
+        if is_code and word in self._symbols:
+            return "a constant" if word.isupper() else "a function"
+        return found[0]
 
     def _is_path(self, word: str, parts: list[str]) -> bool:
         """Not "read/write", nor a place that every machine has, such as /dev/null."""
@@ -89,7 +99,7 @@ class Details:
             return word.endswith("/") and parts[0] in self._folders
         if word.startswith(("/dev/", "/etc/", "/proc/", "/sys/", "/usr/", "/bin/")):
             return False
-        has_ending = re.search(r"\w\.[A-Za-z]\w{0,4}$", parts[-1])
+        has_ending = re.search(r"[^\W\d]\w{0,40}\.[A-Za-z]\w{0,4}$", parts[-1])
         return bool(has_ending) or (not parts[0] and len(parts) > 2) or self._folders.issuperset(parts)
 
     def _without_people(self, text: str) -> str:
@@ -102,9 +112,12 @@ class Details:
 
 
 def _project_names(repo: Repo) -> list[str]:
-    """Its folder's, and the owner and name in each remote's address; the longest first."""
+    """Its folder's, its package's, and the owner and name in each remote's address; the longest first."""
     home = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.common_dir
     names = {home.name, repo.root.name}
+    for manifest in read_blobs(repo, [f"HEAD:{name}" for name in MANIFESTS], lenient=True):
+        if declared := re.search(PACKAGE_NAME, (manifest or b"").decode(errors="replace")):
+            names.update(declared[1].lstrip("@").split("/")[-2:])
     for line in (repo.ask("config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines():
         address = line.partition(" ")[2].rstrip("/")
         is_hosted = re.match(r"(?!file:)[\w.@+-]{2,}:", address)
@@ -114,13 +127,22 @@ def _project_names(repo: Repo) -> list[str]:
     return sorted(usable, key=lambda name: (-len(name), name))
 
 
+def _plain(name: str) -> str:
+    return name.lower().replace("-", "_")
+
+
+def _in_case_of(model: str, word: str) -> str:
+    return word.upper() if model.isupper() else word.title() if model[0].isupper() else word
+
+
 def _spelt(name: str) -> str:
     """`acme-billing` is also written acme_billing, AcmeBilling and Acme Billing."""
     return "[-_. ]?".join(map(re.escape, re.findall(r"[^\W_]+", name)))
 
 
 def _inside_a_name(name: str) -> str:
-    return rf"(?:(?<![^\W_])|(?<=\blib)|(?<=[a-z])(?=[A-Z]))(?i:{_spelt(name)})(?![a-z])"
+    start = r"(?:(?<![^\W_])|(?<=\blib)|(?<=[a-z])(?=[A-Z]))"
+    return rf"{start}(?:(?i:{_spelt(name)})(?![a-z])|{_spelt(name.upper())}(?=[a-z]))"
 
 
 def _mention(name: str) -> str:

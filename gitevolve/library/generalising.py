@@ -8,7 +8,7 @@ from gitevolve.classify.paths import suffix
 from gitevolve.classify.words import stem, word_set
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.patterns import matches, translate
-from gitevolve.core.text import counted, one_line
+from gitevolve.core.text import one_line
 from gitevolve.git.repo import Repo
 from gitevolve.learn.vocabulary import EMPTY, LEADING, VERBS
 from gitevolve.library.details import Details
@@ -24,13 +24,18 @@ DEFAULT_LEVEL = "G2"
 MAX_KEYWORDS = 4
 MAX_PAIRS = 12
 FILE_TYPE = r"\*\.[\w+]+"
+# A remedy that is only the fix's diff. A few words of code may hold elsewhere; whole statements do not.
+DIFF_AS_ADVICE = r"In \S+, (\w+)( .*`.*)"
+MAX_QUOTED_CODE = 90
+# So many tasks have these words that a rule triggered by one would come up for nothing.
+COMMONPLACE = word_set("app data default directly lib list longer message method missing mode name tool type value way")
 # Glue, and the words that stand in for a project's details.
 GLUE = word_set("""
     about after again all any are because been before being between but can cannot could did does dont each every for
     from had has have how instead into its may more must not now off once one our out over own rather same should than
     that their them there these they this those through too under until very was were what when where which while why
     will with without would you your
-    commit earlier file folder function link project redacted removed someone ticket
+    commit constant earlier file folder function link project redacted removed someone ticket
 """)
 
 
@@ -76,15 +81,16 @@ def subject_words(text: str) -> list[str]:
 def keywords(title: str, rest: str) -> list[str]:
     """The title's nouns, as near as can be told; first those that the rest repeats, then the longer ones."""
     repeated = set(map(stem, subject_words(rest)))
-    vague = set(map(stem, EMPTY | VERBS))
+    vague = set(map(stem, EMPTY | VERBS | COMMONPLACE))
     words = [word for word in subject_words(title) if stem(word) not in vague]
     words.sort(key=lambda word: (stem(word) not in repeated, -len(word)))
-    return [_singular(word) for word in words[: MAX_PAIRS if re.search(UNSPACED, title) else MAX_KEYWORDS]]
+    return [_singular(word, title) for word in words[: MAX_PAIRS if re.search(UNSPACED, title) else MAX_KEYWORDS]]
 
 
-def _singular(word: str) -> str:
+def _singular(word: str, title: str) -> str:
     """A trigger also matches its plural."""
-    if len(word) <= 4 or word.endswith(("ss", "us", "is")):
+    is_name = word[1:] not in title or not word.isalpha()
+    if is_name or len(word) <= 4 or word.endswith(("ss", "us", "is")):
         return word
     return re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|s$", "", re.sub(r"ies$", "y", word))
 
@@ -97,20 +103,27 @@ def _words(event: Event) -> tuple[str, str, str]:
         return title, event["cause"].partition(", last in ")[0], "" if event.get("instead") else remedy
     if remedy.startswith(f"{title}\n"):
         remedy = remedy.removeprefix(title)
-    return title, " ".join(filter(None, map(_sentence, (event["symptom"], event["cause"])))), remedy
+    elif diff := re.fullmatch(DIFF_AS_ADVICE, remedy):
+        remedy = diff[1].capitalize() + diff[2] if len(diff[2]) <= MAX_QUOTED_CODE else ""
+    # A terse commit fills its lesson's fields with parts of its subject.
+    symptom, cause, remedy = (
+        "" if text.lower().strip("'\". ") in title.lower() else text
+        for text in (event["symptom"], event["cause"], remedy)
+    )
+    return title, f"{_sentence(symptom)} {_sentence(cause)}", remedy
 
 
 def _sentence(text: str) -> str:
     text = re.sub(r"^(?:a (?:file|folder|function|ticket)|the project|project): ", "", text.strip())
-    opens_generally = re.match(r"(?:an?|the|someone) ", text)
-    return (text[0].upper() + text[1:] if opens_generally else text) + ("." if re.search(r"[\w`]$", text) else "")
+    text = re.sub(r"(?:^|(?<=\w\w\. ))(?:an?|the|someone) ", lambda found: found[0].capitalize(), text)
+    return f"{text}." if re.search(r"[\w`]$", text) and text[-1].isascii() else text
 
 
 def _standing(lesson: Lesson) -> str:
     if lesson.event["origin"] in ("revert", "rollback"):
         return "A change that went against this had to be taken back."
     if lesson.event["origin"] == "fix":
-        return f"It took {counted(lesson.strength, 'fix', 'fixes')} to get this right."
+        return "This went wrong in an earlier project, and had to be fixed."
     return "It proved its worth in an earlier project."
 
 

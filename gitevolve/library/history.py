@@ -49,7 +49,7 @@ def revert(library: Library, name: str | None, confirm: Confirm) -> Revision:
             "the library's first change cannot be undone", "delete the files of rules that you do not want"
         )
     before = _with_file_from(library, commit.tree, commit.parents[0].tree, file) if file else commit.parents[0].tree
-    merged = library.git.merge_trees(commit.tree, head.tree, before)
+    merged = library.merge(commit.tree, before)
     if files := conflicted(merged):
         raise EvolveError(f"{some_of(files)} changed again after {undone.commit[:10]}", "revert that first, or edit it")
     tree = library.tree_from(merged)

@@ -95,7 +95,7 @@ def _merged(library: Library, theirs: pygit2.Commit, prefer: str | None) -> pygi
     _check_incoming(past, theirs.tree)
     if base == ours.id:
         return theirs
-    index = library.git.merge_trees(past, ours.tree, theirs.tree)
+    index = library.merge(past, theirs.tree)
     if (files := conflicted(index)) and not prefer:
         cure = "add --prefer local or --prefer remote; the history keeps the other version"
         raise EvolveError(f"both sides changed {some_of(files)}", cure)

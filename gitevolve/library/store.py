@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 import pygit2
-from pygit2.enums import CheckoutStrategy, FileMode, FileStatus, RepositoryOpenFlag, RepositoryState
+from pygit2.enums import CheckoutStrategy, FileMode, FileStatus, MergeFlag, RepositoryOpenFlag, RepositoryState
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.files import read_text, replace_file, user_data_dir
@@ -78,6 +78,10 @@ class Library:
         for name, text in texts.items():
             index.add(pygit2.IndexEntry(name, self.git.create_blob(text.encode()), FileMode.BLOB))
         return self.tree_from(index)
+
+    def merge(self, past: pygit2.Tree, theirs: pygit2.Tree) -> pygit2.Index:
+        """With no guessing at renames: short rules look so alike that an edit would land in the wrong one."""
+        return self.git.merge_trees(past, self.head.tree, theirs, flags=MergeFlag(0))
 
     def tree_from(self, index: pygit2.Index) -> pygit2.Tree:
         return self.git[index.write_tree(self.git)].peel(pygit2.Tree)
