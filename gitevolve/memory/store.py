@@ -9,7 +9,8 @@ from gitevolve.core.lock import locked
 from gitevolve.git.commits import find_commits
 from gitevolve.git.repo import Repo
 from gitevolve.memory import journal
-from gitevolve.memory.events import COMMIT, encode
+from gitevolve.memory.erasure import cleansed, is_purge, readable
+from gitevolve.memory.events import COMMIT, DamagedLine, encode, is_current, parse
 from gitevolve.memory.evidence import Event
 from gitevolve.memory.index import Index, blank_index, create_index, discard_index, is_corruption, open_index
 from gitevolve.memory.ingest import ingest_event, ingest_line, line_digest
@@ -17,6 +18,7 @@ from gitevolve.memory.notes import note_for
 
 WRITE_LOCK = "write.lock"
 WRITE_WAIT_SECONDS = 300
+IS_PURGE = "json_extract(CAST(line AS TEXT), '$.purge')"
 
 
 class IndexDiscarded(EvolveError):
@@ -30,6 +32,7 @@ class Memory:
         self.repo = repo
         self._lines: list[bytes] | None = None
         self._touched: set[str] = set()
+        self._purged: set[str] = set()
         self._open = False
 
     def record(self, *events: Event) -> None:
@@ -39,17 +42,22 @@ class Memory:
                 return self.record(*events)
         for event in events:
             line = encode(event)
-            if not self.is_purged(event["id"]) and ingest_event(self.index, event, line):
-                self._note(event, line)
+            try:
+                # The index would take such a line, and lose it at its next rebuild.
+                parse(line)
+            except DamagedLine as damage:
+                raise EvolveError(f"cannot record this {event['type']}: {damage.cause}") from None
+            self._enter(event, line)
         return None
 
-    def take(self, line: bytes) -> bool:
-        """Record a line from another journal, byte for byte. False if it was here already."""
+    def take(self, line: bytes, event: Event | None = None) -> bool:
+        """Record a line from another journal, byte for byte. False if it was here already, purged or damaged.
+
+        A caller that has parsed the line passes its `event`.
+        """
         with self.writing():
-            if self.index.value("SELECT seq FROM events WHERE digest = ?", line_digest(line)):
-                return False
-            self._note(ingest_line(self.index, line), line)
-            return True
+            event = event or readable(line)
+            return event is not None and b"\n" not in line.strip() and self._enter(event, line.strip())
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -59,7 +67,7 @@ class Memory:
             return
         with locked(self.repo.state_dir / WRITE_LOCK, WRITE_WAIT_SECONDS):
             self._follow_journal()
-            self._lines, self._touched = [], set()
+            self._lines, self._touched, self._purged = [], set(), self.purged()
             try:
                 with self._transaction():
                     yield
@@ -75,13 +83,30 @@ class Memory:
                 pass
 
     def is_purged(self, event_id: str) -> bool:
-        purges = "+type = 'tombstone' AND json_extract(CAST(line AS TEXT), '$.purge')"
-        return bool(self.index.value(f"SELECT 1 FROM events WHERE target = ? AND {purges}", event_id))
+        query = f"SELECT 1 FROM events WHERE target = ? AND +type = 'tombstone' AND {IS_PURGE}"
+        return bool(self.index.value(query, event_id))
+
+    def purged(self, since: int = 0) -> set[str]:
+        """The targets of the purge tombstones that the index took after its line number `since`."""
+        query = f"SELECT target FROM events WHERE type = 'tombstone' AND seq > ? AND {IS_PURGE}"
+        return set(self.index.column(query, since))
 
     def close(self) -> None:
         if self._open:
             self.index.database.close()
             self._open = False
+
+    def _enter(self, event: Event, line: bytes) -> bool:
+        clean = cleansed(event, line, self._purged)
+        if clean is None:
+            return False
+        line = line if clean is event else encode(clean)
+        if is_current(clean):
+            if is_new := ingest_event(self.index, clean, line):
+                self._note(clean, line)
+        elif is_new := not self.index.value("SELECT seq FROM events WHERE digest = ?", line_digest(line)):
+            self._note(ingest_line(self.index, line), line)
+        return is_new
 
     def _reconnect(self) -> None:
         """Another process may have replaced the file since it was opened."""
@@ -111,7 +136,7 @@ class Memory:
         """The journal first: if we die before the index commits, the next reader enters these lines again."""
         if not lines:
             return
-        notes = {key: note_for(self.index, key) for key in self._touched if COMMIT.fullmatch(key)}
+        notes = {key: note_for(self.index, key) for key in self._touched}
         before, after = journal.append(self.repo, lines, {sha: text for sha, text in notes.items() if text})
         if before == self.index.meta("tip"):
             self.index.set_meta("tip", after)
@@ -131,11 +156,18 @@ class Memory:
     def _note(self, event: Event | None, line: bytes) -> None:
         assert self._lines is not None
         self._lines.append(line)
-        if event and event.get("how") != "suspected" and (target := event.get("target")):
-            lesson_commits = self.index.column("SELECT sha FROM events WHERE id = ? AND sha IS NOT NULL", target)
-            self._touched.update([target, *lesson_commits])
-        if event and event["type"] != "rewound" and event.get("commit"):
-            self._touched.add(event["commit"])
+        if event:
+            self._touched.update(noted_commits(self.index, event))
+            if is_purge(event):
+                self._purged.add(event["target"])
+
+
+def noted_commits(index: Index, event: Event) -> list[str]:
+    """The commits whose note this event may change."""
+    keys = [event.get("commit")] if event["type"] != "rewound" else []
+    if event.get("how") != "suspected" and (target := event.get("target")):
+        keys += [target, *index.column("SELECT sha FROM events WHERE id = ? AND sha IS NOT NULL", target)]
+    return [key for key in keys if key and COMMIT.fullmatch(key)]
 
 
 def has_memory(repo: Repo) -> bool:
@@ -149,14 +181,28 @@ def open_memory(repo: Repo) -> Iterator[Memory]:
     try:
         memory.refresh()
         yield memory
-    except sqlite3.DatabaseError as error:
-        if not is_corruption(error):
+    except (sqlite3.DatabaseError, ValueError, LookupError, TypeError) as error:
+        # SQLite keeps no checksums, so damage may as well show as a row that makes no sense.
+        if not is_corruption(error) and _is_sound(repo):
             raise
         memory.close()
         discard_index(repo.state_dir)
         raise IndexDiscarded("the index was corrupt and has been discarded", "run the command again") from None
     finally:
         memory.close()
+
+
+def _is_sound(repo: Repo) -> bool:
+    try:
+        if not (index := open_index(repo.state_dir)):
+            return True
+        with closing(index.database):
+            rows = index.execute("SELECT digest, line FROM events WHERE problem IS NULL")
+            whole = all(digest == line_digest(line) for digest, line in rows)
+            return whole and bool(index.value("PRAGMA integrity_check(1)") == "ok")
+    except (sqlite3.DatabaseError, ValueError, TypeError) as error:
+        # Busy or full is not broken.
+        return getattr(error, "sqlite_errorcode", 0) > sqlite3.SQLITE_ERROR and not is_corruption(error)
 
 
 @contextmanager
