@@ -20,10 +20,13 @@ READABLE = f"SELECT key, kind, time, n FROM changes WHERE significant AND scan =
 
 
 class Mined(NamedTuple):
+    """These sort in the order of history."""
+
+    time: int
+    # The order of learning, which settles equal times.
+    number: int
     commit: str
     is_fix: bool
-    # Its place in history; greater is later.
-    order: tuple[int, int]
     swaps: list[Swap]
 
 
@@ -33,11 +36,11 @@ def mined_changes(repo: Repo, index: Index, progress: Progress) -> list[Mined]:
     rows += index.execute(f"{READABLE} AND kind != 'fix' ORDER BY time DESC, n DESC LIMIT {OTHER_CHANGES}")
     known = _swaps_by_commit(repo, [row[0] for row in rows], progress)
     found = [
-        Mined(key, kind == "fix", (time, number), swaps)
+        Mined(time, number, key, kind == "fix", swaps)
         for key, kind, time, number in rows
         if (swaps := [swap for swap in known.get(key, []) if path_class(swap.path, repo.config) == "code"])
     ]
-    return sorted(found, key=lambda change: change.order)
+    return sorted(found)
 
 
 def _swaps_by_commit(repo: Repo, commits: list[str], progress: Progress) -> dict[str, list[Swap]]:

@@ -61,6 +61,8 @@ def proposal_of(index: Index, wanted: str) -> Proposal | None:
     if not versions:
         return None
     event, decision = latest(versions), _decision(index, wanted)
+    if event.get("withdrawn") and decision.get("status", PENDING) == PENDING:
+        return None
     lessons = (lesson_id_for(wanted), str(event["evidence"].get("lesson_id")))
     return Proposal(
         id=wanted,
@@ -92,10 +94,17 @@ def propose(memory: Memory, kind: str, subject: str, title: str, path: str, draf
     content: Event = {"kind": kind, "title": one_line(title), "path": path, "draft": draft, "evidence": evidence}
     with memory.writing():
         versions = _versions(memory.index, wanted)
-        unchanged = versions and all(latest(versions)[key] == value for key, value in content.items())
-        if not versions or not (unchanged or status_of(memory.index, wanted) != PENDING):
+        known = proposal_of(memory.index, wanted)
+        changed = versions and any(latest(versions)[key] != value for key, value in content.items())
+        if not known or (changed and known.status == PENDING):
             memory.record(new_event("proposal", wanted, revision=next_revision(versions), **content))
     return wanted
+
+
+def withdraw(memory: Memory, proposal: Proposal) -> None:
+    """For a pending one whose evidence is gone. It is no decision: new evidence brings the proposal back."""
+    versions = _versions(memory.index, proposal.id)
+    memory.record(latest(versions) | {"revision": next_revision(versions), "withdrawn": True})
 
 
 def decide(memory: Memory, proposal_id: str, status: str, note: str = "") -> None:
@@ -114,11 +123,6 @@ def decide(memory: Memory, proposal_id: str, status: str, note: str = "") -> Non
         memory.record(
             new_event("decision", decision_id, target=proposal_id, status=status, revision=revision, note=note)
         )
-
-
-def status_of(index: Index, wanted: str) -> str:
-    """Also of a proposal that was made and decided in another clone."""
-    return str(_decision(index, wanted).get("status", PENDING))
 
 
 def _versions(index: Index, wanted: str) -> list[Event]:

@@ -182,13 +182,13 @@ def _print_statistics(counts: dict[str, Any]) -> None:
     say(f"{held}; {counted(counts['lessons'], 'lesson')}", bold=True)
     tallies = {name: counts[name].items() for name in ("kinds", "verdicts", "signals")}
     fields((name.title(), ", ".join(f"{key} {n:,}" for key, n in tally)) for name, tally in tallies.items())
-    say(f"\nLessons were used {counted(counts['uses'], 'time')}", bold=True)
+    say(f"\nUses of lessons: {counts['uses']:,}", bold=True)
     if counts["reuse"]:
         rows = [
             (one["lesson_id"][:8], one["shown"], one["cited"], one["sessions"], one["title"]) for one in counts["reuse"]
         ]
         table(("Id", "Shown", "Cited", "Sessions", "Lesson"), rows)
-    say(f"\n{counted(counts['misses'], 'query', 'queries')} found nothing", bold=True)
+    say(f"\nMissed queries: {counts['misses']:,}", bold=True)
     if counts["clusters"]:
         table(
             ("Misses", "Distinct", "About"),

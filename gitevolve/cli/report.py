@@ -1,0 +1,32 @@
+"""`report`."""
+
+from pathlib import Path
+
+import click
+
+from gitevolve.cli.opening import memory_to_read
+from gitevolve.cli.output import emit, json_option, say, warn
+from gitevolve.git.repo import open_repo
+from gitevolve.report.contents import contents
+from gitevolve.report.page import check_destination, write_page
+
+
+@click.command()
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), metavar="FILE", help="By default .git/evolve/report.html."
+)
+@click.option("--open", "show", is_flag=True, help="Open it in your browser.")
+@json_option
+def report(output: Path | None, show: bool, as_json: bool) -> None:
+    """Write the memory as one HTML page that works offline."""
+    repo = open_repo()
+    path = (output or repo.state_dir / "report.html").absolute()
+    check_destination(path)
+    with memory_to_read(repo) as memory:
+        write_page(path, contents(repo, memory.index))
+    emit({"path": str(path), "bytes": path.stat().st_size}) if as_json else say(f"Wrote {path}")
+    if show:
+        import webbrowser
+
+        if not webbrowser.open(path.as_uri()):
+            warn("No browser could be started; open the file yourself.")
