@@ -6,7 +6,11 @@ from collections import defaultdict
 from gitevolve.core.text import one_line
 from gitevolve.memory.lessons import Lesson
 
-SECTIONS = {"remember": "Rules", "proposal": "Rules", "fix": "Fixes", "revert": "Taken back", "rollback": "Taken back"}
+SECTIONS = {
+    **dict.fromkeys(("remember", "conversation", "proposal"), "Rules"),
+    **dict.fromkeys(("fix", "command"), "Fixes"),
+    **dict.fromkeys(("revert", "rollback"), "Taken back"),
+}
 
 
 def lesson_fields(lesson: Lesson) -> list[tuple[str, str]]:

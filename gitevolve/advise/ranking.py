@@ -119,7 +119,7 @@ def _documents(
 
 
 def _add_standing(index: Index, found: dict[str, Candidate], newest: int) -> None:
-    query = """SELECT changes.key, n, time, kind, size, (SELECT count() FROM touches WHERE change = n)
+    query = """SELECT changes.key, n, time, kind, size, files
         FROM json_each(?) CROSS JOIN changes ON changes.key = value"""
     now = index.value("SELECT time FROM changes WHERE n < ? ORDER BY time DESC LIMIT 1", newest)
     for key, number, time, kind, size, files in index.execute(query, (json.dumps(list(found)),)):

@@ -1,7 +1,9 @@
 """The one door for errors: commands print one line, hooks write to a bounded log."""
 
 import json
+import os
 import sqlite3
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -55,3 +57,5 @@ def swallowing(state_dir: Path, where: str) -> Iterator[None]:
         yield
     except Exception as error:
         log_error(state_dir, where, error)
+        if os.environ.get("GITEVOLVE_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)

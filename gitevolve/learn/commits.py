@@ -1,20 +1,19 @@
 """Turning commits into events, oldest first and in bounded steps."""
 
 from collections.abc import Collection, Mapping
-from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
 
 from gitevolve.classify.citations import acknowledgements, cited_rules
 from gitevolve.core.errors import EvolveError, log_error
+from gitevolve.core.text import counted
 from gitevolve.git.ancestry import Ancestry
-from gitevolve.git.commits import read_commits, shallow_boundary
-from gitevolve.git.diffs import commit_changes
+from gitevolve.git.commits import shallow_boundary
 from gitevolve.learn.catch_up import Progress, no_progress
 from gitevolve.learn.lessons import inherit_lessons, record_lesson
 from gitevolve.learn.relations import History, Relations
-from gitevolve.learn.scan import add_scan, scan_commits
-from gitevolve.learn.study import Study, study
+from gitevolve.learn.scan import add_scan, in_steps, scan_commits
+from gitevolve.learn.study import Study
 from gitevolve.memory.events import content_id, link_event
 from gitevolve.memory.index import MIN_ABBREVIATION, Index, Scan
 from gitevolve.memory.lessons import lesson_of, lessons_from
@@ -22,8 +21,6 @@ from gitevolve.memory.lines import stored_spots
 from gitevolve.memory.outcomes import Outcome, outcome_of
 from gitevolve.memory.store import Memory
 
-# Each step is one journal commit, and holds the write lock.
-STEP = 1_000
 MAX_LINKS = 20
 
 
@@ -51,32 +48,28 @@ def learn_graph(
 ) -> Learned:
     """`graph` gives each commit's parents, parents first. `gone` are commits that have just left the branches."""
     repo, wanted = memory.repo, unlearned(memory, graph)
-    _scan_arrivals(memory, graph)
-    ancestry, learned, significant, lessons = Ancestry(repo, graph), [], 0, 0
-    with closing(commit_changes(repo, wanted)) as changes:
-        for start in range(0, len(wanted), STEP):
-            commits = read_commits(repo, wanted[start : start + STEP])
-            with memory.writing():
-                history = History(repo, memory.index, ancestry, commits)
-                for commit, change in zip(commits, islice(changes, STEP), strict=True):
-                    if change and not memory.index.knows(commit.sha):
-                        one = study(commit, change, repo.config)
-                        lessons += _record(memory, history, one, gone)
-                        significant += one.found.significant
-                        learned.append(commit.sha)
-            progress(start + len(commits), len(wanted))
-    if unreadable := sum(not memory.index.knows(sha) for sha in wanted):
-        cause = f"the files of {unreadable} commits are not in this clone"
+    _scan_arrivals(memory, graph, progress)
+    ancestry, learned = Ancestry(repo, graph), {}
+
+    def enter(found: list[Study]) -> None:
+        history = History(repo, memory.index, ancestry, [one.commit for one in found])
+        for one in found:
+            if not memory.index.knows(one.commit.sha):
+                learned[one.commit.sha] = (one.found.significant, _record(memory, history, one, gone))
+
+    in_steps(memory, wanted, progress, enter)
+    if unreadable := sum(sha not in learned and not memory.index.knows(sha) for sha in wanted):
+        cause = f"the files of {counted(unreadable, 'commit')} are not in this clone"
         log_error(repo.state_dir, "learn", EvolveError(cause, "in a partial clone, `git evolve learn` fetches them"))
-    return Learned(learned, significant, lessons, unreadable)
+    significant, lessons = (sum(facts[column] for facts in learned.values()) for column in (0, 1))
+    return Learned(list(learned), significant, lessons, unreadable)
 
 
-def _scan_arrivals(memory: Memory, graph: Mapping[str, list[str]]) -> None:
+def _scan_arrivals(memory: Memory, graph: Mapping[str, list[str]], progress: Progress) -> None:
     """Commits whose outcome came by sync before their objects did."""
     query = f"SELECT n FROM changes WHERE key = ? AND scan = {Scan.WITHOUT_OBJECTS}"
     if arrived := [sha for sha in graph if memory.index.value(query, sha)]:
-        with memory.writing():
-            scan_commits(memory, [sha for sha in arrived if memory.index.value(query, sha)])
+        scan_commits(memory, arrived, progress)
 
 
 def _record(memory: Memory, history: History, one: Study, gone: Collection[str]) -> bool:
@@ -91,7 +84,7 @@ def _record(memory: Memory, history: History, one: Study, gone: Collection[str])
     else:
         memory.record(reading)
         memory.record(*(link_event("relands", sha, earlier.key, when) for earlier in _failed_before(equals, one)))
-    add_scan(memory.index, one.commit, one.change, one.trace, reading)
+    add_scan(memory.index, one)
     _record_links(memory, one, relations)
     gave_lesson = one.found.significant and record_lesson(memory, one, relations)
     if twin:
@@ -105,7 +98,8 @@ def _failed_before(equals: list[Outcome], one: Study) -> list[Outcome]:
 
 def _record_links(memory: Memory, one: Study, relations: Relations) -> None:
     sha, when, message = one.commit.sha, one.commit.time, one.commit.message
-    causes, how = (relations.cited, "cited") if relations.cited else (relations.suspected[:1], "suspected")
+    likely = relations.suspected[:1] if relations.is_likely and one.found.significant else []
+    causes, how = (relations.cited, "cited") if relations.cited else (likely, "suspected")
     memory.record(*(link_event("fixes", sha, cause, when, how=how) for cause in causes[:MAX_LINKS]))
     failure = stored_spots([spot.inverse() for spot in one.trace.main]) if relations.reverted else []
     for number, target in enumerate(relations.reverted[:MAX_LINKS]):

@@ -6,7 +6,7 @@ from gitevolve.core.errors import EvolveError
 from gitevolve.core.patterns import translate
 from gitevolve.core.text import one_line
 from gitevolve.git.commits import Commit, find_commits, read_commits
-from gitevolve.learn.distil import LessonText, distil_fix, distil_revert
+from gitevolve.learn.distil import LessonText, distil_revert
 from gitevolve.learn.relations import Relations
 from gitevolve.learn.study import Study
 from gitevolve.memory.events import content_id, lesson_event, link_event, new_event, timestamp
@@ -113,7 +113,7 @@ def _check_dictated(text: str, paths: Sequence[str], avoid: Sequence[str]) -> No
 def _distilled(memory: Memory, one: Study, relations: Relations) -> LessonText | None:
     message, config = one.commit.message, memory.repo.config
     if one.found.kind == "fix":
-        return distil_fix(message, one.change, config)
+        return one.fix_lesson
     if one.found.kind != "revert":
         return None
     reverted = outcome_of(memory.index, relations.reverted[0]) if relations.reverted else None

@@ -9,7 +9,7 @@ from gitevolve.git.ancestry import Ancestry
 from gitevolve.git.commits import Commit, find_commits
 from gitevolve.git.repo import Repo
 from gitevolve.learn.causes import Suspects, suspects
-from gitevolve.learn.study import Study
+from gitevolve.learn.study import Study, mentions_a_repair
 from gitevolve.memory.events import COMMIT
 from gitevolve.memory.index import Index
 from gitevolve.memory.outcomes import Outcome, outcome_of
@@ -22,6 +22,8 @@ MAX_EQUALS = 20
 class Relations(NamedTuple):
     cited: list[str]
     suspected: list[str]
+    # Whether the first suspect stands out enough to be recorded.
+    is_likely: bool
     reverted: list[str]
     fixed_before: str | None
 
@@ -36,14 +38,15 @@ class History:
 
     def relate(self, one: Study) -> tuple[Study, Relations]:
         """The study, with what history adds to its signals."""
-        message, is_fix = one.commit.message, one.found.kind == "fix" and one.found.significant
+        message, kind = one.commit.message, one.found.kind
+        is_repair = kind == "fix" or (kind != "revert" and mentions_a_repair(message))
         cited = self._resolved(one, cited_causes(message)) + self._by_subject(one, fixup_subject(message))
-        guessed = suspects(self.index, self.ancestry, one) if is_fix else Suspects([], None)
+        guessed = suspects(self.index, self.ancestry, one) if is_repair else Suspects([], False, None)
         if guessed.fixed_before:
             one = one.with_signal("recurring_error", f"these lines were fixed before, in {guessed.fixed_before[:10]}")
         reverted = self._reverted(one) if one.found.kind == "revert" else []
         suspected = [sha for sha in guessed.causes if sha not in cited]
-        return one, Relations(list(dict.fromkeys(cited)), suspected, reverted, guessed.fixed_before)
+        return one, Relations(list(dict.fromkeys(cited)), suspected, guessed.is_likely, reverted, guessed.fixed_before)
 
     def equals(self, change_hash: str | None) -> list[Outcome]:
         """Known changes with this diff hash, newest first."""

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from gitevolve.classify.diffhash import diff_hash
 from gitevolve.git.change import Change
@@ -87,8 +87,9 @@ def _run_ends(memory: Memory, commit: Commit, change: Change, ends: set[str]) ->
     """Where a squashed run may end: at a commit elsewhere that shares lines with this one, or at its branch's tip."""
     index, repo, wanted = memory.index, memory.repo, _lines(memory, change)
     shared, order = defaultdict(set), {}
-    for path in {path for path, _, _ in wanted}:
-        for one in sightings(index, names_of(index, path), (line for name, line, _ in wanted if name == path)):
+    for path, group in groupby(sorted(wanted), key=lambda item: item[0]):
+        lines = [line for _, line, _ in group]
+        for one in sightings(index, names_of(index, path), lines, until=2**40):
             if one.key != commit.sha and (path, one.fingerprint, one.added) in wanted:
                 shared[one.key].add((path, one.fingerprint, one.added))
                 order[one.key] = one.n
@@ -116,5 +117,9 @@ def _same_lines(memory: Memory, change: Change, run: dict[str, list[str]]) -> bo
 
 def _lines(memory: Memory, change: Change) -> set[tuple[str, int, bool]]:
     traced = trace(change, memory.repo.config)
-    sides = ((s.path, lines, added) for s in traced.product + traced.tests for added, lines in enumerate(s[1:3]))
+    sides = (
+        (s.path, lines, added)
+        for s in traced.product + traced.tests + traced.docs
+        for added, lines in enumerate(s[1:3])
+    )
     return {(path, line, bool(added)) for path, lines, added in sides for line in lines}

@@ -1,24 +1,27 @@
 """A change in the forms by which the index finds it again: fingerprints, symbols and names."""
 
 import re
+from collections import defaultdict
 from typing import NamedTuple
 from zlib import crc32
 
-from gitevolve.classify.fingerprints import Spot, spots, traced_files
+from gitevolve.classify.fingerprints import Spot, spots
+from gitevolve.classify.paths import path_class
 from gitevolve.classify.symbols import edit_symbol
 from gitevolve.core.config import Config
-from gitevolve.git.change import Change
+from gitevolve.git.change import Change, FileChange
 
-MAX_PRODUCT_LINES = 1_500
-MAX_TEST_LINES = 100
-MAX_EDITS = 60
-MAX_CODE_LENGTH = 12_000
+MAX_PRODUCT_LINES = 6_000
+MAX_OTHER_LINES = 300
+MAX_EDITS = 200
+MAX_CODE_LENGTH = 40_000
 NAME = re.compile(r"[A-Za-z_]\w{3,}", re.ASCII)
 
 
 class Trace(NamedTuple):
     product: list[Spot]
     tests: list[Spot]
+    docs: list[Spot]
     # The definitions that it edits, by path.
     symbols: list[tuple[str, str]]
     # Identifiers in the lines that it adds, and in those that it removes.
@@ -27,27 +30,29 @@ class Trace(NamedTuple):
 
     @property
     def main(self) -> list[Spot]:
-        return self.product or self.tests
+        return self.product or self.tests or self.docs
 
     @property
     def symbol_prints(self) -> list[tuple[str, int]]:
         return [(path, crc32(f"\0{symbol}".encode())) for path, symbol in self.symbols]
 
 
-NO_TRACE = Trace([], [], [], [], [])
-
-
 def trace(change: Change, config: Config, guarded: bool = False) -> Trace:
     """`guarded` is for a change that the guard will look for, however it is wrapped."""
-    product, tests = traced_files(change, config)
-    edits = [(file.path, edit) for file in product or tests for edit in file.edits][:MAX_EDITS]
-    symbols = dict.fromkeys((path, symbol) for path, edit in edits if (symbol := edit_symbol(edit)))
+    files: dict[str, list[FileChange]] = defaultdict(list)
+    for file in change.files:
+        if file.edits:
+            kind = path_class(file.path, config)
+            files["product" if kind in ("code", "build", "ci") else kind].append(file)
+    code = files["product"] or files["test"]
+    edits = [(file.path, edit) for file in code for edit in file.edits][:MAX_EDITS]
     return Trace(
-        spots(product, MAX_PRODUCT_LINES, guarded),
-        spots(tests, MAX_TEST_LINES, guarded),
-        list(symbols),
-        _names([line for file in product or tests for line in file.added]),
-        _names([line for _, edit in edits for line in edit.removed[:20]]),
+        spots(files["product"], MAX_PRODUCT_LINES, guarded),
+        spots(files["test"], MAX_OTHER_LINES, guarded),
+        spots(files["docs"], MAX_OTHER_LINES),
+        list(dict.fromkeys((path, symbol) for path, edit in edits if (symbol := edit_symbol(edit)))),
+        _names([line for _, edit in edits for line in edit.added]),
+        _names([line for _, edit in edits[:30] for line in edit.removed[:20]]),
     )
 
 

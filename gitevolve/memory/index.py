@@ -10,17 +10,22 @@ from gitevolve.memory.evidence import Event
 
 INDEX_FILE = "index.sqlite"
 # An index of any other version is rebuilt.
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 4
 SCHEMA = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 -- Every distinct journal line. One that this version cannot fold has no type; a damaged one has a problem.
-CREATE TABLE events (seq INTEGER PRIMARY KEY, digest BLOB UNIQUE, type, id, sha, target, problem, line BLOB);
+CREATE TABLE events (
+    seq INTEGER PRIMARY KEY, digest BLOB UNIQUE, type TEXT, id TEXT, sha TEXT, target TEXT, problem TEXT, line BLOB
+);
 CREATE INDEX events_by_id ON events (id);
 CREATE INDEX events_by_commit ON events (sha) WHERE sha IS NOT NULL;
 CREATE INDEX events_by_target ON events (target) WHERE target IS NOT NULL;
 CREATE INDEX events_by_type ON events (type);
--- A row for each commit, and each piece of uncommitted work, that has been classified. See Scan for `scan`.
-CREATE TABLE changes (n INTEGER PRIMARY KEY, key TEXT UNIQUE, time, diff_hash, kind, significant, scan, merged, size);
+-- Each commit, and each piece of uncommitted work (whose `merged` is NULL). `size` counts the lines that it added.
+CREATE TABLE changes (
+    n INTEGER PRIMARY KEY, key TEXT UNIQUE, time INT, diff_hash TEXT, kind TEXT, significant INT, scan INT, merged INT,
+    files INT, size INT
+);
 CREATE INDEX changes_by_hash ON changes (diff_hash);
 CREATE INDEX changes_by_time ON changes (time);
 CREATE INDEX changes_unscanned ON changes (n) WHERE scan = 0;
@@ -29,17 +34,16 @@ CREATE INDEX changes_unmerged ON changes (n) WHERE merged = 0;
 CREATE TABLE vocabularies (change INTEGER PRIMARY KEY, names BLOB);
 CREATE TABLE paths (n INTEGER PRIMARY KEY, path TEXT UNIQUE);
 -- Both directions of every rename.
-CREATE TABLE renames (one, other, PRIMARY KEY (one, other)) WITHOUT ROWID;
-CREATE TABLE touches (path, change, PRIMARY KEY (path, change)) WITHOUT ROWID;
-CREATE INDEX touches_by_change ON touches (change);
+CREATE TABLE renames (one INT, other INT, PRIMARY KEY (one, other)) WITHOUT ROWID;
+CREATE TABLE touches (path INT, change INT, PRIMARY KEY (path, change)) WITHOUT ROWID;
 -- A place is a path's number and a line's fingerprint in one integer.
-CREATE TABLE lines (place, change, added, PRIMARY KEY (place, change, added)) WITHOUT ROWID;
+CREATE TABLE lines (place INT, change INT, added INT, PRIMARY KEY (place, change, added)) WITHOUT ROWID;
 -- What the guard looks for: the spots of an undone fix, or of a failure.
-CREATE TABLE mistakes (n INTEGER PRIMARY KEY, type, key, size, spots);
-CREATE TABLE mistake_lines (place, mistake, PRIMARY KEY (place, mistake)) WITHOUT ROWID;
-CREATE TABLE avoids (lesson, text, scope, PRIMARY KEY (lesson, text, scope)) WITHOUT ROWID;
+CREATE TABLE mistakes (n INTEGER PRIMARY KEY, type TEXT, key TEXT, size INT, spots TEXT);
+CREATE TABLE mistake_lines (place INT, mistake INT, PRIMARY KEY (place, mistake)) WITHOUT ROWID;
+CREATE TABLE avoids (lesson TEXT, text TEXT, scope TEXT, PRIMARY KEY (lesson, text, scope)) WITHOUT ROWID;
 -- Where a lesson that comes from no change applies.
-CREATE TABLE scopes (lesson, scope, PRIMARY KEY (lesson, scope)) WITHOUT ROWID;
+CREATE TABLE scopes (lesson TEXT, scope TEXT, PRIMARY KEY (lesson, scope)) WITHOUT ROWID;
 -- The owner of each row of `search`: a change's key, or the id of a lesson that comes from none.
 CREATE TABLE documents (n INTEGER PRIMARY KEY, owner TEXT);
 CREATE INDEX documents_by_owner ON documents (owner);

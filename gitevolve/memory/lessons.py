@@ -99,6 +99,8 @@ def _is_same(one: Outcome, other: Outcome | None) -> bool:
 
 
 def _overtaken(index: Index, origin: str, source: Outcome) -> str:
+    if origin == "revert" and source.rewound:
+        return "the revert was undone"
     if origin == "rollback":
         if not source.failed:
             return "the change no longer counts as failed"

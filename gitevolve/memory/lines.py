@@ -1,7 +1,7 @@
 """Line fingerprints in the index: who added or removed a line, and which mistakes it belongs to."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitevolve.classify.fingerprints import Spot
@@ -66,11 +66,22 @@ def add_lines(index: Index, change: int, spots: list[Spot], symbols: list[tuple[
     index.execute("UPDATE changes SET size = ? WHERE n = ?", (len(added - removed), change))
 
 
-def sightings(index: Index, files: Iterable[int], fingerprints: Iterable[int]) -> Iterator[Sighting]:
+def sightings(index: Index, files: Iterable[int], fingerprints: Iterable[int], until: int) -> list[Sighting]:
+    """The changes up to a time that added or removed these lines in these files, newest first."""
     query = f"""
         SELECT place & {FINGERPRINT_MASK}, added, changes.key, time, kind, size, n
-        FROM json_each(?) CROSS JOIN lines ON place = value CROSS JOIN changes ON n = change"""
-    return map(Sighting._make, index.execute(query, (_places(files, fingerprints),)))
+        FROM json_each(?) CROSS JOIN lines ON place = value CROSS JOIN changes ON n = change
+        WHERE time <= ? ORDER BY time DESC, n DESC"""
+    return list(map(Sighting._make, index.execute(query, (_places(files, fingerprints), until))))
+
+
+def latest_in(index: Index, files: Iterable[int], until: int, count: int) -> list[Sighting]:
+    """The last significant changes to these files up to a time, newest first."""
+    query = """
+        SELECT 0, 1, changes.key, time, kind, size, n
+        FROM json_each(?) CROSS JOIN touches ON touches.path = value CROSS JOIN changes ON n = change
+        WHERE time <= ? ORDER BY time DESC, n DESC LIMIT ?"""
+    return list(map(Sighting._make, index.execute(query, (str(list(files)), until, count))))
 
 
 def stored_spots(spots: list[Spot]) -> list[Event]:
