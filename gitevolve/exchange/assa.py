@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from gitevolve.core.text import printable
 from gitevolve.exchange.intake import (
     FIELD_WIDTH,
     REMEDY_WIDTH,
@@ -27,16 +28,18 @@ FORM = "\0form"
 CONTEXT_LABEL = r"\[(Symptom/Intent|Failed Attempts|Breakthrough)\]"
 NOTHING = r"(?i)(?:none|n/a|undefined)(?:\.|$)"
 # A model writes these files, so the front matter is read as `key: value` lines, valid YAML or not.
-FRONT_MATTER = r"(?m)^---[ \t]*+\n((?:[ \t]*+\n)*+\w++[ \t]*+:.*+\n(?:(?!---).*+\n)*+)---[ \t]*+$"
+FRONT_MATTER = (
+    r"(?im)^---[ \t]*+\n(?=(?:(?!---).*+\n)*?(?:id|category|confidence|level)[ \t]*+:)((?:(?!---).*+\n)*+)---[ \t]*+$"
+)
 PATTERN_KEYS = {"confidence", "hit_count", "category"}
 RULE_KEYS = {"level", "triggers", "depends_on", "evolution_version", "rationale"}
 SECTION_LABEL = r"(?im)^\*\*(rationale|rule)(?:\*\*[ \t]*:|:\*\*)"
-BULLET = r"[-*] +\*\*(.{1,200}?)\*\*: *(.+)"
+BULLET = r"[-*]\s++\*\*(.{1,200}?)\*\*:(.+)"
 PROVENANCE = r"\(from mcp-(\d{13})[^()]*\)\.?$"
 
 
 def is_ledger_entry(record: Record) -> bool:
-    return "payload" in record.data and "message_id" in record.data and "protocol" not in record.data
+    return bool(record.plain("payload.rule")) or {"message_id", "session_id"} <= record.data.keys()
 
 
 def is_pattern(record: Record) -> bool:
@@ -125,8 +128,8 @@ def _front_matter(lines: str) -> Event:
 
 
 def _sections(body: str) -> Event:
-    opening, *labelled = re.split(SECTION_LABEL, body)
-    heading = re.search(r"(?m)^#+ (.*)", opening)
+    opening, *labelled = re.split(SECTION_LABEL, printable(body))
+    heading = re.search(r"(?m)^#+[^\S\n](.*)", opening)
     found: Event = {"title": heading[1] if heading else "", "rule": opening[heading.end() if heading else 0 :]}
     for label, words in zip(map(str.lower, labelled[::2]), labelled[1::2], strict=True):
         found[label] = f"{found.get(label, '')} {words}"

@@ -28,7 +28,7 @@ SAMPLE_LENGTH = 100
 
 
 def is_memory(record: Record) -> bool:
-    return "problem" in record.data and "approach" in record.data
+    return "problem" in record.data or "approach" in record.data
 
 
 def is_reuse(record: Record) -> bool:
@@ -36,7 +36,7 @@ def is_reuse(record: Record) -> bool:
 
 
 def is_miss(record: Record) -> bool:
-    return "prompt" in record.data and ("recorded_at" in record.data or "tokens" in record.data)
+    return len({"prompt", "recorded_at", "tokens"} & record.data.keys()) >= 2
 
 
 def take_memories(intake: Intake, records: list[Record]) -> None:
@@ -98,9 +98,9 @@ def _flag(record: Record, key: str) -> bool | None:
 
 def _uses(intake: Intake, name: str, counts: Record) -> list[Event]:
     """Kodelyth keeps only the first and last times. Uses are numbered, so a later import adds just the new ones."""
-    lesson_id, count = imported_id(SOURCE, name), counts.plain("count")
-    if not count.isdecimal():
-        raise EvolveError("its count is not a whole number")
+    lesson_id, count = imported_id(SOURCE, name), counts.number("count")
+    if count is None or count < 0:
+        raise EvolveError("its count is not a number")
     if intake.is_elsewhere(name) or not intake.project.owns(*counts.items("projects")):
         raise Skipped(OTHER_PROJECT)
     if not intake.has_lesson(lesson_id):
@@ -109,7 +109,7 @@ def _uses(intake: Intake, name: str, counts: Record) -> list[Event]:
     return [
         {"type": "shown", "id": lesson_id, "where": SOURCE, "key": imported_id(SOURCE, name, number)}
         | {"time": (last if number else first) or 0, "session": _session(sessions[number % len(sessions)])}
-        for number in range(min(int(count[:9]), MAX_USES_OF_ONE))
+        for number in range(min(int(count), MAX_USES_OF_ONE))
     ]
 
 

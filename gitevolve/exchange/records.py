@@ -1,5 +1,6 @@
 """One object from another tool's store or from the Hub, read leniently. Its text comes out redacted and bounded."""
 
+import math
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -54,7 +55,7 @@ class Record(NamedTuple):
     def required(self, key: str, width: int = 200) -> str:
         if text := self.text(key, width):
             return text
-        raise EvolveError(f"it has no {key}")
+        raise EvolveError(f'its "{key}" is missing or empty')
 
     def clean(self, text: str, width: int) -> str:
         return one_line(self.clean_lines(text, width + REDACTION_MARGIN), width)
@@ -67,8 +68,16 @@ class Record(NamedTuple):
         return redact(text)[:width]
 
     def fraction(self, key: str) -> float | None:
-        value = self.get(key)
-        return float(value) if type(value) in (int, float) and 0 <= value <= 1 else None
+        value = self.number(key)
+        return value if value is not None and 0 <= value <= 1 else None
+
+    def number(self, key: str) -> float | None:
+        """Finite, and written as a number or as text."""
+        try:
+            value = float(str(self.get(key)))
+        except ValueError:
+            return None
+        return value if math.isfinite(value) else None
 
     def time(self, *keys: str) -> int | None:
         """From the first key that is set. A time with no zone is UTC."""

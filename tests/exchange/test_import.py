@@ -229,7 +229,10 @@ def test_the_ledger_gives_lessons_and_names_the_line_of_a_bad_entry(cli, store):
 
     (report,) = cli.json("import", path)
 
-    assert lines_of(report) == [(16, "it has no payload.rule")] and path.read_text().split("\n")[15] == "  {"
+    assert (
+        lines_of(report) == [(16, 'its "payload.rule" is missing or empty')]
+        and path.read_text().split("\n")[15] == "  {"
+    )
     assert (report["imported"], report["skipped"]) == ({"lesson": 2}, {"from conversations that were rewound": 1})
     (hit,) = cli.json("recall", "postgres migrations")
     (lesson,) = [one for one in cli.json("lessons") if one["id"] == hit["id"]]
@@ -242,7 +245,7 @@ def test_the_ledger_gives_lessons_and_names_the_line_of_a_bad_entry(cli, store):
 def test_patterns_in_both_forms(cli, store):
     (report,) = cli.json("import", store("patterns.md", PATTERNS))
 
-    assert (report["skipped"], lines_of(report)) == ({"deprecated": 1}, [(25, "it has no rule")])
+    assert (report["skipped"], lines_of(report)) == ({"deprecated": 1}, [(25, 'its "rule" is missing or empty')])
     assert [(one["timestamp"][:10], one["title"], one["cause"], one["remedy"]) for one in cli.json("lessons")] == [
         (
             "2026-03-02",
@@ -252,6 +255,21 @@ def test_patterns_in_both_forms(cli, store):
         ),
         ("2026-03-01", "Quote every expansion.", "", ""),
     ]
+
+
+def test_a_block_whose_id_was_overwritten_is_still_its_own_pattern(cli, store):
+    page = PATTERNS.replace("id: P-20260303-OLD", "# Use tabs").replace("Deprecated", "Active")
+    cli(
+        "import", store("patterns.md", page.replace("# Compare", "#\xa0Compare") + "\n---\nNote: a rule, not a fence\n")
+    )
+    remedies = {one["title"]: one["remedy"] for one in cli.json("lessons")}
+    assert remedies["Use tabs"] == "Indent with tabs." and "tabs" not in remedies["Compare monotonic clocks"]
+
+
+def test_numbers_may_be_text_or_have_a_point(cli, store):
+    mixed = [PLUGIN | {"outcome": {"status": "FAILED", "score": "0.3"}}, MEMORY]
+    (report,) = cli.json("import", store("a.jsonl", [*mixed, {"byMemory": {MEMORY["id"]: COUNTS | {"count": 2.0}}}]))
+    assert report["imported"]["use"] == 2 and cli.json("log")[0]["outcome"]["score"] == 0.3
 
 
 def test_an_edited_pattern_revises_its_lesson_and_a_forgotten_one_stays_forgotten(cli, store):

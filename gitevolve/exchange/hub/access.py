@@ -81,8 +81,8 @@ def credentials() -> Credentials:
         in_file = read_text(folder / name).strip() if (folder / name).is_file() else ""
         return _fit_to_send(os.environ.get(f"A2A_{name.upper()}", "").strip() or in_file or state.plain(name), name)
 
-    token, expiry = _fit_to_send(oauth.plain("access_token"), "the OAuth token"), oauth.get("expires_at")
-    expired = isinstance(expiry, int | float) and expiry < (time.time() + EXPIRY_MARGIN_SECONDS) * 1000
+    token, expiry = _fit_to_send(oauth.plain("access_token"), "the OAuth token"), oauth.number("expires_at")
+    expired = expiry is not None and expiry < (time.time() + EXPIRY_MARGIN_SECONDS) * 1000
     return Credentials(stored("node_id"), stored("node_secret"), "" if expired else token, bool(token) and expired)
 
 

@@ -1,6 +1,7 @@
 """Assets from the Hub wait as proposals: none is recalled, or shown to an agent, until someone accepts it."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -46,14 +47,17 @@ def _held(memory: Memory, name: str) -> Proposal | None:
 
 def _propose_all(memory: Memory, rows: list[Record]) -> list[dict[str, Any]]:
     bodies = [_body(row) for row in rows]
-    uses = {name: record for record, name in reversed(uses_in(bodies))}.values()
+    uses = defaultdict(list)
+    for use in {name: record for record, name in reversed(uses_in(bodies))}.values():
+        for gene in genes_used(use):
+            uses[gene].append(use)
     results = []
     with memory.writing():
         for row, body in zip(rows, bodies, strict=True):
             name = asset_id_of(row) or asset_id_of(body) or _computed_id(body)
             if body.word("type") != "evolutionevent":
                 try:
-                    results.append(_propose(memory, name, body, [*uses]))
+                    results.append(_propose(memory, name, body, uses))
                 except EvolveError as error:
                     results.append({"asset_id": name, "problem": error.cause})
     return results
@@ -65,11 +69,11 @@ def _body(row: Record) -> Record:
     return Record({"type": row.get("asset_type"), "asset_id": row.get("asset_id")} | row.get("payload"))
 
 
-def _propose(memory: Memory, name: str, body: Record, uses: list[Record]) -> dict[str, Any]:
+def _propose(memory: Memory, name: str, body: Record, uses: Mapping[str, list[Record]]) -> dict[str, Any]:
     if body.word("type") not in (GENE, CAPSULE) or not name:
         raise EvolveError("it is neither a Gene nor a Capsule with an asset id")
     lesson = gene_fields(body)
-    own = [use for use in uses if use is body or {name, body.text("id")} & set(genes_used(use))]
+    own = [body] if body.word("type") == CAPSULE else uses.get(name, []) + uses.get(body.text("id"), [])
     lesson |= weighed(lesson["gene"], [STATUSES.get(use.word("outcome.status"), "") for use in own])
     evidence = {"asset_id": name, "hash_matches": _computed_id(body) == name, "source": "hub", "lesson": lesson}
     is_new = not _held(memory, name)

@@ -184,7 +184,7 @@ def _body(content: bytes) -> dict[str, Any] | None:
 
 def _wait_seconds(reply: Reply) -> float | None:
     """None if the reply does not say, as the Proxy's never does."""
-    milliseconds = Record(reply.body or {}).get("retry_after_ms")
-    if type(milliseconds) in (int, float) and 0 <= milliseconds < 10**10:
-        return float(milliseconds / 1000)
+    milliseconds = Record(reply.body or {}).number("retry_after_ms")
+    if milliseconds is not None and milliseconds >= 0:
+        return milliseconds / 1000
     return int(reply.retry_after) if reply.retry_after.isdecimal() and len(reply.retry_after) < 8 else None

@@ -14,6 +14,8 @@ from gitevolve.memory.redact import MARK
 
 LOG_BYTES = 8 * 1024 * 1024
 MAX_LOGGED_BODY = 256 * 1024
+# Anything shorter would be found inside ordinary words.
+SHORTEST_SECRET = 6
 CREDENTIAL_KEY = r"(?i)(?:secret|token|authorization|password|api_?key|^signature)$"
 # Whoever holds these can bind a new node to an account, so they are shown once and not logged.
 CLAIM_KEY = r"^claim_(?:code|url)$"
@@ -36,8 +38,8 @@ def log_traffic(entry: dict[str, Any], secrets: Collection[str]) -> None:
 def scrubbed(value: Any, secrets: Collection[str], keys: str = CREDENTIAL_KEY, depth: int = 2 * MAX_DEPTH) -> Any:
     """Without the values of credential keys, and without `secrets` wherever they are echoed."""
     if isinstance(value, str):
-        for secret in filter(None, secrets):
-            value = value.replace(secret, MARK)
+        for secret in secrets:
+            value = value.replace(secret, MARK) if len(secret) >= SHORTEST_SECRET else value
     elif isinstance(value, dict | list) and not depth:
         return "[nested too deeply]"
     elif isinstance(value, list):
