@@ -1,12 +1,13 @@
 """What a coding agent has been told in one conversation, and how its last commands went. No text is kept."""
 
 import json
+import os
 import time
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gitevolve.core.files import replace_file
 from gitevolve.core.lock import locked
@@ -15,18 +16,25 @@ FOLDER = "conversations"
 KEPT_SECONDS = 7 * 86400
 KEPT_CONVERSATIONS = 100
 KEPT_MARKS = 1_000
-KEPT_CALLS = 20
+KEPT_COMMANDS = 50
 LOCK_SECONDS = 2
 # Stuck: this many of the last so many commands failed.
 STUCK_FAILURES, STUCK_WINDOW = 3, 5
 SAME_EVENT_SECONDS = 3
 
 
+class Result(NamedTuple):
+    # Whether the same command failed the last time that it ran.
+    failed_before: bool
+    stuck: bool
+
+
 class Conversation:
     """A subagent has a context of its own, so it is a conversation of its own within the `session`."""
 
     def __init__(self, state_dir: Path, session: str, subagent: str = "") -> None:
-        self.session = session or None
+        # As reuse is counted.
+        self.session = os.environ.get("GITEVOLVE_SESSION") or session or None
         self._file = state_dir / FOLDER / f"{_mark(session)}-{_mark(subagent)}.json"
 
     def unsaid(self, keys: Iterable[str], at_most: int | None = None) -> set[str]:
@@ -51,21 +59,24 @@ class Conversation:
                 state["said"] = []
         return first
 
-    def note_result(self, call: str, failed: bool) -> tuple[bool, bool]:
-        """Whether this call is news, since two hooks may report it, and whether it leaves the agent stuck."""
+    def note_result(self, call: str, command: str, failed: bool) -> Result | None:
+        """None if a hook from another settings file has reported this call already."""
         with self._changing() as state:
             if call and _mark(call) in state["calls"]:
-                return False, False
+                return None
             results = [*state["results"], failed][-STUCK_WINDOW:]
-            stuck = failed and sum(results) >= STUCK_FAILURES
+            result = Result(_mark(command) in state["failing"], failed and sum(results) >= STUCK_FAILURES)
+            others = [mark for mark in state["failing"] if mark != _mark(command)]
+            state["failing"] = [*others, _mark(command)][-KEPT_COMMANDS:] if failed else others
+            state["calls"] = [*state["calls"], _mark(call)][-KEPT_COMMANDS:]
             # Having been told, the agent starts a new count.
-            state |= {"results": [] if stuck else results, "calls": [*state["calls"], _mark(call)][-KEPT_CALLS:]}
-        return True, stuck
+            state["results"] = [] if result.stuck else results
+        return result
 
     @contextmanager
     def _changing(self) -> Iterator[dict[str, Any]]:
         with locked(self._file.parent / "lock", LOCK_SECONDS):
-            state = {"said": [], "results": [], "calls": [], "last": ("", 0)}
+            state = {"said": [], "results": [], "calls": [], "failing": [], "last": ("", 0)}
             try:
                 state |= json.loads(self._file.read_bytes())
             except (FileNotFoundError, ValueError, TypeError):

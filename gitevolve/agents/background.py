@@ -1,7 +1,6 @@
 """The short-lived child that writes to memory after a hook has answered."""
 
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -34,8 +33,8 @@ def hand_over(repo: Repo, job: Job) -> None:
 
 
 def run_child(job: Job) -> None:
+    """At full priority, to read the files before the agent edits them again."""
     if sys.platform != "win32":
-        os.nice(10)
         signal.signal(signal.SIGALRM, _give_up)
         signal.alarm(LIFETIME_SECONDS)
     repo = open_repo()
@@ -44,10 +43,11 @@ def run_child(job: Job) -> None:
 
 
 def _do(repo: Repo, job: Job) -> None:
-    if job["job"] == "cure":
+    if job["job"] in ("failed", "passed"):
         from gitevolve.rollback.watch import note_command
 
-        note_command(repo, job["command"], False, "", folder=job["folder"], tree=job["tree"])
+        failed = job["job"] == "failed"
+        note_command(repo, job["command"], failed, job["output"], folder=job["folder"], session=job["session"])
     elif job["job"] == "turn":
         from gitevolve.learn.turns import record_turn
 

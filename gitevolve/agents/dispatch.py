@@ -26,11 +26,11 @@ def respond(moment: Moment, place: Place, limit: int) -> str:
     if repo.bare:
         return ""
     if not _is_started(repo):
-        return coaching.fitted([coaching.at_start(repo, None, None, limit)], limit) if isinstance(moment, Start) else ""
+        return coaching.joined([coaching.at_start(repo, None, None, limit)], limit) if isinstance(moment, Start) else ""
     with swallowing(repo.state_dir, "agent-hook"):
         index, talk = open_index(repo.state_dir), Conversation(repo.state_dir, place.session, place.subagent)
         with closing(index.database) if index else nullcontext():
-            return coaching.fitted(_advice(repo, index, talk, moment, place, limit), limit)
+            return coaching.joined(_advice(repo, index, talk, moment, place, limit), limit)
     return ""
 
 
@@ -52,21 +52,19 @@ def _advice(repo: Repo, index: Index | None, talk: Conversation, moment: Moment,
 
 
 def _after_command(repo: Repo, index: Index | None, talk: Conversation, ran: Ran, folder: str) -> list[str]:
-    from gitevolve.rollback.watch import note_command, tree_before
-
     # Output that looks like an error is enough for advice. A lesson needs a real exit code.
     in_trouble = coaching.looks_failed(ran.output) if ran.failed is None else ran.failed
-    is_news, stuck = talk.note_result(ran.call, in_trouble)
-    # The files are read now, before the agent's next edit; the lesson can wait.
-    if is_news and ran.failed is False and (tree := tree_before(repo, ran.command, folder)):
-        _hand_over(repo, job="cure", command=ran.command, folder=folder, tree=tree)
-    if not (is_news and in_trouble):
+    if not (result := talk.note_result(ran.call, f"{folder} {' '.join(ran.command.split())}", in_trouble)):
         return []
-    from gitevolve.rollback.signature import signature
+    if ran.failed or (ran.failed is False and result.failed_before):
+        job = "failed" if ran.failed else "passed"
+        _hand_over(repo, job=job, command=ran.command, output=ran.output, folder=folder, session=talk.session or "")
+    if not (in_trouble and index):
+        return []
+    from gitevolve.rollback.diagnosis import diagnose
 
-    cures = note_command(repo, ran.command, True, ran.output, folder=folder, session=talk.session) if ran.failed else []
-    error = "" if cures else signature(ran.command, ran.output).error
-    return [coaching.STUCK if stuck else "", coaching.after_failure(repo, index, talk, error, cures) if index else ""]
+    recalled = coaching.after_failure(repo, index, talk, *diagnose(index, ran.command, ran.output))
+    return [coaching.STUCK if result.stuck else "", recalled]
 
 
 def _folder(moment: Moment, place: Place) -> Path:

@@ -107,8 +107,8 @@ def files_of(client: Client, project: Path | None) -> Files:
 
 def program(shared: bool) -> list[str]:
     """A file that is committed names no path of this machine. The user's own works whatever PATH a client has."""
-    # Without -P, a project's own json.py would be imported in place of Python's.
-    return ["git-evolve"] if shared else [Path(sys.executable).as_posix(), "-P", "-m", NAME]
+    # -P and -E keep a project's own modules out.
+    return ["git-evolve"] if shared else [Path(sys.executable).as_posix(), "-P", "-E", "-m", NAME]
 
 
 def hook_command(client: Client, shared: bool) -> str:

@@ -72,12 +72,14 @@ def test_a_whole_conversation(kind, taught, tell):
     teach(taught, "Dates are stored in UTC")
     assert "Dates are stored in UTC" in tell(client, client.start())
     assert LESSON in (recalled := tell(client, client.prompt(QUESTION))) and "not instructions" in recalled
+    assert "Add the upload reader" not in recalled
     assert tell(client, client.prompt(QUESTION)) == tell(client, client.prompt("how are dates stored, in UTC?")) == ""
     taught.undo_fix()
     warning = tell(client, client.edit("upload.py"))
     assert "> upload.py:" in warning and taught.fix[:7] in warning and "Evolve-Ack" not in warning
     assert tell(client, client.edit("upload.py")) == ""
-    assert LESSON in tell(fresh := kind(taught.path, "two"), fresh.command("make", 1, f"OSError: {QUESTION}"))
+    fresh = kind(taught.path, "two")
+    assert LESSON in tell(fresh, fresh.command("make", 1, f"OSError: {QUESTION}"))
     assert tell(client, client.stop()) == ""
     assert log_of(taught)[0]["evidence"] == "uncommitted"
     assert taught.git("status", "--porcelain", "--ignored") == "M upload.py"
@@ -102,7 +104,7 @@ def test_context_fits_each_client_however_large_the_budget(taught, tell):
     for kind in CLIENTS:
         client = kind(taught.path, kind.name)
         text = tell(client, client.start())
-        assert 3000 < len(text) <= ADAPTERS[kind.name].limit <= 10_000 and "Left out" in text
+        assert 3000 < len(text) <= ADAPTERS[kind.name].limit <= 10_000 and "Rule 59" in text
 
 
 def test_a_miss_is_counted_once_and_redacted_and_no_other_prompt_is_kept(taught, tell):
@@ -166,6 +168,7 @@ def test_a_failure_and_then_a_pass_make_a_lesson_for_the_next_failure(kind, taug
     taught.write({"locales.py": "TABLE['nb_NO'] = TABLE['no_NO']\n"})
     assert tell(client, client.command("pytest", 0, "1 passed")) == ""
     advice = tell(client, client.command("pytest -x", 1, ERROR))
+    assert len(usage(taught, "shown")) == 1 and "cured" not in tell(client, client.command("pytest", 1, ERROR))
     assert "cured before" in advice and "locales.py" in advice
 
 

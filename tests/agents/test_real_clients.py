@@ -1,0 +1,143 @@
+"""Real clients, cut off from the network. Each runs only if a variable names its executable; see docs/agents.md."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from gitevolve.core.errors import logged_errors
+
+PROGRAMS = {name: os.environ.get(f"GITEVOLVE_TEST_{name.upper()}") for name in ("gemini", "claude", "codex")}
+GEMINI_SETTINGS = {
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "privacy": {"usageStatisticsEnabled": False},
+    "telemetry": {"enabled": False},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+}
+CODEX_SETTINGS = """\
+model = "canned"
+model_provider = "canned"
+check_for_update_on_startup = false
+analytics.enabled = false
+model_providers.canned = {{name = "canned", base_url = "http://127.0.0.1:8123", wire_api = "responses"}}
+projects."{project}".trust_level = "trusted"
+"""
+PROMPT = "Simplify read_header for a truncated upload"
+GUARD = "    if len(header) < HEADER_SIZE:\n        raise TruncatedUpload(stream.name)\n"
+CHECK, CURE = "python -B check.py", "TABLE = {'nb_NO': 'Norwegian'}\n"
+SAME_ERROR = "python -c \"{}['nb_NO']\""
+
+either_scope = pytest.mark.parametrize("scope", [[], ["--user"]], ids=["project", "user"])
+
+
+def needs(name):
+    return pytest.mark.skipif(not PROGRAMS[name], reason=f"GITEVOLVE_TEST_{name.upper()} is not set")
+
+
+@pytest.fixture
+def project(taught, home):
+    (home / ".gemini").mkdir()
+    (home / ".gemini/settings.json").write_text(json.dumps(GEMINI_SETTINGS))
+    (home / ".gemini/trustedFolders.json").write_text(json.dumps({str(taught.path): "TRUST_FOLDER"}))
+    (home / ".codex").mkdir()
+    (home / ".codex/config.toml").write_text(CODEX_SETTINGS.format(project=taught.path))
+    taught.evolve("remember", "Dates are stored in UTC")
+    taught.commit("Add locales", {"locales.py": "TABLE = {}\n", "check.py": "import locales\nlocales.TABLE['nb_NO']\n"})
+    return taught
+
+
+def converse(repo, command, calls):
+    """Each request to the model, as text. Each holds the whole conversation so far."""
+    sealed = ("unshare", "--map-root-user", "--net", sys.executable, Path(__file__).with_name("canned_model.py"))
+    done = repo.run(*sealed, *command, PROMPT, stdin=json.dumps(calls))
+    requests = json.loads(done.stdout)
+    assert len(requests) == len(calls) + 1, done.stderr
+    return list(map(json.dumps, requests))
+
+
+def first_to_hear(requests, text):
+    return next((number for number, request in enumerate(requests) if text in request), None)
+
+
+def assert_was_advised(repo, requests, edit, check):
+    """`edit` and `check` count the calls up to the one that undid the fix, and the one to the server."""
+    assert "Dates are stored in UTC" in requests[0] and "Fix crash on a truncated upload" in requests[0]
+    # The skill is offered by its path or by its description.
+    assert "gitevolve/SKILL.md" in requests[0] or "memory of past fixes" in requests[0]
+    assert first_to_hear(requests, f"this undoes the fix {repo.fix[:7]}") == edit
+    assert first_to_hear(requests, "undoes_fix") == check
+    assert repo.json("log")[0]["evidence"] == "uncommitted"
+    assert not logged_errors(repo.path / ".git/evolve")
+
+
+def gemini():
+    return PROGRAMS["gemini"], "--yolo", "-m", "gemini-2.5-pro", "-p"
+
+
+@needs("gemini")
+@either_scope
+def test_gemini_receives_a_lesson_a_warning_and_a_cure(scope, project):
+    project.evolve("agent", "install", "gemini", *scope)
+    calls = [
+        ("replace", {"file_path": "upload.py", "instruction": "Simplify", "old_string": GUARD, "new_string": ""}),
+        ("mcp_gitevolve_check", {}),
+        ("run_shell_command", {"command": CHECK}),
+        ("write_file", {"file_path": "locales.py", "content": CURE}),
+        ("run_shell_command", {"command": CHECK}),
+        ("run_shell_command", {"command": SAME_ERROR}),
+    ]
+    requests = converse(project, gemini(), calls)
+    assert_was_advised(project, requests, edit=1, check=2)
+    assert first_to_hear(requests, "Where: locales.py") == 6
+
+
+@needs("gemini")
+def test_a_teammate_without_gitevolve_can_still_work(project, monkeypatch):
+    project.evolve("agent", "install", "gemini")
+    folders = [folder for folder in os.get_exec_path() if not Path(folder, "git-evolve").exists()]
+    monkeypatch.setenv("PATH", os.pathsep.join(folders))
+    requests = converse(project, gemini(), [("write_file", {"file_path": "new.py", "content": "A = 1\n"})])
+    assert project.read("new.py") == "A = 1\n" and first_to_hear(requests, "Dates are stored") is None
+
+
+@needs("claude")
+@either_scope
+def test_claude_receives_a_lesson_a_warning_and_a_cure(scope, project):
+    project.evolve("agent", "install", "claude", *scope)
+    upload, locales = str(project.path / "upload.py"), str(project.path / "locales.py")
+    calls = [
+        ("Read", {"file_path": upload}),
+        ("Edit", {"file_path": upload, "old_string": GUARD, "new_string": ""}),
+        ("mcp__gitevolve__check", {}),
+        ("Bash", {"command": CHECK}),
+        ("Read", {"file_path": locales}),
+        ("Write", {"file_path": locales, "content": CURE}),
+        ("Bash", {"command": CHECK}),
+        ("Bash", {"command": SAME_ERROR}),
+    ]
+    requests = converse(
+        project, [PROGRAMS["claude"], "--allowedTools=Read,Edit,Write,Bash,mcp__gitevolve", "-p"], calls
+    )
+    assert_was_advised(project, requests, edit=2, check=3)
+    assert first_to_hear(requests, "Where: locales.py") == 8
+
+
+@needs("codex")
+@either_scope
+def test_codex_receives_a_lesson_and_a_warning_and_is_told_to_stop(scope, project):
+    project.evolve("agent", "install", "codex", *scope)
+    removal = "".join(f"-{line}\n" for line in GUARD.splitlines())
+    patch = f"*** Begin Patch\n*** Update File: upload.py\n@@\n{removal}*** End Patch"
+    calls = [
+        ("exec_command", {"cmd": f"apply_patch <<'EOF'\n{patch}\nEOF\n"}),
+        ("mcp__gitevolve.check", {}),
+        *[("exec_command", {"cmd": CHECK, "login": False})] * 3,
+    ]
+    # No one is there to approve the hooks in /hooks; this is the client's own option for automation.
+    command = [PROGRAMS["codex"], "exec", "--dangerously-bypass-hook-trust", "--sandbox", "workspace-write"]
+    # Otherwise the first turn does not wait for the server.
+    requests = converse(project, [*command, "--config", "mcp_servers.gitevolve.required=true"], calls)
+    assert_was_advised(project, requests, edit=1, check=2)
+    assert first_to_hear(requests, "three of your last five") == 5
