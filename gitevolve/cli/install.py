@@ -9,9 +9,10 @@ from gitevolve.cli.output import emit, json_option, say, warn
 from gitevolve.core.text import counted
 from gitevolve.git.repo import open_repo
 from gitevolve.install.hooks import Installed, install_hooks, uninstall_hooks
-from gitevolve.install.purge import SNAPSHOTS, Purged, purge_memory
+from gitevolve.install.purge import Purged, purge_memory
 from gitevolve.install.routes import routes
 from gitevolve.install.shims import HOOKS
+from gitevolve.rollback.snapshots import SNAPSHOTS
 
 FIRST_COMMITS = 1000
 

@@ -11,6 +11,8 @@ from gitevolve.core.errors import EvolveError
 from gitevolve.git.refs import is_rebasing
 from gitevolve.git.repo import Repo
 
+# Only a little lower: on a busy machine, the user's next command waits for the worker's lock.
+NICENESS = 5
 REBASE_WAIT_SECONDS = 3
 # The work stops by itself, between steps, long before this. The alarm is for a step that hangs.
 LIFETIME_SECONDS = 600
@@ -30,7 +32,7 @@ def detach_worker() -> None:
 
 def run_worker(repo: Repo) -> None:
     if sys.platform != "win32":
-        os.nice(10)
+        os.nice(NICENESS)
         # Away from the terminal and its signals, unless it is so already.
         with suppress(PermissionError):
             os.setsid()

@@ -13,9 +13,9 @@ from gitevolve.learn.catch_up import WORKER_LOCK
 from gitevolve.memory.index import INDEX_FILE
 from gitevolve.memory.journal import NOTES_REF
 from gitevolve.memory.store import WRITE_LOCK, WRITE_WAIT_SECONDS
+from gitevolve.rollback.snapshots import SNAPSHOTS
 
 OWN_REFS = "refs/evolve/"
-SNAPSHOTS = "refs/evolve/rollbacks/"
 BUNDLE = "memory.bundle"
 
 

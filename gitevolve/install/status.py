@@ -1,5 +1,6 @@
 """The health of an installation. It learns nothing, and goes on past whatever is broken."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -113,7 +114,10 @@ def _refspec_problems(repo: Repo) -> Iterator[EvolveError]:
 
 
 def _swallowed(repo: Repo) -> list[dict[str, Any]]:
-    repeats: dict[str, dict[str, Any]] = {}
+    by_cause = defaultdict(list)
     for entry in reversed(logged_errors(repo.state_dir)):
-        repeats.setdefault(str((entry.get("where"), entry.get("cause"))), entry | {"count": 0})["count"] += 1
-    return list(repeats.values())
+        by_cause[entry["cause"]].append(entry)
+    return [
+        same[0] | {"where": ", ".join(dict.fromkeys(str(entry["where"]) for entry in same)), "count": len(same)}
+        for same in by_cause.values()
+    ]

@@ -228,6 +228,10 @@ def test_a_newer_git_needs_no_shared_folder(repo, shared_folder, tmp_path):
     repo.git("worktree", "add", "-q", tmp_path / "linked")
     for box in (repo, Sandbox(tmp_path / "linked")):
         assert box.commit("One", {f"{box.path.name}.py": "x = 1\n"}) in journal(repo)
+    repo.evolve("config", "guard.block", "true")
+    repo.evolve("remember", "Never call eval", "--avoid", "eval(")
+    repo.stage({"app.py": "x = eval(input())\n"})
+    assert "commit refused" in repo.run("git", "commit", "-m", "Two", code=1).stderr
     assert uninstall_hooks(repo.open()).hooks == list(HOOKS)
     assert (picture(shared_folder), repo.read(".git/config")) == before
 

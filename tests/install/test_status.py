@@ -70,7 +70,8 @@ def test_a_damaged_journal_line(repo):
 )
 def test_a_forced_refspec_and_its_cure(repo, refspec, harmful):
     repo.git("config", "--add", "remote.origin.fetch", refspec)
-    assert len(found := problems(repo)) == harmful
+    found = problems(repo)
+    assert len(found) == harmful
     for problem in found:
         repo.run("sh", "-c", problem.split("`")[1])
     assert not problems(repo)
