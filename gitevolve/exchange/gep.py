@@ -43,7 +43,7 @@ def environment() -> dict[str, str]:
 
 
 def bundle(memory: Memory, name: str, validation: Sequence[str] = ()) -> list[Asset]:
-    """It holds the lesson's words and paths, and none of the diff. Scores are the evidence's, never raised."""
+    """It holds the lesson's words and paths, but no diff. Scores are the evidence's, never raised."""
     lesson, outcome = _lesson_and_outcome(memory, name)
     words = Record(lesson.event if lesson else {"title": outcome and outcome.note, **(outcome.line if outcome else {})})
     key, config = words.plain("id"), memory.repo.config
@@ -115,7 +115,7 @@ def _steps(words: Record) -> list[str]:
 
 
 def _capsule(gene: Asset, words: Record, outcome: Outcome | None) -> Asset:
-    summary = " ".join(filter(None, [f"{gene['summary'].rstrip('.')}.", words.text("symptom", 500)]))
+    summary = " ".join(filter(None, [f"{gene['summary'].rstrip('.')}.", words.text("cause", 500)]))
     capsule = {"trigger": gene["signals_match"], "gene": gene["id"], "summary": summary, "strategy": gene["strategy"]}
     return capsule | {"confidence": _verdict(outcome)["score"], "execution_trace": _trace(outcome)}
 

@@ -115,6 +115,7 @@ def _routing(intake: Intake, record: Record) -> Draft:
     # A token may be a piece of a secret that was taken out of the samples.
     safe = [word for word in tokens if word not in FILLER and (asked[word] or not samples)]
     words = sorted(dict.fromkeys(safe), key=lambda word: -asked[word])[: drafts.MAX_TRIGGERS]
+    words = words[:2] + [word for word in words[2:] if asked[word] * 2 >= len(samples)]
     if not words:
         raise EvolveError("it has no telling words among its evidence.tokens")
     subject = " ".join(sorted(map(stem, words[:2])))

@@ -4,7 +4,10 @@ import json
 
 from gitevolve.exchange.intake import PURGED, Intake, Skipped
 from gitevolve.exchange.records import Record
+from gitevolve.memory.erasure import cleansed_line, purges_among
 from gitevolve.memory.events import is_current, parse
+from gitevolve.memory.evidence import Event
+from gitevolve.memory.index import Index
 from gitevolve.memory.ingest import line_digest
 
 NAMED = ("outcome", "lesson", "proposal")
@@ -16,17 +19,22 @@ def is_own_line(record: Record) -> bool:
 
 def take_own_lines(intake: Intake, records: list[Record]) -> None:
     """Byte for byte, so that two clones that import one file still merge to one line."""
-    purged = {one.plain("target") for one in records if one.get("type") == "tombstone" and one.get("purge") is True}
-    seen = set()
-    for record in records:
+    lines = [(record.raw or json.dumps(record.data, separators=(",", ":"))).encode() for record in records]
+    purged = intake.memory.purged() | set(purges_among(lines).values())
+    seen: set[bytes] = set()
+    for record, line in zip(records, lines, strict=True):
         with intake.reading(record):
-            line = (record.raw or json.dumps(record.data, separators=(",", ":"))).encode()
-            event, digest = parse(line), line_digest(line)
-            known = digest in seen or intake.memory.index.value("SELECT 1 FROM events WHERE digest = ?", digest)
-            if is_current(event) and event["id"] in purged:
+            if not (kept := cleansed_line(line, purged)):
                 raise Skipped(PURGED)
-            # A tool that reformats JSON changes a line's bytes and not its event.
-            known = known or (is_current(event) and event in intake.versions(event["id"]))
-            seen.add(digest)
-            if intake.count(event["type"] if event["type"] in NAMED else "other event", not known):
-                intake.memory.take(line)
+            event = parse(kept)
+            is_new = kept not in seen and not _is_held(intake.memory.index, event, kept)
+            seen.add(kept)
+            if intake.count(event["type"] if event["type"] in NAMED else "other event", is_new):
+                intake.memory.take(kept, event)
+
+
+def _is_held(index: Index, event: Event, line: bytes) -> bool:
+    """A tool that reformats JSON changes a line's bytes and not its event."""
+    if is_current(event):
+        return event in index.with_id(event["id"])
+    return bool(index.value("SELECT 1 FROM events WHERE digest = ?", line_digest(line)))

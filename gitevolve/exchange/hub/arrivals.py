@@ -75,7 +75,7 @@ def _propose(memory: Memory, name: str, body: Record, uses: Mapping[str, list[Re
     lesson = gene_fields(body)
     own = [body] if body.word("type") == CAPSULE else uses.get(name, []) + uses.get(body.text("id"), [])
     lesson |= weighed(lesson["gene"], [STATUSES.get(use.word("outcome.status"), "") for use in own])
-    evidence = {"asset_id": name, "hash_matches": _computed_id(body) == name, "source": "hub", "lesson": lesson}
+    evidence = {"asset_id": name, "hash_matches": _computed_id(body) == name, "lesson": lesson}
     is_new = not _held(memory, name)
     propose(memory, ASSET, name, lesson["title"], "", _draft(lesson), evidence)
     proposal = _held(memory, name)
