@@ -16,6 +16,7 @@ from gitevolve.library.rules import ACTIVE, LEVELS, Contents, Problem, find_rule
 
 yes_option = click.option("-y", "--yes", is_flag=True, help="Confirm this one change to G0 or G1 rules.")
 level_type = click.Choice(list(LEVELS), case_sensitive=False)
+CANDIDATES_SHOWN = 20
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -118,7 +119,9 @@ def show_rule(name: str, as_json: bool) -> None:
     """Print a rule's file."""
     from gitevolve.core.files import read_text
 
-    rule = find_rule(with_status(_contents().rules), name)
+    contents = _contents()
+    _report(contents.problems)
+    rule = find_rule(with_status(contents.rules), name)
     emit(rule.as_json()) if as_json else say(read_text(library_dir() / rule.file).rstrip())
 
 
@@ -215,9 +218,11 @@ def _list_candidates(as_json: bool) -> None:
     if as_json:
         emit(*(one.as_json() for one in found))
     elif found:
-        for one in found:
+        for one in found[:CANDIDATES_SHOWN]:
             say(f"{one.lesson.id[:8]}  {one.lesson.title}", bold=True)
             say(f"  {'; '.join(one.why)}")
+        if rest := found[CANDIDATES_SHOWN:]:
+            warn(f"{counted(len(rest), 'more candidate')}: add --json.", dim=True)
         warn("See the rule that one would give with `git evolve promote --dry-run ID`.", dim=True)
     else:
         say("No lesson has yet been fixed twice, cited, used often or accepted. You can promote any by its id.")

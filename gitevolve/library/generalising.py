@@ -132,18 +132,19 @@ def _file_types(repo: Repo, event: Event) -> list[str]:
     patterns = [path for path in event["paths"] if not path.startswith("!")]
     if not event["avoid"]:
         return [path for path in patterns if re.fullmatch(FILE_TYPE, path)]
+    files = (repo.ask("ls-files", "-z") or "").split("\0")
+    names = {file.rpartition("/")[2] for file in files}
     types, folders = [], []
     for pattern in patterns:
         name = pattern.rstrip("/").rpartition("/")[2]
         if suffix(name):
             types.append(f"*.{name.rpartition('.')[2]}")
-        elif (repo.root / pattern.lstrip("/")).is_file():
+        elif name and name in names:
             types.append(name)
         else:
             folders.append(pattern)
     if scope := translate(folders):
-        files = [file for file in (repo.ask("ls-files", "-z") or "").split("\0") if matches(scope, file)]
-        types += sorted(f"*.{suffix(file)}" for file in files if language_of(file))
+        types += sorted(f"*.{suffix(file)}" for file in files if language_of(file) and matches(scope, file))
     return list(dict.fromkeys(types))
 
 

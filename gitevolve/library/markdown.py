@@ -33,6 +33,8 @@ def read_rule(file: str) -> Rule | Problem:
     """A rule with no date of its own has its file's."""
     path = library_dir() / file
     try:
+        if not file.isprintable():
+            raise EvolveError("its name is not printable UTF-8", "rename it")
         facts = path.stat()
         check_size(facts.st_size)
         rule = parse_rule(read_text(path), file)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gitevolve.classify.words import stem
+from gitevolve.classify.words import stem, word_set, words
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.files import read_text
 from gitevolve.git.repo import Repo
@@ -15,12 +15,14 @@ from gitevolve.library.promoted import note_promoted, promoted_rules
 from gitevolve.library.reading import read_library
 from gitevolve.library.rules import Rule, find_rule, heirs, in_force
 from gitevolve.library.store import Confirm, open_library
+from gitevolve.library.triggers import Words, words_of
 from gitevolve.memory.lessons import ACTIVE, Lesson
 
 ADDED, REFINED, UNCHANGED = "added", "refined", "unchanged"
 # Of the words in either text, the share that is in both: with a few words in common, and with fewer.
 MIN_SHARED_WORDS = 3
 SIMILAR, SIMILAR_IF_SHORT = 0.5, 0.75
+NEGATIONS = word_set("avoid dont never no not stop")
 
 
 class Choices(NamedTuple):
@@ -58,8 +60,17 @@ def promote(repo: Repo, lesson: Lesson, choices: Choices, confirm: Confirm, dry_
 
 
 def similar_rule(draft: Rule, rules: list[Rule]) -> Rule | None:
+    """Where the likest may say the opposite, the choice is the user's."""
     best = max(rules, key=lambda rule: _likeness(draft, rule), default=None)
-    return best if best and _likeness(draft, best) else None
+    if not (best and _likeness(draft, best)):
+        return None
+    if not (draft.avoid and best.avoid) and _is_negative(draft) != _is_negative(best):
+        raise EvolveError(f'this may contradict the rule "{best.title}"', f"add --into {best.id}, or --new")
+    return best
+
+
+def _is_negative(rule: Rule) -> bool:
+    return not NEGATIONS.isdisjoint(words(rule.title))
 
 
 def _planned(draft: Rule, choices: Choices, earlier: str) -> Promotion:
@@ -68,8 +79,8 @@ def _planned(draft: Rule, choices: Choices, earlier: str) -> Promotion:
     if choices.into:
         return _refined(find_rule(standing, choices.into), draft, choices)
     successor = heirs(rules).get(earlier.lower(), earlier.lower())
-    similar = next((rule for rule in standing if rule.key == successor), None) or similar_rule(draft, standing)
-    if similar and not choices.new:
+    known = next((rule for rule in standing if rule.key == successor), None)
+    if not choices.new and (similar := known or similar_rule(draft, standing)):
         return _refined(similar, draft, choices)
     taken = {rule.key for rule in rules}
     name = free_name(draft.id, lambda name: name in taken or (library_dir() / f"{name}.md").exists())
@@ -106,8 +117,8 @@ def _refined(rule: Rule, draft: Rule, choices: Choices) -> Promotion:
         "paths": [] if is_everywhere else _scope(rule, draft),
     }
     fields = {name: value for name, value in merged.items() if value != getattr(rule, name)}
-    said = set(map(stem, subject_words(f"{rule.title} {rule.rationale} {rule.body}")))
-    news = [text for text in (f"{draft.title}.", draft.body) if not said.issuperset(map(stem, subject_words(text)))]
+    said = Words([rule.title, rule.rationale, rule.body])
+    news = [text for text in (f"{draft.title}.", draft.body) if (phrase := words_of(text)) and not said.has(phrase)]
     if not fields and not news:
         return Promotion(UNCHANGED, rule, old)
     text = edited(old, fields, " ".join(news))

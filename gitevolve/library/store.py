@@ -9,6 +9,7 @@ from pygit2.enums import CheckoutStrategy, FileMode, FileStatus, MergeFlag, Repo
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.files import read_text, replace_file, user_data_dir
 from gitevolve.core.lock import locked
+from gitevolve.core.text import one_line
 from gitevolve.git.repo import OWN_IDENTITY
 from gitevolve.library.builtin import BUILT_IN
 from gitevolve.library.folder import has_history, is_rule_file, library_dir
@@ -125,7 +126,7 @@ def rule_in(tree: pygit2.Tree, name: str) -> Rule | None:
 
 def some_of(names: list[str]) -> str:
     rest = len(names) - MAX_FILES_NAMED
-    return ", ".join(names[:MAX_FILES_NAMED]) + (f" and {rest} more" if rest > 0 else "")
+    return ", ".join(map(one_line, names[:MAX_FILES_NAMED])) + (f" and {rest} more" if rest > 0 else "")
 
 
 def _protected(rules: list[Rule]) -> dict[str, list[Rule]]:
@@ -168,7 +169,7 @@ def _commit_hand_edits(library: Library) -> None:
     git = library.git
     if git.state() != RepositoryState.NONE or git.index.conflicts or git.head_is_detached:
         raise EvolveError(f"git is in the middle of something in {library_dir()}", "see `git status` there")
-    states = git.status()
+    states = {name: state for name, state in git.status().items() if name.isprintable()}
     edited = [name for name, state in states.items() if state != FileStatus.WT_NEW or is_rule_file(name)]
     if not edited:
         return

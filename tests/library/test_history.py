@@ -32,6 +32,13 @@ def test_hand_edits_enter_the_history_and_strays_do_not(shelf, write_rule, evolv
     assert shelf.git("ls-files", "*tabs*") == "tabs.md"
 
 
+def test_an_odd_file_name_stops_nothing_else(shelf, write_rule, evolve):
+    write_rule("latin", file="caf\udce9.md")
+    write_rule("plain")
+    assert "rename it" in evolve("library", "list").err
+    assert subjects(evolve)[0] == "Edit by hand: plain.md"
+
+
 def test_revert_undoes_one_change_and_can_itself_be_undone(shelf, write_rule, evolve, rules):
     write_rule("tabs")
     added = evolve("library", "log", "--json").json[0]["commit"]

@@ -11,7 +11,11 @@ LOADER = "import yaml\n\n\ndef read_{0}(path):\n    with open(path) as {0}:\n   
 def project(tmp_path, monkeypatch):
     box = Sandbox.create(tmp_path / "acme-billing")
     box.git("remote", "add", "origin", "git@example.com:widgetco/invoicer.git")
-    files = {"src/pay/client.py": "def send_invoice():\n    pass\n", "package.json": '{"name": "tollgate"}'}
+    files = {
+        "ops/Dockerfile": "",
+        "src/pay/client.py": "def send_invoice():\n    pass\n",
+        "package.json": '{"name": "tollgate"}',
+    }
     box.commit("Start", files, "--author", "Alpha Tester <atester@example.com>")
     monkeypatch.chdir(box.path)
     return box
@@ -59,7 +63,14 @@ def test_a_promoted_fix_holds_nothing_of_its_project(project, shelf, evolve):
 
 
 @pytest.mark.parametrize(
-    ("path", "scope"), [("src/pay/client.py", ["*.py"]), ("src", ["*.py"]), ("web/**/*.ts", ["*.ts"]), (".", [])]
+    ("path", "scope"),
+    [
+        ("src/pay/client.py", ["*.py"]),
+        ("src", ["*.py"]),
+        ("web/**/*.ts", ["*.ts"]),
+        (".", []),
+        ("Dockerfile", ["Dockerfile"]),
+    ],
 )
 def test_a_guard_rule_is_scoped_by_file_type(promoted, path, scope):
     rule = promoted("Never evaluate input", "--avoid", "eval(", "--path", path)
@@ -81,6 +92,13 @@ def test_a_similar_rule_is_refined_and_a_different_one_added(promoted, rules):
     assert promoted("Always set a timeout on HTTP requests", options=["--new"])["id"] == f"{first['id']}-2"
     assert promoted("Retry with jitter", options=["--into", first["id"]])["action"] == "refined"
     assert len(rules()) == 6
+
+
+def test_a_likely_contradiction_is_left_to_the_user(promoted):
+    first = promoted("Retry failed uploads 3 times")
+    assert "--into" in promoted("Never retry failed uploads", code=1)
+    assert "Retry failed uploads 5 times." in promoted("Retry failed uploads 5 times")["body"]
+    assert promoted("Never retry failed uploads", options=["--new"])["id"] != first["id"]
 
 
 def test_guard_rules_are_alike_by_what_they_forbid(promoted):
