@@ -43,9 +43,8 @@ def run(as_json: bool, command: tuple[str, ...]) -> int:
 def _remind(lesson: "Lesson") -> None:
     from gitevolve.advise.pages import lesson_fields
 
-    warn(
-        f"evolve: this error was cured before, on {lesson.event['timestamp'][:10]} (lesson {lesson.id[:8]})", bold=True
-    )
+    when, name = lesson.event["timestamp"][:10], lesson.id[:8]
+    warn(f"evolve: this error was met before, on {when} (lesson {name}): {one_line(lesson.title)}", bold=True)
     for label, value in lesson_fields(lesson):
         warn(f"evolve:   {label + ':':9}{value}")
     for line in lesson.event["quote"]:

@@ -10,6 +10,7 @@ from gitevolve.memory.evidence import latest, next_revision
 from gitevolve.memory.lessons import revisions_of
 from gitevolve.memory.redact import redact
 from gitevolve.memory.store import open_memory
+from gitevolve.rollback.signature import storable
 
 COMMAND_WIDTH = 80
 EARLIER_CURES = 5
@@ -19,7 +20,7 @@ def record_cure(repo: Repo, lesson_id: str, command: str, error: str, change: Ch
     """An error has one lesson: its newest cure, with the earlier ones beside it."""
     edits = excerpts.code_edits(change.files)
     secrets = excerpts.secrets_in(edits)
-    shown, error = one_line(excerpts.scrubbed(command, secrets), COMMAND_WIDTH), excerpts.scrubbed(error, secrets)
+    shown, error = storable(excerpts.scrubbed(command, secrets), COMMAND_WIDTH), excerpts.scrubbed(error, secrets)
     words = unworded_lesson(error, change, repo.config)._asdict()
     quotable = excerpts.quotable(edits, error)
     remedy = excerpts.described(edits) if quotable == edits and len(change.files) == 1 else ""

@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
+from gitevolve.advise.recall import recall
 from gitevolve.core.files import replace_file
 from gitevolve.git.change import Change
 from gitevolve.git.commits import head_commit, is_ancestor
@@ -16,7 +17,7 @@ from gitevolve.memory.events import content_id
 from gitevolve.memory.index import open_index
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of
 from gitevolve.memory.usage import log_shown
-from gitevolve.rollback.signature import Signature, signature
+from gitevolve.rollback.signature import Signature, masked, signature
 
 # No ref holds a failure's tree, and `git gc` spares such objects for two weeks.
 KEPT_SECONDS = 7 * 86400
@@ -33,7 +34,7 @@ def note_failure(
     errors = earlier.get("errors", [])
     if found.key not in (error["key"] for error in errors):
         # The first error is the one that the work was about, and the last is the one that the final edit cured.
-        errors = [*errors[:1], found._asdict() | {"tree": tree}]
+        errors = [*errors[:1], {"key": found.key, "error": found.error, "tree": tree}]
     written = {*earlier.get("written", []), *(tree_change(repo, before, tree).paths if before else [])}
     state = {"errors": errors, "tree": tree, "written": sorted(written), "head": head_commit(repo)}
     replace_file(record, json.dumps(state | {"branch": _branch(repo)}))
@@ -69,8 +70,12 @@ def _lessons_for(repo: Repo, found: Signature) -> list[Lesson]:
     if not (index := open_index(repo.state_dir)):
         return []
     with closing(index.database):
-        lesson = lesson_of(index, _lesson_id(found.key))
-    return [lesson] if lesson and lesson.state == ACTIVE else []
+        cure = lesson_of(index, _lesson_id(found.key))
+        if cure and cure.state == ACTIVE:
+            return [cure]
+        # A fix or a rollback may have quoted this very error. One that is merely alike is not worth an interruption.
+        related = [hit.lesson for hit in recall(repo, index, found.error) if hit.lesson] if found.specific else []
+    return [lesson for lesson in related if masked(found.error) in masked(f"{lesson.title} {lesson.event['symptom']}")]
 
 
 def _read(repo: Repo, record: Path) -> dict[str, Any]:

@@ -126,7 +126,7 @@ def _write_index(repo: Repo, target: State) -> None:
 
 
 def _intend(repo: Repo, files: Entries) -> None:
-    """Only `git add` can make such an entry, and it wants a file: an empty one elsewhere stands in for one that went."""
+    """Only `git add` makes such an entry, and it wants a file: an empty one elsewhere stands in for one that went."""
     options = ("--intent-to-add", "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul")
     if present := [path for path, entry in files.items() if entry]:
         repo.run("--literal-pathspecs", "add", *options, stdin=joined(present))

@@ -55,18 +55,16 @@ def plan_rollback(repo: Repo, revision: str | None, mode: Mode) -> Plan:
 def plan_work(repo: Repo, work: Work, mode: Mode) -> Plan:
     before = capture(repo, work.paths)
     committed, content = entries_at(repo, before.head, work.paths), before.content()
+    if content == committed == before.staged:
+        cause = f"{work.paths[0]} differs from HEAD only in what git does not store, such as line ends"
+        raise EvolveError(cause, "name HEAD to roll back the last commit")
     new = tree_with(repo, before.head, before.staged if content == committed else content)
     notices = (*mode.notices, *(f"Left {path} as it is: it is another repository." for path in work.nested))
     if mode.name == NONE:
         return Plan(NONE, None, before.head, new, before, before, notices=notices)
     if mode.name == REVERT:
         notices += ("Uncommitted work has no commit to revert, so it goes to the stash.",)
-    # After `git rm --cached`, an ignored file can stand where HEAD has one.
-    untracked = set(work.untracked)
-    for path, entry in before.files.items():
-        is_known = before.staged[path] or path in before.marks or path in untracked
-        if entry and not is_known and entry != committed[path]:
-            raise EvolveError(f"the ignored file {path} would be overwritten", "move it and try again")
+    _check_ignored(before, committed, set(work.untracked))
     after = _checked_out(repo, before, before.head, committed)
     return Plan(STASH, None, before.head, new, before, after, _stash_of(repo, before, committed), notices=notices)
 
@@ -75,6 +73,14 @@ def pushed_to(repo: Repo, sha: str) -> str | None:
     """A remote branch that has this commit, as of the last fetch or push."""
     listed = repo.text("for-each-ref", "--format=%(refname:lstrip=2)", "--contains", sha, "refs/remotes").split("\n")
     return min(listed, key=lambda name: name.endswith("/HEAD")) or None
+
+
+def _check_ignored(before: State, committed: Entries, untracked: set[str]) -> None:
+    """After `git rm --cached`, an ignored file can stand where HEAD has one."""
+    for path, entry in before.files.items():
+        is_known = before.staged[path] or path in before.marks or path in untracked
+        if entry and not is_known and entry != committed[path]:
+            raise EvolveError(f"the ignored file {path} would be overwritten", "move it and try again")
 
 
 def _commit(repo: Repo, revision: str) -> Commit:

@@ -9,8 +9,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from gitevolve.core.errors import EvolveError
+
 KEPT_BYTES = 64 * 1024
-# How long a stream may stay open and silent after the command ends, as when it leaves a server running.
+# How long a stream may stay open after the command ends, as when it leaves a server running.
 LINGER_SECONDS = 0.5
 # A terminal sends the first two to the command itself. The others may have been meant for it and sent to us.
 FROM_TERMINAL = ("SIGINT", "SIGQUIT")
@@ -32,39 +34,49 @@ class Copier(threading.Thread):
         self.target = target
         self.source, self.inlet = _terminal_like(target) if os.isatty(target) else os.pipe()
         self.head, self.tail = bytearray(), bytearray()
-        self.chunks, self.writing = 0, False
+        self.writing = False
+        self.error: OSError | None = None
 
     def run(self) -> None:
         # A pseudo-terminal ends with an error. If our reader has left, closing the source tells the command so.
-        with suppress(OSError):
+        try:
             while chunk := os.read(self.source, KEPT_BYTES):
-                self.chunks, self.writing = self.chunks + 1, True
+                self.writing = True
                 kept = self.head if len(self.head) < KEPT_BYTES else self.tail
                 kept += chunk
                 del self.tail[:-KEPT_BYTES]
                 _write_all(self.target, chunk)
                 self.writing = False
+        except OSError as error:
+            self.error = error if self.writing and not isinstance(error, BrokenPipeError) else None
         os.close(self.source)
 
     def finish(self) -> str:
-        seen = -1
-        while self.is_alive() and (self.writing or self.chunks != seen):
-            seen = self.chunks
-            self.join(LINGER_SECONDS)
+        """Time spent waiting for a slow reader does not count."""
+        idle = 0.0
+        while self.is_alive() and idle < LINGER_SECONDS:
+            self.join(LINGER_SECONDS / 50)
+            idle += 0 if self.writing else LINGER_SECONDS / 50
         return (self.head + self.tail).decode(errors="replace")
 
 
 def relay(argv: Sequence[str]) -> Relayed:
     """Raises OSError if the command cannot be started."""
-    out, err = Copier(1), Copier(2)
+    # Two streams that end in one place share a copier, which keeps their lines in order.
+    is_shared = sys.platform != "win32" and os.path.sameopenfile(1, 2)
+    copiers = [Copier(1)] if is_shared else [Copier(1), Copier(2)]
     # Other open descriptors, such as make's job server, are the command's too.
-    process = subprocess.Popen(argv, stdout=out.inlet, stderr=err.inlet, close_fds=False)
+    process = subprocess.Popen(argv, stdout=copiers[0].inlet, stderr=copiers[-1].inlet, close_fds=False)
     with _signals_left_to(process) as received:
-        for copier in (out, err):
+        for copier in copiers:
             os.close(copier.inlet)
             copier.start()
         code = process.wait()
-    return Relayed(code, f"{out.finish()}\n{err.finish()}", bool(received))
+    output = "\n".join(copier.finish() for copier in copiers)
+    # Left to itself, the command would have met this error and failed.
+    if error := copiers[0].error:
+        raise EvolveError(f"cannot write the command's output: {error.strerror}")
+    return Relayed(code, output, bool(received))
 
 
 def exit_like(code: int) -> int:

@@ -14,23 +14,25 @@ ERROR_WIDTH = 200
 
 # The most telling kind of line first.
 ERROR_LINES = (
-    r"^E {3}\S|^(?:Uncaught |Caused by: )?[\w.$]*(?:Error|Exception)(?: \[\w++\])?(?:: \S|$)"
+    r"^E {3,}+\S|^(?:Uncaught |Caused by: )?[\w.$]*(?:Error|Exception)(?: \[\w++\])?(?:: \S|$)"
     r"|\b(?:error|ERROR|panic|fatal)(?:\[\w++\]| [A-Z]++\d++)?: \S|undefined reference|^\S+\.go:\d++(?::\d++)?: \S",
     r"(?:Error|Exception)\b|(?i:assertion|segmentation fault|not found|no such file|denied|undefined|cannot|panicked)",
-    r"(?i)\b(?:error|fail(?:ed|ure|s)?|fatal|not ok|invalid|missing|unexpected|expected)\b|^\S+:\d++:",
+    r"(?i)\b(?:error|fail(?:ed|ure|s)?|fatal|not ok|invalid|missing|unexpected|expected)\b|^\S+:\d++:"
+    r"|^(?-i:[A-Z]{1,4}\d{3,4}) ",
 )
 # What a tool says after any failure, and source code that it quotes.
 NO_NEWS = (
     r"(?i)^(?:g?make(?:\[\d++\])?: \*\*\* \[|npm (?:err!|error) |(?:raise|throw|except|catch) |>|\d++ +\|)"
     r"|error: (?:could not compile|aborting due|test failed|ld returned|command failed)"
-    r"|\b0 (?:errors?|fail)|(?:\bok|\bpassed|\[ *\d++%\])$|\bwarning\b"
+    r"|^found \d++ errors?|\b0 (?:errors?|fail)|(?:\bok|\bpassed|\[ *\d++%\])$|\bwarning\b"
 )
 FAILED_TEST = (
     r"^(?:FAILED \S+?::(\S++)|(?:--- )?(?:FAIL|ERROR): (\S++) \(|test (\S++) \.\.\. FAILED|not ok \d++ - (.+)"
     r"|[\u25cf\u2716] (.+))"
 )
 # Every failing test says this much, so it tells nothing without the test's name.
-GENERIC = r"(?i)assert|expect|\bwant\b|panicked|^\W*+(?:\S++\W*+){0,2}$"
+GENERIC = r"(?i)assert|\bexpect(?:\(|ed:)|\bwant\b|panicked|^\S*+$"
+ABSOLUTE_FOLDER = r"(?<![\w.:/\\~>)*])(?:[A-Za-z]:)?(?:[/\\][^\s/\\:'\"`]++(?=[/\\]))++"
 NAMES_A_FILE = r"(?i)no such file|not found|cannot (?:find|open)|does not exist"
 LOCATION = r"^\S+?\.\w{1,8}(?::\d++|\(\d++,\d++\))++:? "
 TIMESTAMP = r"\[?\d{4}-\d\d-\d\d[T ][\d:.,]++Z?\]?"
@@ -42,17 +44,24 @@ class Signature(NamedTuple):
     key: str
     # The error as it read, redacted; "" if the command printed nothing.
     error: str
+    # Whether it would mean the same from any command.
+    specific: bool
 
 
 def signature(command: str, output: str) -> Signature:
     lines = _lines(output)
     error = _error_line(lines)
-    if error and not re.search(GENERIC, masked(error)):
-        return Signature(content_id(masked(error)), error)
+    if re.search("|".join(ERROR_LINES[:2]), error) and not re.search(GENERIC, masked(error)):
+        return Signature(content_id(masked(error)), error, True)
     test = next((found[found.lastindex or 0] for line in lines if (found := re.match(FAILED_TEST, line))), "")
-    test = one_line(redact(test.partition(" (")[0]), ERROR_WIDTH)
+    test = storable(test.partition(" (")[0], ERROR_WIDTH)
     worded = f"{error} (in {test})" if test and test not in error else error
-    return Signature(content_id(masked(error), test or command), worded)
+    return Signature(content_id(masked(error), test or command), worded, False)
+
+
+def storable(text: str, width: int) -> str:
+    """A command or an error, without secrets and without this machine's folders."""
+    return one_line(re.sub(ABSOLUTE_FOLDER, "...", redact(text)), width)
 
 
 def masked(error: str) -> str:
@@ -86,4 +95,4 @@ def _error_line(lines: list[str]) -> str:
     telling = [line for line in lines if not re.search(NO_NEWS, line)] or lines
     found = (line for pattern in ERROR_LINES for line in telling if re.search(pattern, line))
     line = next(found, telling[-1] if telling else "")
-    return one_line(redact(line.removeprefix("E   ")), ERROR_WIDTH)
+    return storable(line.removeprefix("E   "), ERROR_WIDTH)

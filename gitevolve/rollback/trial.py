@@ -1,7 +1,6 @@
 """A temporary worktree in which to try one commit."""
 
 import os
-import signal
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,18 +10,18 @@ from gitevolve.core.lock import locked
 from gitevolve.git.repo import Repo, outside_env
 from gitevolve.memory.events import content_id
 from gitevolve.rollback.trees import split
+from gitevolve.rollback.validation import ending_like_ctrl_c
 
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 # Set by `git commit`, `git -c` or pre-commit for their own children.
 FOR_THE_HOOK = ("GIT_EDITOR", "GIT_CONFIG_PARAMETERS", "GIT_COMMITTER_DATE", "GIT_EXEC_PATH", "PRE_COMMIT")
-ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 @contextmanager
 def trial_checkout(repo: Repo, sha: str, wait_seconds: float) -> Iterator[Path]:
     """It is removed however the trial ends. One that a SIGKILL left is removed by the next from the same worktree."""
     name = f"gitevolve-trial-{content_id(repo.git_dir)[:8]}"
-    with locked(repo.state_dir / f"{name}.lock", wait_seconds), _ending_like_ctrl_c():
+    with locked(repo.state_dir / f"{name}.lock", wait_seconds), ending_like_ctrl_c():
         try:
             with tempfile.TemporaryDirectory(prefix=f"{name}-", ignore_cleanup_errors=True) as folder:
                 yield _check_out(repo, Path(folder), sha)
@@ -49,13 +48,3 @@ def _remove_worktrees(repo: Repo, name: str) -> None:
     for row in split(repo.text("worktree", "list", "--porcelain", "-z")):
         if row.startswith("worktree ") and (folder := Path(row.removeprefix("worktree "))).name.startswith(f"{name}-"):
             repo.run("worktree", "remove", "--force", "--force", str(folder), check=False)
-
-
-@contextmanager
-def _ending_like_ctrl_c() -> Iterator[None]:
-    before = {number: signal.signal(number, signal.default_int_handler) for number in ENDINGS}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

@@ -5,6 +5,7 @@ from gitevolve.git.commits import head_commit
 from gitevolve.git.objects import read_blobs
 from gitevolve.git.repo import Repo
 from gitevolve.learn.catch_up import current_memory
+from gitevolve.learn.queue import queue_commit
 from gitevolve.rollback import recording, snapshots, stash
 from gitevolve.rollback.modes import NONE, REVERT
 from gitevolve.rollback.move import check_at_rest, check_way, move
@@ -57,6 +58,9 @@ def plan_undo(repo: Repo, last: Snapshot) -> tuple[State, State]:
 def _carry_out(repo: Repo, last: Snapshot, present: State, target: State) -> None:
     """Each step can be done twice, so an undo that is cut short is finished by the next."""
     snapshots.revise(repo, last._replace(status=UNDOING))
+    if present.head and present.head != target.head:
+        # Memory may have learned the revert and been stopped before it noted the branch's tip.
+        queue_commit(repo.state_dir, present.head)
     move(repo, present, target, f"evolve rollback --undo: {last.subject}")
     if last.stash:
         stash.drop(repo, last.stash)

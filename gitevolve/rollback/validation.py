@@ -2,7 +2,9 @@
 
 import os
 import shlex
-from collections.abc import Callable, Mapping
+import signal
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,12 +12,12 @@ from gitevolve.core.config import Config
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.programs import command_words, find_program, run_program
 from gitevolve.core.text import one_line
-from gitevolve.memory.redact import redact
 from gitevolve.rollback.run import STOPPED
-from gitevolve.rollback.signature import signature
+from gitevolve.rollback.signature import signature, storable
 
 SHOWN_LINES = 20
 SHELL_WORDS = frozenset({"&&", "||", "|", ">", ">>", "<", "2>&1"})
+ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class Failure(NamedTuple):
@@ -26,7 +28,7 @@ class Failure(NamedTuple):
     @property
     def reason(self) -> str:
         error = signature(self.command, self.output).error
-        command = one_line(redact(self.command), 100)
+        command = storable(self.command, 100)
         return f"`{command}` failed" + (f": {error}" if error else f" with exit code {self.code}")
 
     @property
@@ -61,9 +63,22 @@ def validate(
         command = shlex.join(words)
         if starting:
             starting(command)
-        done = run_program(words, folder, timeout, env=env)
+        with ending_like_ctrl_c():
+            done = run_program(words, folder, timeout, env=env)
         if done.code in STOPPED:
             raise EvolveError(f"`{command}` was stopped by signal {-done.code}")
         if done.code:
             return Failure(command, done.code, "\n".join(filter(None, (done.stdout.rstrip(), done.stderr))))
     return None
+
+
+@contextmanager
+def ending_like_ctrl_c() -> Iterator[None]:
+    """So that clean-up runs when we are told to stop, or the terminal closes."""
+    heeded = [number for number in ENDINGS if signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, signal.default_int_handler) for number in heeded}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
