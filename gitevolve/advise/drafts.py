@@ -10,9 +10,12 @@ from gitevolve.advise.reuse import Reuse
 from gitevolve.core.text import counted, one_line
 from gitevolve.memory.lessons import Lesson
 
-MAX_NAME_LENGTH = 48
+# The format allows 64, and a name that is taken gains a hyphen and 8 characters.
+MAX_NAME_LENGTH = 55
 MAX_DESCRIPTION_LENGTH = 1_024
 MAX_TRIGGERS = 6
+# An agent reads the file raw, where an escaped path or call would mislead it.
+LITERAL_FIELDS = ("Avoid", "Where", "Test")
 NO_AGENT = "TODO-agent"
 
 
@@ -36,7 +39,10 @@ def skill_draft(proposal_id: str, name: str, used: Reuse) -> str:
     front = yaml.safe_dump(
         {"name": name, "description": _description(lesson)}, sort_keys=False, allow_unicode=True, width=10_000
     )
-    facts = [f"- **{label}:** {markdown_text(value)}" for label, value in lesson_fields(lesson)]
+    facts = [
+        f"- **{label}:** {markdown_text(f'`{value}`' if label in LITERAL_FIELDS else value)}"
+        for label, value in lesson_fields(lesson)
+    ]
     quote = [f"    {one_line(line)}" for line in lesson.event["quote"]]
     commit = f", from commit {lesson.commit[:10]}" if lesson.commit else ""
     sections = [
