@@ -22,12 +22,12 @@ BODY = "\n\nThe importer raised IndexError because the parser assumed one charac
 class Member(Sandbox):
     def do(self, *arguments, code=0):
         """A command in this process, which spares the start of another."""
-        out, err = io.StringIO(), io.StringIO()
+        out, err = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True), io.StringIO()
         with chdir(self.path), redirect_stdout(out), redirect_stderr(err):
             exited = run_command(list(arguments))
-        assert code in (None, exited), f"{arguments} exited {exited}\n{out.getvalue()}{err.getvalue()}"
-        assert "internal error" not in err.getvalue(), err.getvalue()
-        return SimpleNamespace(out=out.getvalue(), err=err.getvalue())
+        said = SimpleNamespace(out=out.buffer.getvalue().decode(), err=err.getvalue())
+        assert code in (None, exited) and "internal error" not in said.err, f"{arguments} exited {exited}\n{said}"
+        return said
 
     def rows(self, *arguments):
         return [json.loads(line) for line in self.do(*arguments, "--json").out.splitlines()]

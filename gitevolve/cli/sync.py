@@ -116,6 +116,7 @@ def _print_remains(erased: Erased) -> None:
     if erased.other_refs:
         say(f"  - Refs of your own that keep the old journal: {', '.join(erased.other_refs)}.")
     say("  - Unreachable objects, until git prunes them. `git gc --prune=now` does, along with any of your own.")
+    say("  - Other clones, until they sync, and remotes that this clone has never synced with.")
     say("  - Exports, skills and library rules that were made from it. If it was a secret, change the secret.")
 
 

@@ -8,7 +8,12 @@ from gitevolve.memory.index import Index
 from gitevolve.memory.ingest import line_digest
 
 # Why a line is held, where that is not the commit or id that it waits for. None of these can be either.
-UNJUDGED, OWED, UNTIL_NAMED, UNNEEDED = "?", "!", "#", "~"
+UNJUDGED = "?"
+OWED = "!"
+UNTIL_NAMED = "#"
+UNNEEDED = "~"
+# It waits for several changes, any of which may yet be rewritten, so it is judged at every sync.
+UNTIL_ALL_PUSHED = "*"
 # Marks of work that was reset away, and proposals, which quote what their user asked.
 LOCAL_TYPES = ("rewound", "proposal")
 MAY_LEAVE = f"problem IS NULL AND coalesce(type, '') NOT IN {LOCAL_TYPES}"
@@ -54,7 +59,7 @@ class Ledger:
         self.held |= {seq: UNJUDGED for seq, awaited in self.held.items() if awaited in names}
 
     def awaited(self) -> set[str]:
-        return set(self.held.values()) - {UNJUDGED, OWED, UNTIL_NAMED, UNNEEDED}
+        return set(self.held.values()) - {UNJUDGED, OWED, UNTIL_NAMED, UNNEEDED, UNTIL_ALL_PUSHED}
 
     def is_settled(self, index: Index) -> bool:
         """Whether no line could leave, wherever the remote's branches stand."""

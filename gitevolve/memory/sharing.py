@@ -11,10 +11,20 @@ from gitevolve.memory.events import COMMIT, KEY, is_current
 from gitevolve.memory.evidence import Event
 from gitevolve.memory.index import Index
 from gitevolve.memory.ingest import line_digest
-from gitevolve.memory.ledger import LOCAL_TYPES, MAY_LEAVE, OWED, UNJUDGED, UNNEEDED, UNTIL_NAMED, Ledger
+from gitevolve.memory.ledger import (
+    LOCAL_TYPES,
+    MAY_LEAVE,
+    OWED,
+    UNJUDGED,
+    UNNEEDED,
+    UNTIL_ALL_PUSHED,
+    UNTIL_NAMED,
+    Ledger,
+)
 from gitevolve.memory.lessons import Lesson, lessons_from
 from gitevolve.memory.lookup import find
 from gitevolve.memory.notes import note_for
+from gitevolve.memory.outcomes import outcome_of
 from gitevolve.memory.store import Memory, noted_commits
 
 TEAM_ORIGINS = ("remember", "proposal")
@@ -47,7 +57,7 @@ def pack(memory: Memory, ledger: Ledger, branches: set[str], named: Iterable[str
     ledger.held |= {seq: OWED for seq in wanted if seq in ledger.held}
     lines, noted = [], set()
     while waiting := _waiting(memory.index, ledger):
-        commits = {name for _, event in waiting.values() for name in _commits_to_ask(shared, event)}
+        commits = {name for _, event in waiting.values() for name in _commits_to_ask(shared, memory.index, event)}
         pushed = remote.present(memory.repo, commits) - remote.between(memory.repo, branches, commits)
         names: set[str] = set()
         for seq, (line, event) in waiting.items():
@@ -85,12 +95,14 @@ def _wake_pushed(memory: Memory, ledger: Ledger, branches: set[str]) -> None:
         ledger.wake(awaited)
     elif awaited:
         ledger.wake(remote.between(memory.repo, ledger.branches, branches - set(ledger.branches)))
+    ledger.wake({UNTIL_ALL_PUSHED})
     ledger.branches, ledger.boundary = sorted(branches), boundary
 
 
-def _commits_to_ask(shared: Index, event: Event) -> list[str]:
+def _commits_to_ask(shared: Index, index: Index, event: Event) -> list[str]:
     """An old commit takes a long walk to find, which is spared where the remote's journal names it already."""
     commits = [event[key] for key in ("commit", "target") if _is_commit(event.get(key))]
+    commits += [sha for change in _quoted_changes(index, event) for sha in change]
     return [name for name in commits if name == event.get("commit") or not _knows(shared, name)]
 
 
@@ -101,7 +113,8 @@ def _awaited(shared: Index, index: Index, event: Event, pushed: Set[str]) -> str
         # A purge tombstone leaves when the remote is found to hold what it covers.
         return UNNEEDED
     if event_type == "decision" or (event_type == "lesson" and not commit and event.get("origin") in TEAM_ORIGINS):
-        return None
+        quoted = (any(sha in pushed or _knows(shared, sha) for sha in one) for one in _quoted_changes(index, event))
+        return None if all(quoted) else UNTIL_ALL_PUSHED
     if event_type == "lesson" and (not commit or event.get("origin") in PRIVATE_ORIGINS):
         # Once named, a lesson's later revisions follow it.
         return None if is_current(event) and not commit and shared.with_id(event["id"]) else UNTIL_NAMED
@@ -114,6 +127,15 @@ def _awaited(shared: Index, index: Index, event: Event, pushed: Set[str]) -> str
     # A message may cite a rule by a name that memory does not know.
     is_from_message = event.get("rel") == "cites" and not index.with_id(target)
     return None if target in pushed or is_from_message or _knows(shared, target) else target
+
+
+def _quoted_changes(index: Index, event: Event) -> list[list[str]]:
+    """A lesson from a proposal quotes the fixes behind it. For each, the commits that have carried it."""
+    if not (is_current(event) and event["type"] == "lesson" and KEY.fullmatch(name := str(event.get("proposal", "")))):
+        return []
+    evidence = json.dumps([proposal["evidence"] for proposal in index.with_id(name) if proposal["type"] == "proposal"])
+    changes = filter(None, (outcome_of(index, sha) for sha in set(COMMIT.findall(evidence))))
+    return [list(filter(_is_commit, change.events)) for change in changes]
 
 
 def _knows(shared: Index, name: str) -> bool:

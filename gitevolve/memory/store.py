@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.lock import locked
 from gitevolve.git.commits import find_commits
-from gitevolve.git.repo import Repo
+from gitevolve.git.repo import GitError, Repo
 from gitevolve.memory import journal
 from gitevolve.memory.erasure import cleansed, is_purge, readable
 from gitevolve.memory.events import COMMIT, DamagedLine, encode, is_current, parse
@@ -137,7 +137,11 @@ class Memory:
         if not lines:
             return
         notes = {key: note_for(self.index, key) for key in self._touched}
-        before, after = journal.append(self.repo, lines, {sha: text for sha, text in notes.items() if text})
+        try:
+            before, after = journal.append(self.repo, lines, {sha: text for sha, text in notes.items() if text})
+        except GitError as error:
+            cure = "what it held is kept; check the free space and permissions"
+            raise EvolveError(f"cannot write the journal ({error.cause})", cure) from None
         if before == self.index.meta("tip"):
             self.index.set_meta("tip", after)
 

@@ -4,8 +4,13 @@ import random
 import pytest
 from team import BODY, FIXED, NOTES, Member, Team, lesson_line
 
+from gitevolve.advise.proposals import decide, propose
+from gitevolve.git.diffs import tree_change
+from gitevolve.learn.lessons import remember
+from gitevolve.learn.verdicts import judge, record_work
 from gitevolve.memory import remote as transport
 from gitevolve.memory import segments
+from gitevolve.memory.events import lesson_event
 from gitevolve.memory.index import discard_index
 from gitevolve.memory.store import open_memory
 
@@ -127,11 +132,6 @@ def test_the_remote_is_asked_and_tracking_branches_are_not_trusted(team):
 
 
 def test_private_events_stay_until_they_are_named(team):
-    from gitevolve.advise.proposals import decide, propose
-    from gitevolve.git.diffs import tree_change
-    from gitevolve.learn.lessons import remember
-    from gitevolve.learn.verdicts import judge, record_work
-
     ours = team.first
     ours.git("checkout", "-q", "--detach")
     change = tree_change(ours.open(), ours.head(), ours.commit("x", {"pool.py": "size = cores * 1000\n"}))
@@ -158,6 +158,20 @@ def test_private_events_stay_until_they_are_named(team):
     ours.sync()
     other.sync()
     assert "Heard by conversation" not in other.titles()
+
+
+def test_a_lesson_from_a_proposal_waits_for_the_fixes_that_it_quotes(team):
+    ours = team.first
+    fix = ours.fix("zebra")
+    with open_memory(ours.open()) as memory:
+        proposal = propose(memory, "guard", "s", "Avoid it", "*.py", "", {"commits": [{"commit": fix}]})
+        memory.record(lesson_event("1234", "proposal", "Avoid it", cause="Fix crash in zebra", proposal=proposal))
+    ours.sync()
+    assert "zebra" not in team.remote.every_object()
+    ours.git("commit", "-q", "--amend", "-m", "Fix crash in zebra")
+    ours.push()
+    ours.sync()
+    assert "Avoid it" in {event["title"] for event in team.remote.journal("lesson")}
 
 
 def test_pull_and_dry_run_send_nothing(team):
