@@ -15,7 +15,7 @@ function chainOf(lesson) {
       element("span.quiet", depth ? `↳ ${SEQUELS[relation] ?? relation} ` : ""),
       element("code", commit || "uncommitted"),
       element("span.quiet", ` ${date} `),
-      note || "a commit that was not learned",
+      prose(note || "a commit that was not learned"),
       FAILED.includes(verdict) && element("span.tag.revert", verdict),
     );
     step.style.paddingLeft = `${Math.min(depth, 6) * 0.9}rem`;

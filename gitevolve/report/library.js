@@ -20,7 +20,14 @@ function arrow(from, to, relation) {
   const [startY, endY] = [from.y + NODE.height / 2, to.y + NODE.height / 2];
   const [leaves, enters] = [to.x < from.x ? -1 : 1, to.x > from.x ? -1 : 1];
   const [startX, endX] = [from.x + (leaves > 0 ? NODE.width : 0), to.x + (enters > 0 ? NODE.width : 0)];
-  const d = `M${startX} ${startY}C${startX + 40 * leaves} ${startY} ${endX + 40 * enters} ${endY} ${endX} ${endY}`;
+  const gap = NODE.column - NODE.width;
+  const curve = (x1, y1, x2, y2) => `C${x1 + (gap / 2) * leaves} ${y1} ${x2 + (gap / 2) * enters} ${y2} ${x2} ${y2}`;
+  let d = `M${startX} ${startY}${curve(startX, startY, endX, endY)}`;
+  if (Math.abs(to.x - from.x) > NODE.column) {
+    // Past a column in between, it keeps to the lane between two rows.
+    const [laneY, laneStart, laneEnd] = [to.y - (NODE.row - NODE.height) / 2, startX + gap * leaves, endX + gap * enters];
+    d = `M${startX} ${startY}${curve(startX, startY, laneStart, laneY)}H${laneEnd}${curve(laneEnd, laneY, endX, endY)}`;
+  }
   return { ends: [from, to], path: shape("path", { class: `edge ${relation}`, d, "marker-end": "url(#head)" }) };
 }
 
