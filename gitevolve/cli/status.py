@@ -46,7 +46,7 @@ def _memory_line(sizes: dict[str, int]) -> str:
     if not sizes:
         return "empty"
     journal, index = (f"{-(-sizes[key] // 1024):,} KiB" for key in ("journal_bytes", "index_bytes"))
-    counts = f"{counted(sizes['changes'], 'change')}, {counted(sizes['lessons'], 'lesson')}"
+    counts = f"{counted(sizes['commits'], 'commit')}, {counted(sizes['lessons'], 'lesson')}"
     return f"{counts} (journal {journal}, index {index})"
 
 

@@ -15,6 +15,7 @@ from gitevolve.install.routes import Route, route_problems, routes
 from gitevolve.learn.queue import queued_files
 from gitevolve.learn.tips import local, present_tips, visited_tips
 from gitevolve.memory import journal
+from gitevolve.memory.events import COMMIT
 from gitevolve.memory.index import INDEX_FILE, Index, Scan
 from gitevolve.memory.lessons import ACTIVE, lessons
 from gitevolve.memory.store import has_memory, open_memory
@@ -95,7 +96,7 @@ def _waiting_commits(repo: Repo) -> set[str]:
 def _sizes(repo: Repo, index: Index) -> dict[str, int]:
     listed = repo.text("ls-tree", "-r", "--format=%(objectsize)", journal.JOURNAL_REF, journal.NEWEST, journal.ARCHIVE)
     return {
-        "changes": index.value("SELECT count(*) FROM changes"),
+        "commits": sum(bool(COMMIT.fullmatch(key)) for key in index.column("SELECT key FROM changes")),
         "lessons": sum(lesson.state == ACTIVE for lesson in lessons(index)),
         "events": index.value("SELECT count(*) FROM events"),
         "journal_bytes": sum(map(int, listed.split())),

@@ -29,7 +29,7 @@ def test_hooks_memory_and_pending_work(installed):
     (status,) = installed.json("status")
     assert status["installed"] and [(r["hook"], r["via"]) for r in status["hooks"]] == [(h, "native") for h in HOOKS]
     assert (status["pending"], status["problems"], status["errors"]) == (2, [], [])
-    assert (status["memory"]["changes"], status["memory"]["lessons"]) == (1, 1)
+    assert (status["memory"]["commits"], status["memory"]["lessons"]) == (1, 1)
     assert status["memory"]["journal_bytes"] == int(installed.git("cat-file", "-s", "notes/evolve:memory_graph.jsonl"))
     assert "Pending:  2 commits" in installed.evolve("status").stdout
 
@@ -38,7 +38,7 @@ def test_a_broken_config_is_one_more_problem(installed):
     installed.commit("One", {"app.py": "x = 1\n"})
     installed.write({".gitevolve.toml": "[guard]\nblok = true\n"})
     said = installed.evolve("status").stdout
-    assert "unknown key guard.blok" in said and "did you mean guard.block?" in said and "1 change" in said
+    assert "unknown key guard.blok" in said and "did you mean guard.block?" in said and "1 commit," in said
 
 
 def test_swallowed_errors_are_counted_cured_and_cleared(repo):
