@@ -62,7 +62,8 @@ def cleansed(event: Event, line: bytes, purged: Set[str]) -> Event | None:
     if not purged.isdisjoint(_fatal_marks(event, line)):
         return None
     if (reading := reading_in(event)) and note_mark(reading) in purged and reading["outcome"]["note"] != PURGED_NOTE:
-        blank = dict(reading, outcome=reading["outcome"] | {"note": PURGED_NOTE}, reason="", signal_reasons={})
+        blank: Event = reading | {"reason": "", "signal_reasons": {}}
+        blank["outcome"] = reading["outcome"] | {"note": PURGED_NOTE}
         return blank if reading is event else event | {"reading": blank}
     earlier = event.get("earlier", []) if is_current(event) and event["type"] == "lesson" else []
     kept = [title for title in earlier if title_mark(title) not in purged]

@@ -143,6 +143,8 @@ def wait_out_locks(repo: Repo, refs: Iterable[str]) -> None:
 def _reunited(repo: Repo, notes_tip: str | None, our_tip: str | None) -> str | None:
     if notes_tip is None or notes_tip == our_tip:
         return our_tip
+    if our_tip and _changes_only_notes(repo, our_tip, notes_tip):
+        return notes_tip
     ours = lines_in(repo, files_of(repo, our_tip).values())
     theirs, dropped = _foreign_lines(repo, our_tip, notes_tip)
     purged = set(purges_among([*ours, *theirs, *dropped]).values())
@@ -154,6 +156,11 @@ def _reunited(repo: Repo, notes_tip: str | None, our_tip: str | None) -> str | N
     base, held = (tidied(repo, notes_tip), theirs) if adopted else (our_tip, ours)
     missing = [line for line in dict.fromkeys([*ours, *found.values()]) if line and line not in held and is_whole(line)]
     return extended(repo, base, missing, {}) if missing or not base else base
+
+
+def _changes_only_notes(repo: Repo, old: str, new: str) -> bool:
+    """With `notes.rewriteRef` set, git does this at every amend, so it must not cost a reading of the journal."""
+    return is_ancestor(repo, old, new) and not _merges(repo, old, new) and files_of(repo, old) == files_of(repo, new)
 
 
 def _foreign_lines(repo: Repo, our_tip: str | None, tip: str) -> tuple[dict[bytes, None], list[bytes]]:

@@ -118,8 +118,10 @@ def _struck(events: Iterable[tuple[Event, bytes]], purged: Set[str]) -> Struck:
 def _without(repo: Repo, tip: str, struck: Struck, purged: Set[str], tombstones: Sequence[bytes]) -> str:
     """Damaged lines go too, since one may be a half-written copy. `tombstones` end up in the newest file."""
 
+    moved = set(tombstones)
+
     def change(line: bytes) -> bytes | None:
-        return cleansed_line(line, purged) if line not in tombstones and readable(line) else None
+        return cleansed_line(line, purged) if line not in moved and readable(line) else None
 
     gone = [event for event, line in struck if _has_text_of_commit(event) and cleansed(event, line, purged) is None]
     return journal.rewritten(repo, tip, change, tombstones, {event["commit"] for event in gone})

@@ -36,7 +36,7 @@ class Remote(NamedTuple):
 
 class Listing(NamedTuple):
     journal: str | None
-    # Branches, tags and HEAD.
+    # Branches and tags.
     refs: dict[str, str]
 
 
@@ -66,10 +66,10 @@ def synced_remotes(repo: Repo) -> list[Remote]:
 
 
 def ask(repo: Repo, remote: Remote) -> Listing:
-    patterns = ("HEAD", "refs/heads/*", "refs/tags/*", NOTES_REF)
+    patterns = ("refs/heads/*", "refs/tags/*", NOTES_REF)
     listed = _transfer(repo, f"cannot reach {remote.name}", "ls-remote", "--", remote.address, *patterns)
     refs = {name: sha for sha, name in re.findall(r"(?m)^([0-9a-f]{40,64})\t(\S+?)(?:\^\{\})?$", listed)}
-    own = {name: sha for name, sha in refs.items() if name == "HEAD" or name.startswith(("refs/heads/", "refs/tags/"))}
+    own = {name: sha for name, sha in refs.items() if name.startswith(("refs/heads/", "refs/tags/"))}
     return Listing(refs.get(NOTES_REF), own)
 
 
@@ -87,13 +87,13 @@ def fetch_journal(repo: Repo, remote: Remote, tip: str, seen: str | None, again:
 def branch_tips(repo: Repo, remote: Remote, listing: Listing, fetching: bool) -> set[str]:
     """Those of the remote's tips that are here. Branches that this clone follows are fetched if they have moved."""
     tips = present(repo, listing.refs.values())
-    absent = [name for name, sha in listing.refs.items() if sha not in tips and not name.startswith("refs/tags/")]
+    absent = [name for name, sha in listing.refs.items() if sha not in tips]
     if not (fetching and absent):
         return tips
     prefix = f"refs/remotes/{remote.name}/"
     known = read_refs(repo, "refs/heads", prefix)
-    followed = {"HEAD", *(name.replace(prefix, "refs/heads/", 1) for name in known)}
-    if known and (wanted := [name for name in absent if name in followed]):
+    followed = {name.replace(prefix, "refs/heads/", 1) for name in known}
+    if wanted := [name for name in absent if name in followed]:
         offers = ("--negotiation-tip=refs/heads/*", "--negotiation-tip=refs/remotes/*")
         # If this fails, events wait for a later sync.
         arguments = (*FETCH, *offers, "--stdin", "--", remote.address)

@@ -15,8 +15,9 @@ from gitevolve.git.repo import GitError, Repo
 from gitevolve.memory import journal, purge, segments
 from gitevolve.memory import remote as transport
 from gitevolve.memory.erasure import cleansed_line, purges_among
-from gitevolve.memory.events import DamagedLine, parse
-from gitevolve.memory.ledger import UNNEEDED, Ledger, load_ledger
+from gitevolve.memory.events import DamagedLine, is_current, parse
+from gitevolve.memory.evidence import Event
+from gitevolve.memory.ledger import LOCAL_TYPES, UNNEEDED, Ledger, load_ledger
 from gitevolve.memory.remote import LostRace, Remote
 from gitevolve.memory.sharing import Parcel, pack
 from gitevolve.memory.store import WRITE_WAIT_SECONDS, Memory
@@ -191,9 +192,19 @@ def _take(memory: Memory, lines: Iterable[bytes], result: Synced) -> None:
     with memory.writing():
         for line in lines:
             try:
-                result.received += memory.take(line, parse(line))
+                result.received += memory.take(line, _admitted(line))
             except DamagedLine as damage:
-                result.refused[line.decode() if line in (segments.CUT_SHORT, segments.MISSING) else damage.cause] += 1
+                result.refused[damage.cause] += 1
+
+
+def _admitted(line: bytes) -> Event:
+    if line in (segments.CUT_SHORT, segments.MISSING):
+        raise DamagedLine(line.decode())
+    event = parse(line)
+    # No clone sends these, and a proposal names a file that accepting it would write.
+    if is_current(event) and event["type"] in LOCAL_TYPES:
+        raise DamagedLine(f"{event['type']} events are never shared")
+    return event
 
 
 def _pack(memory: Memory, request: Request, ledger: Ledger, branches: set[str], result: Synced) -> Parcel:

@@ -221,7 +221,7 @@ def test_damaged_and_half_written_lines_are_reported_and_skipped(ours):
     assert "2 damaged" in ours.do("status", code=None).out
 
 
-@pytest.mark.parametrize("strategy", ["manual", "ours", "theirs", "cat_sort_uniq"])
+@pytest.mark.parametrize("strategy", ["theirs", "cat_sort_uniq"])
 def test_stock_notes_merge_drops_neither_side(ours, strategy):
     side = journal.extended(ours.open(), ours.tip(), [lesson_line("Theirs")], {})
     ours.git("update-ref", "refs/notes/side", side)

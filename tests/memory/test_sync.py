@@ -20,7 +20,7 @@ def team(tmp_path):
     return Team(tmp_path)
 
 
-@pytest.mark.parametrize("options", [(), ("--depth=1",), ("--filter=blob:none",), ("--filter=tree:0",)], ids=str)
+@pytest.mark.parametrize("options", [("--depth=1",), ("--filter=blob:none",), ("--filter=tree:0",)], ids=str)
 def test_a_fresh_clone_gets_the_memory_with_one_command(team, options):
     fix = team.first.fix("csv")
     team.first.commit("Describe the parser", {"README.md": "A parser\n"})

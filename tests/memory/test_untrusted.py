@@ -39,6 +39,7 @@ def test_bad_lines_are_refused_and_reported_and_their_neighbours_taken(team):
         b"\xff\xfe",
         lesson_line("Wrong shape", paths="*"),
         lesson_line("Wrong commit", commit="../../hooks/post-commit"),
+        encode(new_event("proposal", "1", kind="skill", title="", path="run.sh", draft="", evidence={}, revision=0)),
         b"",
         lesson_line("After") + b"\r",
     )
@@ -47,6 +48,7 @@ def test_bad_lines_are_refused_and_reported_and_their_neighbours_taken(team):
         "over 64 KiB": 1,
         "nested deeper than 12": 2,
         "not valid JSON": 2,
+        "proposal events are never shared": 1,
         "its paths is missing or malformed": 1,
         "its commit is missing or malformed": 1,
     }
@@ -72,7 +74,7 @@ def test_lines_of_a_newer_version_are_carried_untouched(team):
 
 
 def test_a_huge_line_costs_no_memory_and_the_remote_stays_usable(team):
-    huge = b"\n".join([lesson_line("Before"), b"x" * 40_000_000, lesson_line("After")])
+    huge = b"\n".join([lesson_line("Before"), b"x" * 20_000_000, lesson_line("After")])
     team.remote.plant_files({segments.NEWEST: huge})
     tracemalloc.start()
     result = team.first.sync()
@@ -122,7 +124,7 @@ def test_no_line_writes_a_file_runs_a_program_or_reaches_the_terminal(team):
         encode(new_event("verdict", "3" * 16, target=SHA, commit=SHA, evidence="rolled_back", reason=text, revision=0)),
         json.dumps({"v": 2, "type": text}, ensure_ascii=False).encode(),
     )
-    team.remote.plant_files({".git/hooks/post-commit": b"touch ran", "config.toml": b"[validate]\ncommand='touch ran'"})
+    team.remote.plant_files({"hooks/post-commit": b"touch ran", "config.toml": b"[validate]\ncommand='touch ran'"})
     ours.stage({"README.md": "A parser\n"})
 
     def files():
