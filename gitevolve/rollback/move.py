@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from gitevolve.core.errors import EvolveError
-from gitevolve.core.files import replace_file
 from gitevolve.git.refs import move_refs, operation_under_way
 from gitevolve.git.repo import Repo
 from gitevolve.rollback.state import ASSUMED, INTENT, SKIPPED, State, is_file, parents
@@ -118,20 +117,21 @@ def _write_index(repo: Repo, target: State) -> None:
     if not target.staged:
         return
     repo.run(*FULL_INDEX, "update-index", "-z", "--index-info", stdin=index_info(repo, target.staged))
-    _intend(repo, {path: target.files[path] for path in target.marks if target.has(path, INTENT)})
+    _intend(repo, {path: held for path, held in target.marks.items() if INTENT in held})
     repo.run("update-index", "-q", "--refresh", check=False)
     for mark in (SKIPPED, ASSUMED):
         if marked := [path for path in target.marks if target.has(path, mark) and target.staged[path]]:
             repo.run(*FULL_INDEX, "update-index", f"--{mark}", "-z", "--stdin", stdin=joined(marked))
 
 
-def _intend(repo: Repo, files: Entries) -> None:
-    """Only `git add` makes such an entry, and it wants a file: an empty one elsewhere stands in for one that went."""
-    options = ("--intent-to-add", "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul")
-    if present := [path for path, entry in files.items() if entry]:
-        repo.run("--literal-pathspecs", "add", *options, stdin=joined(present))
-    if gone := [path for path, entry in files.items() if not entry]:
-        with scratch(repo) as own:
-            for path in gone:
-                replace_file(own.folder / path, "")
-            repo.run(f"--work-tree={own.folder}", "--literal-pathspecs", "add", *options, stdin=joined(gone))
+def _intend(repo: Repo, marks: dict[str, list[str]]) -> None:
+    """Only `git add` makes such an entry, from a file that may since have gone or changed: so it gets stand-ins."""
+    if not marks:
+        return
+    with scratch(repo) as own:
+        for path, held in marks.items():
+            (stand_in := own.folder / path).parent.mkdir(parents=True, exist_ok=True)
+            stand_in.symlink_to("nothing") if "120000" in held else stand_in.touch(0o755 if "100755" in held else 0o644)
+        options = ("--intent-to-add", "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul")
+        elsewhere = (f"--work-tree={own.folder}", "-c", "core.fsmonitor=false", "--literal-pathspecs")
+        repo.run(*elsewhere, "add", *options, stdin=joined(marks))

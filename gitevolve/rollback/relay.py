@@ -80,15 +80,11 @@ def relay(argv: Sequence[str]) -> Relayed:
 
 
 def exit_like(code: int) -> int:
-    """A shell stops a loop or a script only if its child died of the signal, not if it exited with 128 + N."""
-    if code < 0 and sys.platform != "win32":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        with suppress(OSError):
-            signal.signal(-code, signal.SIG_DFL)
-        os.kill(os.getpid(), -code)
-    return code
+    """A signal gives 128 + N, as in a shell. After Ctrl-C we die of it too, or a script that called us would go on."""
+    if code == -signal.SIGINT:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+    return 128 - code if code < 0 else code
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from gitevolve.git.commits import head_commit
 from gitevolve.git.repo import Repo
 from gitevolve.rollback.trees import Entries, Scratch, is_submodule, joined, scratch, split
 
-# An index entry's marks, named as git's options for them are.
+# An index entry's marks, named as git's options for them are. An intended entry has no content; its mode is a mark.
 INTENT, SKIPPED, ASSUMED = "intent-to-add", "skip-worktree", "assume-unchanged"
 
 
@@ -119,7 +119,7 @@ def _index_entries(repo: Repo, paths: Collection[str]) -> tuple[Entries, dict[st
             tag, mode, blob, _ = facts.split()
             index[path] = "" if path in intended else f"{mode} {blob}"
             held = {INTENT: path in intended, SKIPPED: tag in "Ss", ASSUMED: tag.islower()}
-            marks[path] = [mark for mark, holds in held.items() if holds]
+            marks[path] = [mark for mark, holds in held.items() if holds] + ([mode] if path in intended else [])
     return index, {path: held for path, held in marks.items() if held}
 
 

@@ -12,10 +12,12 @@ def test_an_unpushed_commit_goes_to_the_stash_and_plain_pop_brings_it_back(proje
     files = project.files()
     (report,) = project.records("rollback", "--reason", "Workers hang")
     assert (report["commit"], project.head(), project.status()) == (bad, start, [])
-    assert project.evidence() == {"Drop the timeout": "rolled_back"}
+    assert project.evidence()["Drop the timeout"] == "rolled_back"
     assert [lesson["title"] for lesson in project.records("lessons")] == ["Rolled back: Drop the timeout"]
     project.git("stash", "pop")
     assert project.files() == files
+    project.git("add", "-A")
+    assert [warning["type"] for warning in project.records("check")[0]["warnings"]] == ["repeats_failure"]
 
 
 @pytest.mark.parametrize(("mode", "place"), [("stash", "--detach"), ("revert", "main")])

@@ -141,10 +141,10 @@ def test_a_signal_to_the_wrapper_and_a_closed_pipe_reach_the_command(project):
     with start(project, "echo ready; exec sleep 30") as process:
         process.stdout.readline()
         process.terminate()
-        assert process.wait() == -signal.SIGTERM
+        assert process.wait() == 128 + signal.SIGTERM
     with start(project, "exec yes") as process:
         process.stdout.close()
-        assert process.wait() == -signal.SIGPIPE
+        assert process.wait() == 128 + signal.SIGPIPE
 
 
 @posix

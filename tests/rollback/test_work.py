@@ -321,6 +321,7 @@ def take_step(box, number, action, name):
 @settings(max_examples=4)
 @given(st.lists(STEPS, max_size=10))
 @example([("write", "a/b/c"), ("intend", "a/b/c"), ("remove", "a/b/c"), ("unstage", "d")])
+@example([("write", "a"), ("intend", "a"), ("link", "a")])
 @example([("link", "a"), ("add", "a"), ("write", "a/b/c")])
 def test_any_work_rolls_back_to_a_clean_tree_and_back_again(empty, tmp_path_factory, steps):
     box = empty.at(Sandbox.create(tmp_path_factory.mktemp("case")).path)
