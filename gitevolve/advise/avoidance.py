@@ -85,5 +85,5 @@ def _lesson_says(index: Index, lesson_id: str, text: str) -> GuardWarning | None
 
 
 def _reasons(title: str, rationale: str, instead: str) -> list[str]:
-    lines = [title, rationale.removeprefix(title), f"Use `{instead}` instead." if instead else ""]
+    lines = [title, rationale.removeprefix(title), f"Use `{instead}` instead." if instead not in title else ""]
     return [one_line(line, 300) for line in lines if line.strip()]

@@ -24,5 +24,8 @@ def guard(
         from gitevolve.advise.precedents import warnings_for
 
         warnings = warnings_for(repo, index, repeats, commit) + warnings
+    # `git revert --no-commit`, to be committed under a message of the user's own.
+    if warnings and not commit and repo.ask("rev-parse", "-q", "--verify", "REVERT_HEAD"):
+        return []
     acknowledged = [name for name in acknowledgements(message) if len(name) >= MIN_ACK_LENGTH]
     return [warning for warning in warnings if not any(map(warning.is_named_by, acknowledged))]

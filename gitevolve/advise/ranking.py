@@ -14,21 +14,23 @@ COLUMN_WEIGHTS = "4, 1, 1, 1"
 BY_WORDS = 120
 BY_PATH = 40
 MAX_FOLDER_FILES = 200
+# A large change is likelier to be the one that is meant, but a two-line fix is no less likely than a short one.
+LEAST_SIZE = 20
 # In a young repository every word looks common, so frequencies are taken as if it had this many more documents.
 UNSEEN_DOCUMENTS = 300
 # The floor: a hit has this share of the query, or chance would give a match like it less often than this.
 ENOUGH_OF_QUERY = 0.6
 BY_CHANCE = 0.03
+# Fitted by scripts/train_rankers.py.
 WEIGHTS = {
-    "words": 1.0,
-    "share": 0.0,
-    "paths": 1.0,
-    "best_path": 0.0,
-    "latest": 0.0,
-    "age": -1.0,
-    "files": 0.0,
-    "size": 0.0,
-    "fix": 0.0,
+    "words": 0.63,
+    "share": 1.12,
+    "paths": 0.17,
+    "best_path": 0.16,
+    "latest": 0.77,
+    "age": -0.8,
+    "files": -0.42,
+    "size": 0.83,
 }
 
 
@@ -38,7 +40,7 @@ class Candidate:
     def __init__(self) -> None:
         self.terms: dict[str, float] = {}
         self.paths: list[str] = []
-        self.features: dict[str, float] = defaultdict(float)
+        self.features: dict[str, float] = defaultdict(float, size=math.log1p(LEAST_SIZE))
         self.relevant = False
 
     @property
@@ -119,16 +121,15 @@ def _documents(
 
 
 def _add_standing(index: Index, found: dict[str, Candidate], newest: int) -> None:
-    query = """SELECT changes.key, n, time, kind, size, files
+    query = """SELECT changes.key, n, time, size, files
         FROM json_each(?) CROSS JOIN changes ON changes.key = value"""
     now = index.value("SELECT time FROM changes WHERE n < ? ORDER BY time DESC LIMIT 1", newest)
-    for key, number, time, kind, size, files in index.execute(query, (json.dumps(list(found)),)):
+    for key, number, time, size, files in index.execute(query, (json.dumps(list(found)),)):
         found[key].relevant &= number < newest
         found[key].features |= {
             "age": math.log1p(max(0, now - time) / (30 * 86400)),
             "files": math.log1p(files),
-            "size": math.log1p(size),
-            "fix": kind in ("fix", "revert"),
+            "size": math.log1p(max(size, LEAST_SIZE)),
         }
 
 

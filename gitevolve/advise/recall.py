@@ -19,7 +19,7 @@ from gitevolve.memory.usage import log_miss, log_shown
 
 DEFAULT_LIMIT = 3
 # Added to a score: what went wrong teaches more than what merely happened.
-LESSON_BONUS = 0.3
+LESSON_BONUS = 0.8
 STRENGTH_BONUS = 0.2
 RECENT_SECONDS = 7 * 86400
 RECENT_SCORE = 0.5

@@ -46,11 +46,15 @@ def is_distinctive(fingerprint: int) -> bool:
     return bool(fingerprint & 1)
 
 
-def traced_files(change: Change, config: Config) -> tuple[list[FileChange], list[FileChange]]:
-    """The files whose lines can carry a fault: the product's, and its tests."""
-    classed = [(file, path_class(file.path, config)) for file in change.files if file.edits]
-    product = [file for file, kind in classed if kind != "test" and kind not in UNTRACED_CLASSES]
-    return product, [file for file, kind in classed if kind == "test"]
+def only_reorders(spots: list[Spot]) -> bool:
+    """Whether lines merely change places within their files."""
+    removed = sorted((spot.path, line) for spot in spots for line in spot.removed)
+    return removed == sorted((spot.path, line) for spot in spots for line in spot.added)
+
+
+def traced_files(change: Change, config: Config) -> list[FileChange]:
+    """The files whose lines can carry a fault."""
+    return [file for file in change.files if file.edits and path_class(file.path, config) not in UNTRACED_CLASSES]
 
 
 def spots(files: list[FileChange], max_lines: int, wraps: bool = False) -> list[Spot]:

@@ -9,7 +9,7 @@ import click
 
 from gitevolve.cli.opening import memory_to_read, memory_to_write
 from gitevolve.cli.output import emit, json_option, say, warn
-from gitevolve.core.text import counted
+from gitevolve.core.text import counted, printable
 from gitevolve.exchange.export import damaged_lines, sound_lines
 
 PROBLEMS_SHOWN = 20
@@ -33,7 +33,10 @@ def export(name: str | None, validation: tuple[str, ...], as_json: bool) -> None
     with memory_to_read() as memory:
         if name is None:
             lines = chain(sound_lines(memory), [] if as_json else damaged_lines(memory))
-            sys.stdout.buffer.writelines(line + b"\n" for line in lines)
+            if sys.stdout.isatty():
+                print(*(printable(line.decode(errors="replace")) for line in lines), sep="\n")
+            else:
+                sys.stdout.buffer.writelines(line + b"\n" for line in lines)
         else:
             from gitevolve.exchange.gep import bundle
 

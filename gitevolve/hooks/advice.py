@@ -1,5 +1,6 @@
 """prepare-commit-msg and commit-msg: the guard's warnings, and what is worth knowing while the message is written."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -15,18 +16,19 @@ from gitevolve.memory.usage import log_shown
 
 # Left for commit-msg, whose shim starts Python only when this file is there.
 BLOCKED = "evolve-blocked"
+AMENDED = "HEAD^"
 
 
 def prepare_commit_msg(repo: Repo, arguments: list[str]) -> None:
     (repo.git_dir / BLOCKED).unlink(missing_ok=True)
     if _is_merging(repo):
         return
-    path = _message_file(repo, arguments)
-    message, index, change = read_message(path), open_index(repo.state_dir), staged_change(repo)
+    path, base = _message_file(repo, arguments), _base(arguments)
+    message, index, change = read_message(path), open_index(repo.state_dir), staged_change(repo, base)
     warnings = guard(repo, index, change, message) if repo.config["guard.enabled"] else []
     _print(repo, warnings)
     if warnings and repo.config["guard.block"]:
-        (repo.git_dir / BLOCKED).touch()
+        (repo.git_dir / BLOCKED).write_text(base)
     in_editor = will_be_edited() and repo.config["guard.comments"]
     if change.files and (in_editor or sys.stderr.isatty()):
         _describe(repo, index, change, message, warnings, path if in_editor else None)
@@ -34,12 +36,14 @@ def prepare_commit_msg(repo: Repo, arguments: list[str]) -> None:
 
 def commit_msg(repo: Repo, arguments: list[str], binding: bool) -> int:
     """1 if the commit is to be refused. Only here is the message final, with any Evolve-Ack in it."""
-    already_shown = (repo.git_dir / BLOCKED).exists()
-    (repo.git_dir / BLOCKED).unlink(missing_ok=True)
+    marker = repo.git_dir / BLOCKED
+    already_shown = marker.exists()
+    base = AMENDED if already_shown and marker.read_text() == AMENDED else "HEAD"
+    marker.unlink(missing_ok=True)
     if not (binding or repo.config["guard.block"]) or _is_merging(repo):
         return 0
     message = read_message(_message_file(repo, arguments))
-    warnings = guard(repo, open_index(repo.state_dir), staged_change(repo), message)
+    warnings = guard(repo, open_index(repo.state_dir), staged_change(repo, base), message)
     if not warnings:
         return 0
     _print(repo, [] if already_shown else warnings)
@@ -60,6 +64,12 @@ def _describe(
         add_comments(template, lines)
 
 
+def _base(arguments: list[str]) -> str:
+    """An amend replaces HEAD, so its change starts one commit earlier."""
+    from_pre_commit = [os.environ.get(f"PRE_COMMIT_COMMIT_{name}") for name in ("MSG_SOURCE", "OBJECT_NAME")]
+    return AMENDED if ["commit", "HEAD"] in (arguments[1:], from_pre_commit) else "HEAD"
+
+
 def _is_merging(repo: Repo) -> bool:
     """A merge stages other people's commits, each of which had its own check."""
     return (repo.git_dir / "MERGE_HEAD").exists()
@@ -71,7 +81,6 @@ def _message_file(repo: Repo, arguments: list[str]) -> Path:
 
 
 def _draft(repo: Repo) -> str:
-    import os
     import shlex
 
     return shlex.quote(Path(os.path.relpath(repo.git_dir / "COMMIT_EDITMSG")).as_posix())

@@ -14,6 +14,7 @@ from gitevolve.learn.lessons import inherit_lessons, record_lesson
 from gitevolve.learn.relations import History, Relations
 from gitevolve.learn.scan import add_scan, in_steps, scan_commits
 from gitevolve.learn.study import Study
+from gitevolve.memory.erasure import purge_tombstone
 from gitevolve.memory.events import content_id, link_event
 from gitevolve.memory.index import MIN_ABBREVIATION, Index, Scan
 from gitevolve.memory.lessons import lesson_of, lessons_from
@@ -76,6 +77,10 @@ def _record(memory: Memory, history: History, one: Study, gone: Collection[str])
     """True if the commit gave a lesson."""
     one, relations = history.relate(one)
     sha, when = one.commit.sha, one.commit.time
+    if any(memory.is_purged(outcome_id(target)) for target in relations.reverted):
+        # Its subject and its lines would bring the purged text back.
+        memory.record(purge_tombstone(outcome_id(sha)))
+        return False
     reading, equals = one.as_outcome(outcome_id(sha), "committed"), history.equals(one.diff_hash)
     if twin := history.twin(one, equals):
         # The link holds its own reading, since the message may have changed and the twin may never be shared.

@@ -1,6 +1,7 @@
 """Joining a rewritten commit to its successor when their diffs differ: from git's own map, the reflog, or content."""
 
-from collections import Counter, defaultdict
+import json
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import groupby, pairwise
 
@@ -70,49 +71,60 @@ def _squashes(
     memory: Memory, arrivals: list[Commit], departures: list[Commit], tips: Tips
 ) -> Iterator[tuple[str, str]]:
     """A commit whose lines are those of a whole run of commits elsewhere, whoever made it and however."""
-    repo = memory.repo
-    arrivals = [commit for commit in arrivals if commit.parents]
-    if not arrivals:
-        return
-    ends = {*tips.values(), *(commit.sha for commit in departures)}
-    for commit, change in zip(arrivals, commit_changes(repo, [commit.sha for commit in arrivals]), strict=True):
-        for end in _run_ends(memory, commit, change, ends) if change else []:
-            run = commit_graph(repo, [end], commit.parents)
-            if change and 1 < len(run) <= MAX_SQUASHED and commit.sha not in run and _same_lines(memory, change, run):
-                yield from ((old, commit.sha) for old in run if memory.index.knows(old))
-                break
+    shas, ends = [commit.sha for commit in arrivals], {*tips.values(), *(commit.sha for commit in departures)}
+    for commit, change in zip(arrivals, commit_changes(memory.repo, shas), strict=True):
+        if change and commit.parents and (sharers := _sharers(memory, commit, change)):
+            runs = (
+                commit_graph(memory.repo, [end], commit.parents) for end in _run_ends(memory, commit, sharers, ends)
+            )
+            squashed = next(
+                (run for run in runs if commit.sha not in run and _is_squash(memory, change, run, sharers)), {}
+            )
+            yield from ((old, commit.sha) for old in squashed if memory.index.knows(old))
 
 
-def _run_ends(memory: Memory, commit: Commit, change: Change, ends: set[str]) -> list[str]:
-    """Where a squashed run may end: at a commit elsewhere that shares lines with this one, or at its branch's tip."""
-    index, repo, wanted = memory.index, memory.repo, _lines(memory, change)
-    shared, order = defaultdict(set), {}
+def _sharers(memory: Memory, commit: Commit, change: Change) -> list[str]:
+    """Other commits with lines of this one, newest first; none unless together they have most of them."""
+    index, wanted = memory.index, _lines(memory, change)
+    covered, order = set(), {}
     for path, group in groupby(sorted(wanted), key=lambda item: item[0]):
-        lines = [line for _, line, _ in group]
-        for one in sightings(index, names_of(index, path), lines, until=2**40):
-            if one.key != commit.sha and (path, one.fingerprint, one.added) in wanted:
-                shared[one.key].add((path, one.fingerprint, one.added))
+        for one in sightings(index, names_of(index, path), [line for _, line, _ in group], until=2**40):
+            if one.key != commit.sha and (line := (path, one.fingerprint, bool(one.added))) in wanted:
+                covered.add(line)
                 order[one.key] = one.n
-    if len(set().union(*shared.values())) < SAME_CONTENT * len(wanted):
-        return []
-    newest = find_commits(repo, sorted(shared, key=order.__getitem__, reverse=True)[:MAX_CANDIDATES])
-    elsewhere = [sha for sha in newest if not is_ancestor(repo, sha, commit.sha)]
+    return sorted(order, key=order.__getitem__, reverse=True) if len(covered) >= SAME_CONTENT * len(wanted) else []
+
+
+def _run_ends(memory: Memory, commit: Commit, sharers: list[str], ends: set[str]) -> list[str]:
+    """Where a squashed run may end: at a commit elsewhere that shares lines with this one, or at its branch's tip."""
+    repo = memory.repo
+    elsewhere = [sha for sha in find_commits(repo, sharers[:MAX_CANDIDATES]) if not is_ancestor(repo, sha, commit.sha)]
     if not elsewhere:
         return []
-    # The run may close with commits that have no lines to share, such as documentation.
-    later = commit_graph(repo, ends, [elsewhere[0], commit.sha])
-    beyond = Counter({elsewhere[0]: 1})
-    for sha, parents in later.items():
-        if depth := max((beyond[parent] for parent in parents), default=0):
-            beyond[sha] = depth + 1
-    return [*[sha for sha in beyond if sha in ends][:MAX_CANDIDATES], *elsewhere]
+    # The run may close with commits that have no lines to share, such as one that adds an image.
+    onward = elsewhere[:1]
+    for sha, parents in commit_graph(repo, ends, [elsewhere[0], commit.sha]).items():
+        if len(onward) <= MAX_SQUASHED and not set(parents).isdisjoint(onward):
+            onward.append(sha)
+    return list(dict.fromkeys([*[sha for sha in onward if sha in ends][:MAX_CANDIDATES], *elsewhere]))
 
 
-def _same_lines(memory: Memory, change: Change, run: dict[str, list[str]]) -> bool:
-    end, outside = next(reversed(run)), [parent for parents in run.values() for parent in parents if parent not in run]
-    whole = tree_change(memory.repo, outside[-1] if outside else None, end)
+def _is_squash(memory: Memory, change: Change, run: dict[str, list[str]], sharers: list[str]) -> bool:
+    if not 1 < len(run) <= MAX_SQUASHED:
+        return False
+    query = "SELECT changes.key, diff_hash, size FROM json_each(?) CROSS JOIN changes ON changes.key = value"
+    members, own_hash = memory.index.execute(query, (json.dumps(list(run)),)).fetchall(), diff_hash(change)
+    if any(member_hash == own_hash for _, member_hash, _ in members):
+        # A cherry-pick of one of them.
+        return False
+    outside = [parent for parents in run.values() for parent in parents if parent not in run]
+    whole = tree_change(memory.repo, outside[-1] if outside else None, next(reversed(run)))
+    if diff_hash(whole) == own_hash:
+        return True
+    # Conflicts were resolved, or the base had moved: then every commit must have left some of its lines.
     ours, theirs = _lines(memory, change), _lines(memory, whole)
-    return diff_hash(whole) == diff_hash(change) or len(ours & theirs) >= SAME_CONTENT * len(ours | theirs) > 0
+    is_all_there = all(key in sharers for key, _, size in members if size) and set(whole.paths) <= set(change.paths)
+    return is_all_there and len(ours & theirs) >= SAME_CONTENT * len(ours | theirs) > 0
 
 
 def _lines(memory: Memory, change: Change) -> set[tuple[str, int, bool]]:

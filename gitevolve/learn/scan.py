@@ -23,7 +23,8 @@ def add_scan(index: Index, one: Study) -> None:
     sha, traced = one.commit.sha, one.trace
     row = index.execute(f"SELECT n, kind, significant FROM changes WHERE key = ? AND +scan != {Scan.WHOLE}", (sha,))
     for number, kind, significant in row.fetchall():
-        index.execute(f"UPDATE changes SET scan = {Scan.WHOLE} WHERE n = ?", (number,))
+        parent = one.commit.parents[0] if one.commit.parents else None
+        index.execute(f"UPDATE changes SET scan = {Scan.WHOLE}, parent = ? WHERE n = ?", (parent, number))
         for file in one.change.files:
             if file.old_path != file.path:
                 add_rename(index, file.old_path, file.path)

@@ -1,5 +1,6 @@
 """Studying many commits in order, on several cores when there are enough to repay starting them."""
 
+import gc
 import os
 import pickle
 import subprocess
@@ -64,6 +65,7 @@ def _receive(process: "subprocess.Popen[bytes]") -> list[Study | None]:
 
 
 def serve() -> None:
+    gc.set_threshold(100_000)
     repo, shas = pickle.load(sys.stdin.buffer)
     found = _studied(repo, shas)
     for start in range(0, len(shas), RUN):

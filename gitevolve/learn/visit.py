@@ -7,7 +7,7 @@ from gitevolve.git.objects import fetch_missing_blobs
 from gitevolve.git.refs import read_refs
 from gitevolve.learn.catch_up import Progress, no_progress
 from gitevolve.learn.commits import Learned, learn_graph, unlearned
-from gitevolve.learn.queue import read_queue
+from gitevolve.learn.queue import queue_commit, read_queue
 from gitevolve.learn.rewrites import follow_rewrites
 from gitevolve.learn.scan import scan_pending
 from gitevolve.learn.tips import Tips, default_branch_tip, local, present_tips, save_tips, visited_tips
@@ -20,9 +20,15 @@ from gitevolve.memory.store import Memory
 def visit(memory: Memory, progress: Progress) -> None:
     """Safe to cut short anywhere: the queue and the tips move on only when all is stored."""
     repo = memory.repo
-    pending, visited = read_queue(repo.state_dir), visited_tips(repo)
+    visited = visited_tips(repo)
     tips = present_tips(repo, visited)
     before = tips if visited is None else visited
+    # If this visit is cut short and a branch is then reset, the next must still know what it left behind.
+    for sha in local(tips) - local(before):
+        queue_commit(repo.state_dir, sha)
+    pending = read_queue(repo.state_dir)
+    # Again, since a commit that was queued just now must not look as if it had left its branch.
+    tips = present_tips(repo, visited)
     queued = list(find_commits(repo, pending.commits).values())
     graph = commit_graph(repo, [*local(tips) - local(before), *queued], local(before))
     if passed := [sha for sha in queued if sha not in graph]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import re
 import time
 from typing import Any
@@ -52,6 +53,15 @@ SHAPES: dict[str, dict[str, Any]] = {
     "decision": {"target": KEY, "status": str, "revision": int},
     "tombstone": {"target": KEY, "purge?": bool},
 }
+
+
+def _finite(number: str) -> float:
+    if not math.isfinite(value := float(number)):
+        raise ValueError(number)
+    return value
+
+
+DECODER = json.JSONDecoder(parse_float=_finite, parse_constant=_finite)
 
 
 class DamagedLine(EvolveError):
@@ -134,7 +144,7 @@ def parse(line: bytes) -> Event:
     if len(line) > MAX_LINE_BYTES:
         raise DamagedLine(f"over {MAX_LINE_BYTES // 1024} KiB")
     try:
-        event = json.loads(line.decode(), parse_constant=int)
+        event = DECODER.decode(line.decode())
         if b"\\ud" in line or b"\\uD" in line:
             json.dumps(event, ensure_ascii=False).encode()
     except RecursionError:

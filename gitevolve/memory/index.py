@@ -10,7 +10,7 @@ from gitevolve.memory.evidence import Event
 
 INDEX_FILE = "index.sqlite"
 # An index of any other version is rebuilt.
-SCHEMA_VERSION = 4
+SCHEMA_VERSION = 5
 SCHEMA = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 -- Every distinct journal line. One that this version cannot fold has no type; a damaged one has a problem.
@@ -24,7 +24,7 @@ CREATE INDEX events_by_type ON events (type);
 -- Each commit, and each piece of uncommitted work (whose `merged` is NULL). `size` counts the lines that it added.
 CREATE TABLE changes (
     n INTEGER PRIMARY KEY, key TEXT UNIQUE, time INT, diff_hash TEXT, kind TEXT, significant INT, scan INT, merged INT,
-    files INT, size INT
+    files INT, size INT, parent TEXT
 );
 CREATE INDEX changes_by_hash ON changes (diff_hash);
 CREATE INDEX changes_by_time ON changes (time);

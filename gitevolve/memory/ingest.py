@@ -51,7 +51,7 @@ def ingest_event(index: Index, event: Event, line: bytes) -> bool:
 def _add_change(index: Index, key: str, reading: Event, is_commit: bool) -> None:
     facts = (seconds(reading), reading.get("diff_hash"), reading["kind"], reading["significant"])
     row = (key, *facts, Scan.PENDING, 0 if is_commit else None, len(reading["paths"]))
-    added = index.execute("INSERT OR IGNORE INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0)", row)
+    added = index.execute("INSERT OR IGNORE INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0, NULL)", row)
     if added.rowcount and reading["significant"]:
         touches = [(path_number(index, path), added.lastrowid) for path in reading["paths"]]
         index.database.executemany("INSERT OR IGNORE INTO touches VALUES (?, ?)", touches)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gitevolve.classify.fingerprints import Spot
+from gitevolve.classify.fingerprints import Spot, only_reorders
 from gitevolve.memory.evidence import Event
 from gitevolve.memory.index import Index
 
@@ -97,10 +97,14 @@ def stored_spots(spots: list[Spot]) -> list[Event]:
 
 
 def add_mistake(index: Index, mistake_type: str, key: str, stored: list[Event]) -> None:
+    spots = _spots(stored)
+    # When two lines swap, a diff may name either of them.
+    neighbours = 1 if only_reorders(spots) else 0
     places = {
-        path_number(index, spot["path"]) << 32 | line
-        for spot in stored
-        for line in (*spot["removed"], *spot["added"], *(wrap[0] for wrap in spot.get("wraps", ()) if wrap))
+        path_number(index, spot.path) << 32 | line
+        for spot in spots
+        for lines in (spot.removed, spot.added, spot.before[:neighbours], spot.after[:neighbours])
+        for line in (*lines, *(wrap[0] for wrap in spot.wraps))
     }
     if places:
         row = (mistake_type, key, len(places), json.dumps(stored, separators=(",", ":")))
@@ -118,11 +122,14 @@ def mistakes_sharing(index: Index, files: Iterable[int], fingerprints: Iterable[
 
 def read_mistake(index: Index, number: int) -> Mistake:
     mistake_type, key, stored = index.execute("SELECT type, key, spots FROM mistakes WHERE n = ?", (number,)).fetchone()
-    spots = [
+    return Mistake(mistake_type, key, _spots(json.loads(stored)))
+
+
+def _spots(stored: list[Event]) -> list[Spot]:
+    return [
         Spot(s["path"], s["removed"], s["added"], s["before"], s["after"], list(filter(None, s.get("wraps", ()))))
-        for s in json.loads(stored)
+        for s in stored
     ]
-    return Mistake(mistake_type, key, spots)
 
 
 def _places(files: Iterable[int], fingerprints: Iterable[int]) -> str:

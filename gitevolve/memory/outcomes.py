@@ -1,6 +1,7 @@
 """The fold from events to a change's present state. It depends on the set of events, never on their order."""
 
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from gitevolve.memory.evidence import EVIDENCE, FAILURES, Event, latest
@@ -70,9 +71,24 @@ def outcome_of(index: Index, key: str) -> Outcome | None:
 
 def outcomes(index: Index) -> Iterator[Outcome]:
     """One for each change, newest first."""
-    for key in index.column("SELECT key FROM changes ORDER BY time DESC, n DESC"):
-        if (outcome := outcome_of(index, key)) and outcome.key == key:
-            yield outcome
+    rows = index.execute("SELECT time, key, parent FROM changes ORDER BY time DESC, n DESC").fetchall()
+    for _, same_second in groupby(rows, key=lambda row: row[0]):
+        for key in _children_first({key: parent for _, key, parent in same_second}):
+            if (outcome := outcome_of(index, key)) and outcome.key == key:
+                yield outcome
+
+
+def _children_first(parents: dict[str, str | None]) -> list[str]:
+    """Scripts and rebases make many commits in one second, and they need not have been learned in order."""
+    ordered: dict[str, None] = {}
+    for newest in reversed(parents):
+        lineage: list[str] = []
+        key: str | None = newest
+        while key is not None and key in parents and key not in ordered and len(lineage) < len(parents):
+            lineage.append(key)
+            key = parents[key]
+        ordered |= dict.fromkeys(reversed(lineage))
+    return list(reversed(ordered))
 
 
 def verdict_words(outcome: Outcome) -> str:

@@ -7,10 +7,10 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from agent_payloads import CLIENTS, Claude, Codex, Cursor, Gemini
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent_payloads import CLIENTS, Claude, Codex, Cursor, Gemini
 from gitevolve.advise.conversation import KEPT_CONVERSATIONS, Conversation
 from gitevolve.agents.adapters import ADAPTERS
 from gitevolve.agents.main import run_agent_hook

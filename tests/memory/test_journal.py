@@ -3,7 +3,6 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from team import NOTES, Member, lesson_line
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.memory import journal, segments
@@ -14,6 +13,7 @@ from gitevolve.memory.lessons import lessons
 from gitevolve.memory.notes import note_for
 from gitevolve.memory.outcomes import outcomes
 from gitevolve.memory.store import open_memory
+from team import NOTES, Member, lesson_line
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
 import pytest
-from team import BODY, FIXED, NOTES, Member, Team
 
 from gitevolve.advise.proposals import decide, propose
 from gitevolve.core.errors import EvolveError, log_error
 from gitevolve.memory.store import open_memory
 from gitevolve.memory.usage import log_miss, log_shown, read_usage
+from team import BODY, FIXED, NOTES, Member, Team
 
 SECRET = "swordfish"
 LEAK = f"The staging door opens to {SECRET}"

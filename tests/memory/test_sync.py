@@ -2,7 +2,6 @@ import json
 import random
 
 import pytest
-from team import BODY, FIXED, NOTES, Member, Team, lesson_line
 
 from gitevolve.advise.proposals import decide, propose
 from gitevolve.git.diffs import tree_change
@@ -13,6 +12,7 @@ from gitevolve.memory import segments
 from gitevolve.memory.events import lesson_event
 from gitevolve.memory.index import discard_index
 from gitevolve.memory.store import open_memory
+from team import BODY, FIXED, NOTES, Member, Team, lesson_line
 
 
 @pytest.fixture

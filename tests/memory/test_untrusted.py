@@ -4,7 +4,6 @@ import tracemalloc
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from team import NOTES, Team, lesson_line
 
 from gitevolve.memory import segments
 from gitevolve.memory.erasure import cleansed, marks_of, readable
@@ -14,6 +13,7 @@ from gitevolve.memory.ingest import ingest_line
 from gitevolve.memory.lessons import lessons
 from gitevolve.memory.notes import note_for
 from gitevolve.memory.outcomes import outcomes
+from team import NOTES, Team, lesson_line
 
 ESCAPES = "\x1b[2J\x1b]0;title\x07\x9b31m\u202e"
 SHA = "a" * 40
