@@ -5,24 +5,14 @@ Two clones share a remote on disk whose branch has one commit for each outcome. 
 """
 
 import json
-import os
 import resource
 import statistics
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-from gitevolve.git.repo import open_repo
-from gitevolve.memory.events import content_id, outcome_event
-from gitevolve.memory.store import open_memory
+from bench import add_outcomes, empty_commits, git, sealed
 
 ROUNDS = 5
-
-
-def git(folder: Path, *arguments: str, stdin: str = "") -> str:
-    done = subprocess.run(["git", *arguments], cwd=folder, input=stdin, text=True, capture_output=True, check=True)
-    return done.stdout
 
 
 def timed_sync(clone: Path, **expected: int) -> float:
@@ -33,23 +23,11 @@ def timed_sync(clone: Path, **expected: int) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def fill(clone: Path, count: int) -> None:
-    """Every fourth outcome is significant, and so has a note."""
-    commit = "commit refs/heads/main\ncommitter Test <test@example.com> {} +0000\ndata 7\nChange\n\n"
-    git(clone, "fast-import", "--quiet", stdin="".join(commit.format(1_600_000_000 + n) for n in range(count)))
-    with open_memory(open_repo(clone)) as memory, memory.writing():
-        for n, sha in enumerate(git(clone, "rev-list", "--reverse", "main").split()):
-            facts = {"note": f"Handle the case numbered {n} in the parser", "paths": [f"src/module{n % 900}.py"]}
-            facts |= {"signals": ["log_error"], "diff_hash": content_id(n), "evidence": "committed", "kind": "fix"}
-            event = outcome_event(content_id("outcome", sha), 1_600_000_000 + n, commit=sha, **facts)
-            memory.record(event | {"significant": n % 4 == 0, "reason": "it changes code that the product runs"})
-
-
 def measure(folder: Path, count: int) -> dict[str, float]:
     sender, receiver = folder / "sender", folder / "receiver"
     git(folder, "init", "-q", "--bare", "-b", "main", "remote.git")
     git(folder, "clone", "-q", "remote.git", "sender")
-    fill(sender, count)
+    add_outcomes(sender, empty_commits(sender, "main", count))
     git(sender, "push", "-q", "origin", "main")
     git(folder, "clone", "-q", "remote.git", "receiver")
     first = {"first_send": timed_sync(sender, sent=count), "first_receive": timed_sync(receiver, received=count)}
@@ -69,13 +47,8 @@ def measure(folder: Path, count: int) -> dict[str, float]:
 
 def main() -> None:
     for count in map(int, sys.argv[1:] or ("1000", "100000")):
-        with tempfile.TemporaryDirectory() as folder:
-            config = Path(folder, "gitconfig")
-            config.write_text(
-                "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
-            )
-            os.environ |= {"GIT_CONFIG_GLOBAL": str(config), "XDG_CONFIG_HOME": folder, "XDG_DATA_HOME": folder}
-            seconds = {name: round(value, 3) for name, value in measure(Path(folder), count).items()}
+        with sealed() as folder:
+            seconds = {name: round(value, 3) for name, value in measure(folder, count).items()}
             print(json.dumps({"outcomes": count, **seconds}), flush=True)
 
 

@@ -1,0 +1,254 @@
+"""What gitevolve costs, as ratios within one run: `python benchmarks/speed.py CLONE [PART...]` (Linux or macOS).
+
+CLONE is a repository with a long history; it is only read. Parts: commit, rebase, recall, agents, pre-commit, scale,
+learn. Times are wall-clock medians. The things compared take turns, and the worker is left to finish between turns.
+"""
+
+import json
+import os
+import pty
+import re
+import resource
+import shutil
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from bench import add_outcomes, empty_commits, git, sealed
+from gitevolve.core.lock import locked
+
+LEARNED = 10_000
+ROUNDS = 25
+PRE_COMMIT = """\
+repos:
+  - repo: local
+    hooks:
+      - {id: a, name: a, entry: git-evolve hook post-commit, language: system, stages: [post-commit], always_run: true,
+         pass_filenames: false}
+      - {id: b, name: b, entry: git-evolve hook prepare-commit-msg, language: system, stages: [prepare-commit-msg],
+         always_run: true}
+"""
+
+
+def timed(folder: Path, *command: str, **options: object) -> float:
+    options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL} | options
+    start = time.perf_counter()
+    subprocess.run(command, cwd=folder, check=True, **options)
+    return time.perf_counter() - start
+
+
+def in_turns(jobs: dict[str, Callable[[], float]], rounds: int = ROUNDS) -> dict[str, float]:
+    """The first round only warms the caches."""
+    jobs = jobs | {"python": lambda: timed(Path.cwd(), sys.executable, "-c", "pass")}
+    times = [{name: job() for name, job in jobs.items()} for _ in range(rounds + 1)][1:]
+    return {name: statistics.median(turn[name] for turn in times) for name in jobs}
+
+
+def settle(clone: Path) -> None:
+    """Wait for the worker."""
+    state = clone / ".git/evolve"
+    while any((state / "queue").glob("*")):
+        time.sleep(0.02)
+    if state.exists():
+        with locked(state / "worker.lock", 600):
+            time.sleep(0.1)
+
+
+class Bench:
+    def __init__(self, source: Path, folder: Path) -> None:
+        self.source, self.folder = source, folder
+        self.edits = 0
+        recent = git(source, "log", "--format=", "--name-only", "-n2000").split("\n")
+        present = set(git(source, "ls-tree", "-r", "--name-only", "HEAD").split("\n"))
+        code = [path for path in recent if path in present and re.search(r"\.(c|py|go|ts|js|rs|java)$", path)]
+        # The file with the most history is the one that gives the guard the most to look through.
+        self.busiest = statistics.mode(code)
+        self.clone = cache(self._clone)
+
+    def _clone(self, name: str) -> Path:
+        clone = self.folder / name
+        git(self.folder, "clone", "-q", "--shared", str(self.source), name)
+        if name in ("full", "empty", "huge"):
+            git(clone, "evolve", "install", "--no-learn")
+        if name == "full":
+            git(clone, "evolve", "learn", "-n", str(LEARNED))
+        if name in ("huge", "framework"):
+            git(clone, "fetch", "-q", str(self.clone("full")), "refs/notes/evolve:refs/notes/evolve")
+            shutil.copy(self.clone("full") / ".git/evolve/index.sqlite", _made(clone / ".git/evolve"))
+        if name == "huge":
+            add_outcomes(clone, empty_commits(clone, "filler", 100_000 - LEARNED))
+            git(clone, "evolve", "log", "-n1")
+        if name == "framework":
+            (clone / ".pre-commit-config.yaml").write_text(PRE_COMMIT)
+            git(clone, "add", "-f", ".pre-commit-config.yaml")
+            git(clone, "commit", "-q", "-m", "Configure pre-commit")
+            timed(clone, "pre-commit", "install", "-t", "post-commit", "-t", "prepare-commit-msg")
+        return clone
+
+    def edit(self, clone: Path) -> None:
+        self.edits += 1
+        path = clone / self.busiest
+        lines = path.read_bytes().split(b"\n")
+        lines[self.edits * 37 % len(lines)] = b"  result = checked_step_%d(data);" % self.edits
+        path.write_bytes(b"\n".join(lines))
+
+    def committer(self, name: str, editor: bool = False, **options: object) -> Callable[[], float]:
+        def commit() -> float:
+            clone = self.clone(name)
+            self.edit(clone)
+            git(clone, "add", self.busiest)
+            env = os.environ | {"GIT_EDITOR": "true"}
+            words = ["-q", "-m", "Fix a crash in the next step", *(["-e"] if editor else [])]
+            seconds = timed(clone, "git", "commit", *words, env=env, **options)
+            settle(clone)
+            return seconds
+
+        return commit
+
+    def commit(self) -> dict[str, float]:
+        screen, terminal = pty.openpty()
+        threading.Thread(target=lambda: [None for _ in iter(lambda: os.read(screen, 4096), b"")], daemon=True).start()
+        jobs = {name: self.committer(name) for name in ("plain", "empty", "full")}
+        jobs["terminal"] = self.committer("full", stderr=terminal)
+        jobs |= {"editor": self.committer("full", editor=True), "plain editor": self.committer("plain", editor=True)}
+        took = in_turns(jobs)
+        added = {name: took[name] - took["plain editor" if name == "editor" else "plain"] for name in jobs}
+        return {
+            "python_ms": 1000 * took["python"],
+            "added_ms": 1000 * added["full"],
+            "times_python": added["full"] / took["python"],
+            "times_python_on_a_terminal": added["terminal"] / took["python"],
+            "times_python_with_an_editor": added["editor"] / took["python"],
+            "times_empty_memory": added["full"] / added["empty"],
+        }
+
+    def pre_commit(self) -> dict[str, float]:
+        took = in_turns({name: self.committer(name) for name in ("plain", "framework")}, 7)
+        added = took["framework"] - took["plain"]
+        return {"added_ms": 1000 * added, "times_python": added / took["python"]}
+
+    def scale(self) -> dict[str, float]:
+        names = ("full", "huge")
+        took = in_turns({name: self.committer(name) for name in ("plain", *names)})
+        added = {name: took[name] - took["plain"] for name in names}
+        written = {name: self._bytes_a_commit(name) for name in names}
+        return {"time_ratio": added["huge"] / added["full"], **{f"kib_{name}": written[name] / 1024 for name in names}}
+
+    def _bytes_a_commit(self, name: str) -> float:
+        """New objects of the journal, uncompressed, over enough commits to fill and seal one segment."""
+        clone, count = self.clone(name), 100
+        before = git(clone, "rev-parse", "refs/notes/evolve").strip()
+        for _ in range(count):
+            self.committer(name)()
+        objects = git(clone, "rev-list", "--objects", "--no-object-names", f"{before}..refs/notes/evolve")
+        return sum(map(int, git(clone, "cat-file", "--batch-check=%(objectsize)", stdin=objects).split())) / count
+
+    def rebase(self) -> dict[str, float]:
+        def rebaser(name: str) -> Callable[[], float]:
+            clone, unhooked = self.clone(name), ("-c", f"core.hooksPath={os.devnull}")
+            base = git(clone, "rev-parse", "HEAD").strip()
+            for number in range(100):
+                self.edit(clone)
+                git(clone, *unhooked, "commit", "-q", "-a", "-m", f"Check step {number}")
+            if name == "full":
+                git(clone, "evolve", "log", "-n1")
+
+            def rebase() -> float:
+                moment = {"GIT_COMMITTER_DATE": f"{time.time():.0f} +{self.edits % 12:02}00"}
+                self.edits += 1
+                seconds = timed(clone, "git", "rebase", "-q", "--force-rebase", base, env=os.environ | moment)
+                settle(clone)
+                return seconds
+
+            return rebase
+
+        for hook in ("prepare-commit-msg", "post-commit"):
+            (path := self.clone("idle") / ".git/hooks" / hook).write_text("#!/bin/sh\n")
+            path.chmod(0o755)
+        took = in_turns({name: rebaser(name) for name in ("plain", "idle", "full")}, 5)
+        ratios = {"times_no_hooks": took["full"] / took["plain"], "with_empty_hooks": took["idle"] / took["plain"]}
+        return {"no_hooks_ms": 1000 * took["plain"], **ratios}
+
+    def recall(self) -> dict[str, float]:
+        clone = self.clone("full")
+        questions = git(self.source, "log", "--no-merges", "--format=%s", f"-n{2 * ROUNDS + 2}").splitlines()
+        took = in_turns(
+            {
+                "words": lambda: timed(clone, "git", "evolve", "recall", "--", questions.pop()),
+                "path": lambda: timed(clone, "git", "evolve", "recall", "--path", self.busiest, "--", questions.pop()),
+            }
+        )
+        return {"times_python": took["words"] / took["python"], "with_a_path": took["path"] / took["python"]}
+
+    def agents(self) -> dict[str, float]:
+        clone = self.clone("full")
+        git(clone, "evolve", "agent", "install", "claude", "--no-mcp")
+        hooks = json.loads((clone / ".claude/settings.json").read_text())["hooks"]
+        subjects = git(self.source, "log", "--no-merges", "--format=%s", "--grep=fix", "-n200").splitlines()
+        edit = {"tool_name": "Edit", "tool_input": {"file_path": str(clone / self.busiest)}}
+        shell = {"tool_name": "Bash", "tool_input": {"command": "make test"}}
+
+        def event(name: str, payload: Callable[[], dict[str, object]]) -> Callable[[], float]:
+            def fire() -> float:
+                self.edit(clone)
+                common = {"hook_event_name": name, "session_id": str(self.edits), "cwd": str(clone)}
+                command = hooks[name][0]["hooks"][0]["command"]
+                seconds = timed(clone, "sh", "-c", command, input=json.dumps(common | payload()).encode())
+                time.sleep(0.5 if name in ("Stop", "PostToolUseFailure") else 0)
+                git(clone, "checkout", "-q", self.busiest)
+                return seconds
+
+            return fire
+
+        jobs = {
+            "start": event("SessionStart", lambda: {"source": "startup"}),
+            "prompt": event("UserPromptSubmit", lambda: {"prompt": subjects.pop()}),
+            "edit": event("PostToolUse", lambda: edit),
+            "command_passes": event("PostToolUse", lambda: shell | {"tool_input": {"command": "make docs"}}),
+            "command_fails": event("PostToolUseFailure", lambda: shell | {"error": f"error: {subjects.pop()}"}),
+            "end_of_turn": event("Stop", dict),
+        }
+        took = in_turns(jobs, 11)
+        return {name: took[name] / took["python"] for name in jobs}
+
+    def learn(self) -> dict[str, float]:
+        clone = self.clone("whole")
+        floor = timed(clone, "git", "log", "-p", "--no-merges")
+        start, peak = time.perf_counter(), 0
+        with subprocess.Popen(["git", "evolve", "learn"], cwd=clone, stdout=sys.stderr, start_new_session=True) as run:
+            while run.poll() is None:
+                listed = subprocess.check_output(["ps", "-A", "-o", "pgid=,rss="], text=True).splitlines()
+                peak = max(peak, sum(int(rss) for group, rss in map(str.split, listed) if int(group) == run.pid))
+                time.sleep(0.5)
+        seconds = time.perf_counter() - start
+        largest = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
+            1024**2 if sys.platform == "darwin" else 1024
+        )
+        return {
+            "seconds": seconds,
+            "times_git_log_p": seconds / floor,
+            "all_processes_mb": peak / 1024,
+            "largest_mb": largest,
+        }
+
+
+def _made(folder: Path) -> Path:
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def main(source: str, *parts: str) -> None:
+    with sealed() as folder:
+        bench = Bench(Path(source).resolve(), folder)
+        for part in parts or ("learn", "commit", "recall", "agents", "pre-commit", "scale", "rebase"):
+            figures = getattr(bench, part.replace("-", "_"))()
+            print(json.dumps({part: {name: round(value, 2) for name, value in figures.items()}}), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
