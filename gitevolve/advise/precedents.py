@@ -26,11 +26,13 @@ def warnings_for(repo: Repo, index: Index, repeats: list[Repeat], commit: Commit
 
 def _undone_fix(repo: Repo, index: Index, repeat: Repeat, commit: Commit | None) -> GuardWarning | None:
     fix = outcome_of(index, repeat.mistake.key)
-    if not fix or fix.rewound or fix.line["kind"] != "fix" or (commit and commit.sha in fix.events):
-        return None
-    if reverts_in_force(index, fix) or fix.line["evidence"] == "rolled_back":
+    if not fix or fix.rewound or (commit and commit.sha in fix.events):
         return None
     lessons = lessons_from(index, fix)
+    # A fixup that was squashed into its feature is no longer a fix of anything.
+    is_still_a_fix = fix.key == repeat.mistake.key or fix.line["kind"] == "fix" or lessons
+    if not is_still_a_fix or reverts_in_force(index, fix) or fix.line["evidence"] == "rolled_back":
+        return None
     sha = _in_history(repo, fix, commit)
     if not sha or _dismissed(index, [event for about in fix.events.values() for event in about], lessons):
         return None

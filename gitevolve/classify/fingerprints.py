@@ -1,6 +1,6 @@
 """Lines of code as small numbers that survive reformatting, and a change as the spots where they differ."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from zlib import crc32
 
@@ -12,6 +12,7 @@ from gitevolve.git.change import Change, Edit, FileChange
 # Shorter than this, once folded, a line such as `return 0` or `break` could be anywhere.
 DISTINCT_LENGTH = 12
 MAX_WRAPPED_LINES = 12
+MAX_WRAPS = 8
 UNTRACED_CLASSES = ("docs", "lock", "generated")
 
 
@@ -57,33 +58,53 @@ def traced_files(change: Change, config: Config) -> list[FileChange]:
     return [file for file in change.files if file.edits and path_class(file.path, config) not in UNTRACED_CLASSES]
 
 
-def spots(files: list[FileChange], max_lines: int, wraps: bool = False) -> list[Spot]:
+def spots(files: list[FileChange], max_lines: int, guarded: bool = False) -> list[Spot]:
     found = []
     for file in files:
         for edit in file.edits:
-            if max_lines > 0 and (spot := spot_of(edit, file.path, max_lines, wraps)):
+            if max_lines > 0 and (spot := spot_of(edit, file.path, max_lines, guarded)):
                 max_lines -= len(spot.removed) + len(spot.added)
                 found.append(spot)
     return found
 
 
-def spot_of(edit: Edit, path: str, max_lines: int, wraps: bool) -> Spot | None:
-    """None if only comments or layout changed."""
+def spot_of(edit: Edit, path: str, max_lines: int, guarded: bool) -> Spot | None:
+    """None if only comments or layout changed. `guarded` adds what only the guard needs."""
     old, new = edit.removed[:max_lines], edit.added[:max_lines]
     removed, added = fingerprints(old, path), fingerprints(new, path)
+    wraps = _wraps(old, path) + _wraps(new, path) if guarded else []
+    if 0 < len(wraps) <= MAX_WRAPS and joined(removed, wraps) == joined(added, wraps):
+        removed, added, wraps = joined(removed, wraps), joined(added, wraps), []
+    if removed == added and guarded:
+        removed, added = _in_detail(old, path), _in_detail(new, path)
     if removed == added:
-        if not removed or syntax_of(path).layout != "python":
-            return None
-        removed, added = _with_indentation(old, path), _with_indentation(new, path)
-        if removed == added:
-            return None
+        return None
+    return Spot(path, removed, added, fingerprints(edit.before[::-1], path), fingerprints(edit.after, path), wraps)
+
+
+def comment_spot(edit: Edit, path: str) -> Spot | None:
+    """For an edit of comments alone: all their words as one number on each side. None if they were only rewrapped."""
+    texts = ("".join(filter(str.isalnum, "".join(lines))) for lines in (edit.removed, edit.added))
+    removed, added = ([crc32(text.encode()) | 1] if text else [] for text in texts)
     before, after = fingerprints(edit.before[::-1], path), fingerprints(edit.after, path)
-    return Spot(path, removed, added, before, after, _wraps(old, path) + _wraps(new, path) if wraps else ())
+    return Spot(path, removed, added, before, after) if removed != added else None
 
 
-def _with_indentation(lines: list[str], path: str) -> list[int]:
-    depths = ((line, len(line) - len(line.lstrip())) for line in lines)
-    return [number ^ depth << 1 for line, depth in depths for number in fingerprints([line], path)]
+def joined(lines: list[int], wraps: Iterable[Sequence[int]]) -> list[int]:
+    """With these statements each on one line."""
+    for whole, *parts in wraps:
+        start = next((n for n in range(len(lines)) if parts and lines[n : n + len(parts)] == parts), None)
+        lines = lines if start is None else [*lines[:start], whole, *lines[start + len(parts) :]]
+    return lines
+
+
+def _in_detail(lines: list[str], path: str) -> list[int]:
+    """One number for what fingerprints are blind to and a program is not: a brace, a space in a string, a dedent."""
+    code = [line for line in lines if not is_comment(line, path) and line.strip()]
+    pieces = "\n".join(code).replace("'", '"').split('"')
+    pieces[::2] = ["".join(piece.split()) for piece in pieces[::2]]
+    depth = [len(line) - len(line.lstrip()) for line in code] if syntax_of(path).layout == "python" else []
+    return [crc32(f"{pieces}{depth}".encode()) | 1] if code else []
 
 
 def _wraps(lines: list[str], path: str) -> list[list[int]]:
@@ -91,8 +112,8 @@ def _wraps(lines: list[str], path: str) -> list[list[int]]:
     for end, line in enumerate(lines, 1):
         depth += line.count("(") + line.count("[") - line.count(")") - line.count("]")
         if depth == 0 and end - start > 1:
-            joined = "".join("".join(lines[start:end]).split()).replace(",)", ")").replace(",]", "]")
-            found += [[whole, *fingerprints(lines[start:end], path)] for whole in fingerprints([joined], path)]
+            text = "".join("".join(lines[start:end]).split()).replace(",)", ")").replace(",]", "]")
+            found += [[whole, *fingerprints(lines[start:end], path)] for whole in fingerprints([text], path)]
         if depth <= 0 or end - start >= MAX_WRAPPED_LINES:
             start, depth = end, 0
     return found

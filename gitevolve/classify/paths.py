@@ -60,7 +60,7 @@ BUILD_STARTS = (
     *("rollup.", "webpack.", "babel.config.", "eslint.config.", "vite.config.", "tsup.config.", "gulpfile."),
 )
 BUILD_SUFFIXES = word_set(
-    "cmake mk am m4 gradle bazel bzl gemspec podspec csproj vcxproj sln props sbt cabal dockerfile"
+    "spec cmake mk am m4 gradle bazel bzl gemspec podspec csproj vcxproj sln props sbt cabal dockerfile"
 )
 DOCS_FOLDERS = word_set("docs doc documentation man manpages javadoc changelog.d newsfragments .changeset")
 SITE_FOLDERS = word_set("website www changelog changelogs")

@@ -106,7 +106,7 @@ def _record_links(memory: Memory, one: Study, relations: Relations) -> None:
     likely = relations.suspected[:1] if relations.is_likely and one.found.significant else []
     causes, how = (relations.cited, "cited") if relations.cited else (likely, "suspected")
     memory.record(*(link_event("fixes", sha, cause, when, how=how) for cause in causes[:MAX_LINKS]))
-    failure = stored_spots([spot.inverse() for spot in one.trace.main]) if relations.reverted else []
+    failure = stored_spots(one.trace.undoing()) if relations.reverted else []
     for number, target in enumerate(relations.reverted[:MAX_LINKS]):
         memory.record(link_event("reverts", sha, target, when, lines=[] if number else failure))
     for name, word in islice(acknowledgements(message).items(), MAX_LINKS):

@@ -37,8 +37,11 @@ class LessonText(NamedTuple):
     quote: list[str]
 
 
-def distil_fix(message: str, change: Change, config: Config) -> LessonText | None:
-    """None for a fix that teaches nothing: a chore, or one whose message and diff both leave the reader guessing."""
+def distil_fix(message: str, change: Change, config: Config, is_certain: bool = True) -> LessonText | None:
+    """None for a fix that teaches nothing: a chore, or one whose message and diff both leave the reader guessing.
+
+    Where its kind is only a guess, the message must tell what went wrong, or when.
+    """
     classes = excerpts.files_by_class(change, config)
     product = excerpts.main_edits(excerpts.code_edits(classes.get("code", [])))
     edits = product or excerpts.code_edits(classes.get("build", []) + classes.get("test", []))
@@ -51,6 +54,8 @@ def distil_fix(message: str, change: Change, config: Config) -> LessonText | Non
     # Outside the product itself, only a fix that explains itself is worth a reader's time.
     in_product = product and not excerpts.EXAMPLE.search(product[0].file.path)
     if _is_noise(account, told) or not (in_product or (account.sentences and told.symptom and any(told[1:]))):
+        return None
+    if not (is_certain or told.symptom or told.cause or words.mentions(account.title, words.CONDITIONS)):
         return None
     shown = excerpts.quotable(edits, message)
     told = told._replace(cause=told.cause or _reason_in_comment(shown))
@@ -83,7 +88,7 @@ def distil_revert(message: str, change: Change, config: Config, reverted_subject
     return _lesson(title, told, files, [], excerpts.quote(shown, tried))
 
 
-def distil_rollback(reason: str, change: Change, config: Config, subject: str = "") -> LessonText | None:
+def distil_rollback(reason: str, change: Change, config: Config, subject: str = "", fate: str = "Rolled back") -> LessonText | None:
     """`change` is the work rolled back; `reason` is a person's words, or a failed command with its error."""
     files, edits = _substance(change, config)
     files = files or change.files
@@ -94,7 +99,7 @@ def distil_rollback(reason: str, change: Change, config: Config, subject: str = 
         return None
     tried = read_message(scrubbed(subject, secrets)).title
     symptom, _, cause = why.partition(" because ")
-    title = f"Rolled back: {tried}" if words.says_something(tried) else f"Rolled back {_place(files)}: {why}"
+    title = f"{fate}: {tried}" if words.says_something(tried) else f"{fate} {_place(files)}: {why}"
     quote = excerpts.quote(excerpts.quotable(edits, f"{reason}\n{subject}"), f"{tried} {why}")
     return _lesson(title, Explanation(symptom.rstrip(","), words.capitalised(cause), ""), files, [], quote)
 

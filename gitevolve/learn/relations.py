@@ -9,7 +9,7 @@ from gitevolve.git.ancestry import Ancestry
 from gitevolve.git.commits import Commit, find_commits
 from gitevolve.git.repo import Repo
 from gitevolve.learn.causes import Suspects, suspects
-from gitevolve.learn.study import Study, mentions_a_repair
+from gitevolve.learn.study import Study
 from gitevolve.memory.events import COMMIT
 from gitevolve.memory.index import Index
 from gitevolve.memory.outcomes import Outcome, outcome_of
@@ -38,10 +38,9 @@ class History:
 
     def relate(self, one: Study) -> tuple[Study, Relations]:
         """The study, with what history adds to its signals."""
-        message, kind = one.commit.message, one.found.kind
-        is_repair = kind == "fix" or (kind != "revert" and mentions_a_repair(message))
+        message = one.commit.message
         cited = self._resolved(one, cited_causes(message)) + self._by_subject(one, fixup_subject(message))
-        guessed = suspects(self.index, self.ancestry, one) if is_repair else Suspects([], False, None)
+        guessed = suspects(self.index, self.ancestry, one) if one.is_repair else Suspects([], False, None)
         if guessed.fixed_before:
             one = one.with_signal("recurring_error", f"these lines were fixed before, in {guessed.fixed_before[:10]}")
         reverted = self._reverted(one) if one.found.kind == "revert" else []

@@ -9,7 +9,7 @@ from gitevolve.learn.catch_up import Progress
 from gitevolve.learn.studies import studies
 from gitevolve.learn.study import Study
 from gitevolve.memory.index import Index, Scan
-from gitevolve.memory.lines import UNDOES_FIX, add_lines, add_mistake, add_rename, stored_spots
+from gitevolve.memory.lines import UNDOES_FIX, add_lines, add_mistake, add_rename
 from gitevolve.memory.outcomes import reading_of
 from gitevolve.memory.store import Memory
 from gitevolve.memory.words import add_document
@@ -21,8 +21,8 @@ SEARCHED_PATHS = 20
 
 def add_scan(index: Index, one: Study) -> None:
     sha, traced = one.commit.sha, one.trace
-    row = index.execute(f"SELECT n, kind, significant FROM changes WHERE key = ? AND +scan != {Scan.WHOLE}", (sha,))
-    for number, kind, significant in row.fetchall():
+    row = index.execute(f"SELECT n, significant FROM changes WHERE key = ? AND +scan != {Scan.WHOLE}", (sha,))
+    for number, significant in row.fetchall():
         parent = one.commit.parents[0] if one.commit.parents else None
         index.execute(f"UPDATE changes SET scan = {Scan.WHOLE}, parent = ? WHERE n = ?", (parent, number))
         for file in one.change.files:
@@ -32,8 +32,7 @@ def add_scan(index: Index, one: Study) -> None:
         index.execute("REPLACE INTO vocabularies VALUES (?, ?)", (number, one.vocabulary))
         if significant:
             add_document(index, sha, one.note, one.body, one.change.paths[:SEARCHED_PATHS], one.code)
-        if significant and kind == "fix":
-            add_mistake(index, UNDOES_FIX, sha, stored_spots([spot.inverse() for spot in traced.product]))
+        add_mistake(index, UNDOES_FIX, sha, one.undoing)
 
 
 def in_steps(memory: Memory, shas: list[str], progress: Progress, enter: Callable[[list[Study]], None]) -> None:

@@ -4,8 +4,10 @@ import re
 from array import array
 from typing import NamedTuple
 
+from gitevolve.classify.citations import cited_causes
 from gitevolve.classify.classifier import classify
 from gitevolve.classify.diffhash import diff_hash
+from gitevolve.classify.fingerprints import Spot, comment_spot, traced_files
 from gitevolve.classify.reading import NO_SIGNAL, Classification
 from gitevolve.core.config import Config
 from gitevolve.core.text import one_line
@@ -15,10 +17,12 @@ from gitevolve.learn.distil import LessonText, distil_fix
 from gitevolve.learn.trace import NAME, Trace, name_hashes, trace
 from gitevolve.memory.events import outcome_event
 from gitevolve.memory.evidence import Event
+from gitevolve.memory.lines import stored_spots
 from gitevolve.memory.redact import redact
 
 MAX_BODY_LENGTH = 2_000
 MAX_SEARCHED_NAMES = 40
+REPAIR = r"(?i)\A[^\n]*\bfix|\nfixes:(?! *(?:#|http))|\bregression (?:from|since|in)\b"
 TRAILER = re.compile(r"(?im)^(?:[a-z]+(?:-[a-z]+)+|cc|fixes|closes|bug|refs?):? +\S+(?:.*[>)])?$|https?://\S+")
 
 
@@ -28,9 +32,12 @@ class Study(NamedTuple):
     # Only a revert, which is read again with history at hand, keeps its lines.
     change: Change
     found: Classification
+    is_repair: bool
     diff_hash: str | None
     trace: Trace
     fix_lesson: LessonText | None
+    # What undoing it would look like, for the guard; empty unless it is surely a repair.
+    undoing: list[Event]
     # For the index: the message's body and the changed identifiers, both redacted, and hashes of all its names.
     body: str
     code: list[str]
@@ -64,26 +71,35 @@ class Study(NamedTuple):
 
 
 def study(commit: Commit, change: Change, config: Config) -> Study:
-    found = classify(change, commit.message, config)
-    traced = trace(change, config, guarded=found.kind in ("fix", "revert"))
-    is_fix = found.significant and found.kind == "fix"
-    body = TRAILER.sub("", commit.message[: 2 * MAX_BODY_LENGTH].partition("\n")[2]) if found.significant else ""
+    found, message = classify(change, commit.message, config), commit.message
+    # A repair of a test, the build or a manual has that kind, and still has a cause and can be undone.
+    says_repair = found.kind != "revert" and bool(cited_causes(message) or re.search(REPAIR, message))
+    is_repair, is_fix = says_repair or found.kind == "fix", found.significant and found.kind == "fix"
+    is_certain = says_repair or (is_fix and NO_SIGNAL not in found.signals)
+    traced = trace(change, config, guarded=is_repair or found.kind == "revert")
+    lesson = distil_fix(message, change, config, is_certain) if is_fix else None
+    body = TRAILER.sub("", message[: 2 * MAX_BODY_LENGTH].partition("\n")[2]) if found.significant else ""
     return Study(
         commit,
         change if found.kind == "revert" else _without_lines(change),
         found,
+        is_repair,
         diff_hash(change),
-        traced if is_fix or mentions_a_repair(commit.message) else traced._replace(added_names=[], removed_names=[]),
-        distil_fix(commit.message, change, config) if is_fix else None,
+        traced if is_repair else traced._replace(added_names=[], removed_names=[]),
+        lesson,
+        stored_spots(_undoing(message, change, config, found, traced)) if is_certain or lesson else [],
         redact(body)[:MAX_BODY_LENGTH],
         _code_words(traced) if found.significant else [],
         array("I", name_hashes(traced.added_names + NAME.findall(commit.subject))).tobytes(),
     )
 
 
-def mentions_a_repair(message: str) -> bool:
-    """A repair of a test, the build or a manual has that kind, and still has a cause."""
-    return bool(re.search(r"(?i)\A[^\n]*\bfix|\nfixes:(?! *(?:#|http))|\bregression (?:from|since|in)\b", message))
+def _undoing(message: str, change: Change, config: Config, found: Classification, traced: Trace) -> list[Spot]:
+    if found.significant:
+        return traced.undoing()
+    # A comment is worth guarding only if it was wrong enough for its fix to name the commit that wrote it.
+    files = traced_files(change, config) if cited_causes(message) else []
+    return [spot.inverse() for file in files for edit in file.edits if (spot := comment_spot(edit, file.path))]
 
 
 def _without_lines(change: Change) -> Change:

@@ -15,6 +15,7 @@ MAX_PRODUCT_LINES = 6_000
 MAX_OTHER_LINES = 300
 MAX_EDITS = 200
 MAX_CODE_LENGTH = 40_000
+MARKUP = (".xml", ".html", ".svg")
 NAME = re.compile(r"[A-Za-z_]\w{3,}", re.ASCII)
 
 
@@ -31,6 +32,14 @@ class Trace(NamedTuple):
     @property
     def main(self) -> list[Spot]:
         return self.product or self.tests or self.docs
+
+    @property
+    def guarded(self) -> list[Spot]:
+        """What the guard should protect. Markup that goes with a program's change is most often its manual."""
+        return [spot for spot in self.product if not spot.path.endswith(MARKUP)] or self.product or self.tests
+
+    def undoing(self) -> list[Spot]:
+        return [spot.inverse() for spot in self.guarded]
 
     @property
     def symbol_prints(self) -> list[tuple[str, int]]:

@@ -54,9 +54,10 @@ def judge(memory: Memory, key: str, change: Change, evidence: str, reason: str =
             return memory.record(verdict)
         traced = trace(change, config, guarded=True)
         # A failed validation is repeated only by the very same attempt, tests included.
-        lines = traced.product + traced.tests if evidence == "validation_failed" else traced.main
+        lines = traced.product + traced.tests if evidence == "validation_failed" else traced.guarded
         memory.record(verdict | {"lines": stored_spots(lines)})
-        if text := distil_rollback(reason, change, config, outcome.note if outcome and commit else ""):
+        fate = "Validation rejected" if evidence == "validation_failed" else "Rolled back"
+        if text := distil_rollback(reason, change, config, outcome.note if outcome and commit else "", fate):
             lesson_id, words = content_id("rollback", key), text._asdict()
             words |= {"commit": commit, "target": key, "revision": next_revision(revisions_of(memory.index, lesson_id))}
             memory.record(lesson_event(lesson_id, "rollback", words.pop("title"), **words))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gitevolve.classify.fingerprints import Spot, only_reorders
+from gitevolve.classify.fingerprints import MAX_WRAPS, Spot, only_reorders
 from gitevolve.memory.evidence import Event
 from gitevolve.memory.index import Index
 
@@ -90,7 +90,9 @@ def stored_spots(spots: list[Spot]) -> list[Event]:
     for spot in spots:
         if room < 2:
             break
-        cut = spot._replace(removed=spot.removed[: room // 2], added=spot.added[: room // 2], wraps=spot.wraps[:8])
+        cut = spot._replace(
+            removed=spot.removed[: room // 2], added=spot.added[: room // 2], wraps=spot.wraps[:MAX_WRAPS]
+        )
         room -= len(cut.removed) + len(cut.added) + len(cut.wraps) + 3 + len(json.dumps(spot.path)) // 50
         kept.append({name: value for name, value in cut._asdict().items() if value or name != "wraps"})
     return kept
