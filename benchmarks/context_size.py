@@ -17,9 +17,9 @@ from contextlib import chdir
 from pathlib import Path
 from typing import NamedTuple
 
-from gitevolve.advise.budget import estimate_tokens
-from gitevolve.advise.context import FULL, build_context
-from gitevolve.advise.context_entries import rule_in_full
+from gitevolve.advise.context.budget import estimate_tokens
+from gitevolve.advise.context.entries import rule_in_full
+from gitevolve.advise.context.page import FULL, build_context
 from gitevolve.git.repo import open_repo
 from gitevolve.library.builtin import BUILT_IN
 from gitevolve.library.folder import library_dir

@@ -1,8 +1,8 @@
 """Fit the weights that rank causes and recalled commits: train_rankers.py causes|recall CLONE...
 
 Each clone must have learned its history (`git evolve learn -n 8000`). The labels are the commits that a project's own
-authors cited in later messages. Prints the weights to paste into learn/causes.py or advise/ranking.py, and the share
-of right answers for each clone, both with it in the training set and left out. Needs numpy and scipy.
+authors cited in later messages. Prints the weights to paste into learn/causes.py or advise/recall/ranking.py, and
+the share of right answers for each clone, both with it in the training set and left out. Needs numpy and scipy.
 """
 
 import random
@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy
 from scipy.optimize import minimize
 
-from gitevolve.advise import ranking
-from gitevolve.advise.query import read_query
+from gitevolve.advise.recall import ranking
+from gitevolve.advise.recall.query import read_query
 from gitevolve.classify.citations import cited_causes
 from gitevolve.git.commits import read_commits
 from gitevolve.git.diffs import commit_changes

@@ -11,16 +11,17 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from gitevolve import __version__
-from gitevolve.advise import proposals as proposing
-from gitevolve.advise import recall as recalling
-from gitevolve.advise.context import build_context
-from gitevolve.advise.guard import guard
+from gitevolve.advise.context.page import build_context
+from gitevolve.advise.guard.check import guard
+from gitevolve.advise.proposals import records as proposing
+from gitevolve.advise.recall import hits as recalling
 from gitevolve.core.errors import EvolveError, explained
 from gitevolve.core.text import one_line, printable
 from gitevolve.git.diffs import staged_change, working_change
 from gitevolve.git.repo import Repo, open_repo
-from gitevolve.learn import lessons, wording
+from gitevolve.learn import lessons
 from gitevolve.learn.catch_up import current_memory, is_started
+from gitevolve.learn.distil import wording
 from gitevolve.memory.store import Memory, blank_memory
 from gitevolve.memory.usage import log_shown
 

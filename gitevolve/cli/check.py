@@ -2,8 +2,8 @@
 
 import click
 
-from gitevolve.advise.guard import guard
-from gitevolve.advise.warnings import GuardWarning
+from gitevolve.advise.guard.check import guard
+from gitevolve.advise.guard.warnings import GuardWarning
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, say, warn
 from gitevolve.core.errors import EvolveError

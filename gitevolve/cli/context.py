@@ -2,7 +2,7 @@
 
 import click
 
-from gitevolve.advise.context import build_context
+from gitevolve.advise.context.page import build_context
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, say, warn
 from gitevolve.core.text import counted

@@ -7,7 +7,7 @@ from gitevolve.cli.output import emit, json_option, say
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import one_line
 from gitevolve.git.repo import open_repo
-from gitevolve.learn.wording import Request, Result, awaiting_wording, configured_command, request_for, reword
+from gitevolve.learn.distil.wording import Request, Result, awaiting_wording, configured_command, request_for, reword
 
 
 @click.command()

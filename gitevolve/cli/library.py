@@ -52,7 +52,7 @@ def promote(
             raise click.UsageError("These options need an ID.")
         return _list_candidates(as_json)
 
-    from gitevolve.advise.maturity import lesson_to_promote
+    from gitevolve.advise.proposals.maturity import lesson_to_promote
     from gitevolve.cli.opening import memory_to_read
     from gitevolve.library import promotion
 
@@ -210,7 +210,7 @@ def sync_library(url: str | None, prefer: str | None, no_push: bool, dry_run: bo
 
 
 def _list_candidates(as_json: bool) -> None:
-    from gitevolve.advise.maturity import candidates
+    from gitevolve.advise.proposals.maturity import candidates
     from gitevolve.cli.opening import memory_to_read
 
     with memory_to_read() as memory:

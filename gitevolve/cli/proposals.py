@@ -6,11 +6,20 @@ from typing import Any
 
 import click
 
-from gitevolve.advise import accepting, analysis
-from gitevolve.advise.analysis import Thresholds
-from gitevolve.advise.proposal_words import evidence_fields
-from gitevolve.advise.proposals import GUARD, PENDING, ROUTING, STATUSES, TYPES, Proposal, find_proposal, proposals
-from gitevolve.advise.statistics import statistics
+from gitevolve.advise.proposals import accepting, analysis
+from gitevolve.advise.proposals.analysis import Thresholds
+from gitevolve.advise.proposals.records import (
+    GUARD,
+    PENDING,
+    ROUTING,
+    STATUSES,
+    TYPES,
+    Proposal,
+    find_proposal,
+    proposals,
+)
+from gitevolve.advise.proposals.statistics import statistics
+from gitevolve.advise.proposals.words import evidence_fields
 from gitevolve.cli.opening import HOW_TO_START, memory_to_read, memory_to_write
 from gitevolve.cli.output import emit, fields, json_option, progress_bar, say, table, warn
 from gitevolve.core.errors import EvolveError

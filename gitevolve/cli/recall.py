@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from gitevolve.advise import recall as recalling
+from gitevolve.advise.recall import hits as recalling
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, say, warn
 from gitevolve.learn.catch_up import is_started
@@ -27,7 +27,7 @@ def recall(words: tuple[str, ...], paths: tuple[str, ...], limit: int, as_json: 
         if words or paths:
             hits = recalling.recall(repo, memory.index, query, list(map(repo.path_in_repo, paths)), limit)
         else:
-            from gitevolve.advise.situation import recall_unasked
+            from gitevolve.advise.recall.situation import recall_unasked
 
             hits = recall_unasked(repo, memory.index, limit)
     if hits or is_started(repo):

@@ -10,8 +10,8 @@ import click
 
 from gitevolve.cli.output import json_option, warn
 from gitevolve.core.text import one_line
-from gitevolve.rollback.relay import exit_like
-from gitevolve.rollback.run import run_watched
+from gitevolve.rollback.commands.relay import exit_like
+from gitevolve.rollback.commands.run import run_watched
 
 if TYPE_CHECKING:
     from gitevolve.memory.lessons import Lesson

@@ -9,12 +9,12 @@ from gitevolve.cli.output import emit, json_option, progress_bar, say, table, wa
 from gitevolve.core.text import counted
 from gitevolve.git.repo import open_repo
 from gitevolve.learn.catch_up import catch_up
-from gitevolve.memory import sync as syncing
 from gitevolve.memory.events import is_current
 from gitevolve.memory.evidence import Event
-from gitevolve.memory.purge import Erased, purge
-from gitevolve.memory.remote import find_remote, overwriting_refspec
 from gitevolve.memory.store import WRITE_WAIT_SECONDS, Memory
+from gitevolve.memory.team import sync as syncing
+from gitevolve.memory.team.purge import Erased, purge
+from gitevolve.memory.team.remote import find_remote, overwriting_refspec
 
 
 @click.command()

@@ -5,9 +5,9 @@ from collections import Counter
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from gitevolve.advise import drafts
-from gitevolve.advise.misses import FILLER, Cluster
-from gitevolve.advise.proposals import (
+from gitevolve.advise.proposals import drafts
+from gitevolve.advise.proposals.misses import FILLER, Cluster
+from gitevolve.advise.proposals.records import (
     MAX_NOTE_LENGTH,
     PENDING,
     ROUTING,

@@ -4,8 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-from gitevolve.advise.guard import guard
-from gitevolve.advise.warnings import GuardWarning
+from gitevolve.advise.guard.check import guard
+from gitevolve.advise.guard.warnings import GuardWarning
 from gitevolve.core.text import printable
 from gitevolve.git.change import Change
 from gitevolve.git.diffs import staged_change
@@ -55,7 +55,7 @@ def commit_msg(repo: Repo, arguments: list[str], binding: bool) -> int:
 def _describe(
     repo: Repo, index: Index | None, change: Change, message: str, warnings: list[GuardWarning], template: Path | None
 ) -> None:
-    from gitevolve.advise.briefing import headline, template_lines
+    from gitevolve.advise.guard.briefing import headline, template_lines
 
     summary = headline(change, message, repo.config)
     if summary and sys.stderr.isatty() and not warnings:

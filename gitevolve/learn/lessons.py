@@ -6,7 +6,7 @@ from gitevolve.core.errors import EvolveError
 from gitevolve.core.patterns import translate
 from gitevolve.core.text import one_line
 from gitevolve.git.commits import Commit, find_commits, read_commits
-from gitevolve.learn.distil import LessonText, distil_revert
+from gitevolve.learn.distil.lesson import LessonText, distil_revert
 from gitevolve.learn.relations import Relations
 from gitevolve.learn.study import Study
 from gitevolve.memory.events import content_id, lesson_event, link_event, new_event, timestamp

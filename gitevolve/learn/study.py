@@ -13,7 +13,7 @@ from gitevolve.core.config import Config
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change, FileChange
 from gitevolve.git.commits import Commit
-from gitevolve.learn.distil import LessonText, distil_fix
+from gitevolve.learn.distil.lesson import LessonText, distil_fix
 from gitevolve.learn.trace import NAME, Trace, name_hashes, trace
 from gitevolve.memory.events import outcome_event
 from gitevolve.memory.evidence import Event

@@ -6,7 +6,7 @@ from gitevolve.core.text import one_line
 from gitevolve.git.change import Change
 from gitevolve.git.commits import Commit, head_commit, read_commits
 from gitevolve.learn.commits import learn_graph
-from gitevolve.learn.distil import distil_rollback
+from gitevolve.learn.distil.lesson import distil_rollback
 from gitevolve.learn.study import study
 from gitevolve.learn.trace import trace
 from gitevolve.memory.events import COMMIT, content_id, lesson_event, new_event

@@ -10,7 +10,7 @@ from gitevolve.core.errors import EvolveError
 from gitevolve.core.patterns import matches, translate
 from gitevolve.core.text import one_line
 from gitevolve.git.repo import Repo
-from gitevolve.learn.vocabulary import EMPTY, LEADING, VERBS
+from gitevolve.learn.distil.vocabulary import EMPTY, LEADING, VERBS
 from gitevolve.library.details import Details
 from gitevolve.library.languages import language_of
 from gitevolve.library.naming import slug

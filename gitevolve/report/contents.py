@@ -6,8 +6,8 @@ from typing import Any
 from gitevolve import __version__
 from gitevolve.advise.chain import Step, chain
 from gitevolve.advise.pages import lesson_fields
-from gitevolve.advise.proposal_words import evidence_fields
-from gitevolve.advise.proposals import PENDING, ROUTING, Proposal, proposals
+from gitevolve.advise.proposals.records import PENDING, ROUTING, Proposal, proposals
+from gitevolve.advise.proposals.words import evidence_fields
 from gitevolve.advise.relevance import current_lessons
 from gitevolve.classify.paths import path_class
 from gitevolve.core.text import one_line, printable

@@ -1,6 +1,6 @@
 import pytest
 
-from gitevolve.advise.avoidance import holds
+from gitevolve.advise.guard.avoidance import holds
 from gitevolve.git.diffs import working_change
 from gitevolve.learn.catch_up import current_memory
 from gitevolve.learn.verdicts import judge, record_work

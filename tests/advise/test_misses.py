@@ -7,7 +7,7 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitevolve.advise.misses import clusters, missed_queries
+from gitevolve.advise.proposals.misses import clusters, missed_queries
 from gitevolve.memory.index import blank_index
 from gitevolve.memory.usage import log_miss
 

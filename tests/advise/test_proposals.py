@@ -6,7 +6,7 @@ import re
 import pytest
 import yaml
 
-from gitevolve.advise.proposals import propose
+from gitevolve.advise.proposals.records import propose
 from gitevolve.cli.main import run_command
 from gitevolve.learn.catch_up import current_memory
 from gitevolve.memory.usage import log_miss, log_shown

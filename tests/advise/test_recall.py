@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitevolve.advise.recall import recall
+from gitevolve.advise.recall.hits import recall
 from gitevolve.memory.store import open_memory
 from gitevolve.memory.usage import read_usage
 from stories import CACHED, FIXED, module, with_fix

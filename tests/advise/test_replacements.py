@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitevolve.advise import mining
-from gitevolve.advise.replacements import replacements
-from gitevolve.advise.swaps import swaps_in
+from gitevolve.advise.proposals import mining
+from gitevolve.advise.proposals.replacements import replacements
+from gitevolve.advise.proposals.swaps import swaps_in
 from gitevolve.git.change import Change, Edit, FileChange
 from gitevolve.learn.catch_up import current_memory, start
 

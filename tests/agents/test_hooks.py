@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent_payloads import CLIENTS, Claude, Codex, Cursor, Gemini
-from gitevolve.advise.conversation import KEPT_CONVERSATIONS, Conversation
+from gitevolve.advise.coaching.conversation import KEPT_CONVERSATIONS, Conversation
 from gitevolve.agents.adapters import ADAPTERS
 from gitevolve.agents.main import run_agent_hook
 from gitevolve.core.errors import logged_errors

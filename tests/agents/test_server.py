@@ -5,7 +5,7 @@ import os
 import anyio
 from mcp import Client, StdioServerParameters
 
-from gitevolve.advise.proposals import propose
+from gitevolve.advise.proposals.records import propose
 from gitevolve.agents.server import server
 from gitevolve.learn.catch_up import current_memory
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from gitevolve.core.config import Config
 from gitevolve.git.change import Change, Edit, FileChange
 from gitevolve.git.diffs import commit_changes
-from gitevolve.learn.distil import distil_fix, distil_revert, distil_rollback
+from gitevolve.learn.distil.lesson import distil_fix, distil_revert, distil_rollback
 
 
 def file(path, removed=(), added=(), heading="def fetch(url):"):

@@ -7,9 +7,9 @@ import pytest
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.learn.catch_up import current_memory
+from gitevolve.learn.distil.wording import awaiting_wording, request_for, reword, submit_wording
 from gitevolve.learn.lessons import forget, remember
 from gitevolve.learn.visit import backfill
-from gitevolve.learn.wording import awaiting_wording, request_for, reword, submit_wording
 from gitevolve.memory.lessons import lessons
 
 REPLY = {"title": "Reads need a deadline", "symptom": "Workers hang.", "cause": "", "remedy": "Pass a timeout."}

@@ -124,7 +124,7 @@ def test_hooks_import_nothing_heavy_once_the_files_are_cached(repo, write_rule):
     guard_rules()
     script = (
         "import sys; from gitevolve.library.guards import guard_rules; from gitevolve.git.repo import open_repo;"
-        "from gitevolve.advise.context import build_context; build_context(open_repo(), None);"
+        "from gitevolve.advise.context.page import build_context; build_context(open_repo(), None);"
         "print(len(guard_rules()), {'yaml', 'pathspec', 'pygit2', 'click'} & set(sys.modules))"
     )
     assert repo.run(sys.executable, "-c", script).stdout == "1 set()\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from gitevolve.advise.proposals import decide, propose
+from gitevolve.advise.proposals.records import decide, propose
 from gitevolve.core.errors import EvolveError, log_error
 from gitevolve.memory.store import open_memory
 from gitevolve.memory.usage import log_miss, log_shown, read_usage

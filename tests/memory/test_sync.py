@@ -3,15 +3,15 @@ import random
 
 import pytest
 
-from gitevolve.advise.proposals import decide, propose
+from gitevolve.advise.proposals.records import decide, propose
 from gitevolve.git.diffs import tree_change
 from gitevolve.learn.lessons import remember
 from gitevolve.learn.verdicts import judge, record_work
-from gitevolve.memory import remote as transport
 from gitevolve.memory import segments
 from gitevolve.memory.events import lesson_event
 from gitevolve.memory.index import discard_index
 from gitevolve.memory.store import open_memory
+from gitevolve.memory.team import remote as transport
 from team import BODY, FIXED, NOTES, Member, Team, lesson_line
 
 

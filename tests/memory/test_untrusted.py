@@ -107,7 +107,7 @@ def test_an_odd_tree_is_not_followed(team):
 
 
 def test_a_ref_that_is_no_commit_gets_one_line(team, monkeypatch):
-    monkeypatch.setattr("gitevolve.memory.sync.ATTEMPTS", 1)
+    monkeypatch.setattr("gitevolve.memory.team.sync.ATTEMPTS", 1)
     team.remote.git("update-ref", NOTES, team.remote.git("hash-object", "-w", "--stdin", stdin="text"))
     assert "is not a commit" in team.first.do("sync", code=1).err
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitevolve.advise.proposals import propose
+from gitevolve.advise.proposals.records import propose
 from gitevolve.learn.catch_up import current_memory, start
 from gitevolve.learn.lessons import remember
 from gitevolve.library.folder import library_dir

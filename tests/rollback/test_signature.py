@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitevolve.rollback.signature import signature
+from gitevolve.rollback.commands.signature import signature
 
 PYTEST = """\
 test_a.py::test_error_page PASSED [ 50%]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from gitevolve.advise.proposals import ASSET, Proposal, proposal_id, proposal_of, propose
+from gitevolve.advise.proposals.records import ASSET, Proposal, proposal_id, proposal_of, propose
 from gitevolve.core.errors import EvolveError
 from gitevolve.exchange.genes import CAPSULE, GENE, asset_id_of, gene_fields, genes_used, uses_in, weighed
 from gitevolve.exchange.gep import asset_id

@@ -1,0 +1,1 @@
+"""Warnings before a mistake is repeated."""

@@ -1,0 +1,40 @@
+"""What the author of a commit is told while writing its message."""
+
+from gitevolve.advise.guard.warnings import GuardWarning
+from gitevolve.classify.classifier import classify
+from gitevolve.classify.reading import NO_SIGNAL
+from gitevolve.core.config import Config
+from gitevolve.core.text import age, one_line
+from gitevolve.git.change import Change
+from gitevolve.git.repo import Repo
+from gitevolve.memory.index import Index
+from gitevolve.memory.usage import log_shown
+
+MAX_LESSONS = 2
+
+
+def headline(change: Change, message: str, config: Config) -> str:
+    """Empty for a change that is not significant."""
+    written = "\n".join(line for line in message.split("\n") if not line.startswith(("#", ";"))).strip()
+    found = classify(change, written, config)
+    signals = [name for name in found.signals if name != NO_SIGNAL]
+    # With no message yet, the kind is only a guess; the signals have their reasons.
+    kind = found.kind if written else "significant change"
+    return (f"{kind} ({', '.join(signals)})" if signals else kind) if found.significant else ""
+
+
+def template_lines(
+    repo: Repo, index: Index | None, change: Change, summary: str, warnings: list[GuardWarning]
+) -> list[str]:
+    lines = [f"evolve: {summary}"] if summary else []
+    for warning in warnings:
+        heading, *details = warning.lines
+        lines += [f"evolve: warning: {heading}", *details]
+    if index and summary:
+        from gitevolve.advise.recall.situation import recall_for
+
+        warned = {warning.lesson for warning in warnings}
+        hits = [hit for hit in recall_for(repo, index, change, 2 * MAX_LESSONS) if hit.lesson and hit.id not in warned]
+        lines += [f"evolve: lesson {hit.id[:8]} ({age(hit.time)}): {hit.title}" for hit in hits[:MAX_LESSONS]]
+        log_shown(repo.state_dir, [hit.id for hit in hits[:MAX_LESSONS]], "template")
+    return [line[: len(line) - len(line.lstrip())] + one_line(line, 400) for line in lines]

@@ -1,0 +1,1 @@
+"""From use, misses and repeated fixes to proposals, and the decisions on them."""

@@ -1,0 +1,53 @@
+"""A proposal's evidence in words, for the terminal and the report."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from gitevolve.advise.proposals.records import GUARD, ROUTING, SKILL, Proposal
+from gitevolve.core.text import counted
+
+
+def evidence_fields(proposal: Proposal) -> list[tuple[str, str]]:
+    """Labelled lines; one that continues a list has no label."""
+    worded = {GUARD: _guard, SKILL: _skill, ROUTING: _routing}.get(proposal.type, _as_it_is)
+    try:
+        return list(worded(proposal.evidence))
+    except (LookupError, TypeError):
+        # An imported proposal has the evidence that its own tool kept.
+        return list(_as_it_is(proposal.evidence))
+
+
+def _guard(evidence: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    fixes = [f"{fix['commit'][:10]} {fix['date']} {fix['title']}" for fix in evidence["commits"]]
+    places = [f"{place['path']}:{place['line']}: {place['text']}" for place in evidence["places"]]
+    fixed, replaced = counted(evidence["fixes"], "fix", "fixes"), counted(evidence["replaced"], "line")
+    yield "Evidence", f"{fixed}; {replaced} replaced, {evidence['remaining']:,} left"
+    yield from _listed("Fixes", fixes, evidence["fixes"])
+    yield from _listed("Still in", places, evidence["remaining"])
+
+
+def _skill(evidence: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    uses = f"shown {counted(evidence['shown'], 'time')} and cited by {counted(evidence['cited'], 'change')}"
+    yield "Evidence", f"{uses}, in {counted(evidence['sessions'], 'session')}"
+
+
+def _routing(evidence: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    asked = counted(evidence["distinct"], "query", "different queries")
+    yield "Evidence", f"{counted(evidence['misses'], 'miss', 'misses')} from {asked}"
+    yield from _listed("Asked", evidence["samples"], evidence["distinct"])
+
+
+def _as_it_is(evidence: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Whole, since the reviewer is about to trust it."""
+    lesson = evidence.get("lesson")
+    facts = {key: value for key, value in evidence.items() if key != "lesson"} | (
+        lesson if isinstance(lesson, dict) else {}
+    )
+    lines = [f"{key}: {value}" for key, value in facts.items() if value]
+    yield from _listed("Evidence", lines, len(lines))
+
+
+def _listed(label: str, lines: list[str], total: int) -> Iterator[tuple[str, str]]:
+    more = [f"and {total - len(lines):,} more"] if total > len(lines) else []
+    for number, line in enumerate([*lines, *more]):
+        yield "" if number else label, line

@@ -1,0 +1,1 @@
+"""From a message and a diff to the words of a lesson."""

@@ -1,0 +1,1 @@
+"""Sharing memory through a remote, and purging it."""

@@ -1,0 +1,1 @@
+"""Watched commands: a failure, and the lesson that its next pass gives."""

@@ -1,0 +1,22 @@
+"""What memory knows of a failed command. It only reads, so a hook can afford it."""
+
+import re
+from typing import NamedTuple
+
+from gitevolve.memory.events import content_id
+from gitevolve.memory.index import Index
+from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of
+from gitevolve.rollback.commands.signature import LOCATION, signature
+
+
+class Diagnosis(NamedTuple):
+    # Without its file and line, which would recall all that ever happened to that file.
+    error: str
+    # What was learned from this very error.
+    cure: Lesson | None
+
+
+def diagnose(index: Index, command: str, output: str) -> Diagnosis:
+    found = signature(command, output)
+    lesson = lesson_of(index, content_id("command", found.key))
+    return Diagnosis(re.sub(LOCATION, "", found.error), lesson if lesson and lesson.state == ACTIVE else None)
