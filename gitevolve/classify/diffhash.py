@@ -24,6 +24,6 @@ def _sides(file: FileChange) -> tuple[bytes, bytes]:
     if file.hunks is None:
         old, new = file.old_blob.encode(), file.new_blob.encode()
     else:
-        old, new = (b"".join(line + b"\n" for line in sign.findall(file.hunks)) for sign in (REMOVED, ADDED))
+        old, new = (b"\n".join([*sign.findall(file.hunks), b""]) for sign in (REMOVED, ADDED))
     old_mode, new_mode = ("", "") if file.old_mode == file.new_mode else (file.old_mode, file.new_mode)
     return f"{file.old_path}\0{old_mode}\0".encode() + old, f"{file.path}\0{new_mode}\0".encode() + new

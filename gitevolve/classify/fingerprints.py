@@ -1,6 +1,7 @@
 """Lines of code as small numbers that survive reformatting, and a change as the spots where they differ."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 from zlib import crc32
 
@@ -33,14 +34,18 @@ class Spot(NamedTuple):
 
 def fingerprints(lines: list[str], path: str) -> list[int]:
     """Blind to spacing, quote style, braces and a closing comma or semicolon. Comments and punctuation have none."""
-    syntax = syntax_of(path)
-    comment_starts = "*" + "".join(mark[0] for mark in (*syntax.line, *syntax.block))
-    found = []
+    comment_starts, found = _comment_starts(path), []
     for line in lines:
         folded = "".join(line.split()).replace("'", '"').strip("{},;\\")
         if folded.strip("()[]{},;") and not (folded[0] in comment_starts and is_comment(line, path)):
             found.append(crc32(folded.encode()) & ~1 | (len(folded) >= DISTINCT_LENGTH))
     return found
+
+
+@lru_cache(maxsize=1024)
+def _comment_starts(path: str) -> str:
+    syntax = syntax_of(path)
+    return "*" + "".join(mark[0] for mark in (*syntax.line, *syntax.block))
 
 
 def is_distinctive(fingerprint: int) -> bool:
@@ -69,7 +74,7 @@ def spots(files: list[FileChange], max_lines: int, guarded: bool = False) -> lis
 
 
 def spot_of(edit: Edit, path: str, max_lines: int, guarded: bool) -> Spot | None:
-    """None if only comments or layout changed. `guarded` adds what only the guard needs."""
+    """None if only comments or layout changed. `guarded` adds what only the guard and the search for a cause need."""
     old, new = edit.removed[:max_lines], edit.added[:max_lines]
     removed, added = fingerprints(old, path), fingerprints(new, path)
     wraps = _wraps(old, path) + _wraps(new, path) if guarded else []
@@ -79,6 +84,8 @@ def spot_of(edit: Edit, path: str, max_lines: int, guarded: bool) -> Spot | None
         removed, added = _in_detail(old, path), _in_detail(new, path)
     if removed == added:
         return None
+    if not guarded:
+        return Spot(path, removed, added, [], [])
     return Spot(path, removed, added, fingerprints(edit.before[::-1], path), fingerprints(edit.after, path), wraps)
 
 

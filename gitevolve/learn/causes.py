@@ -3,6 +3,8 @@
 import math
 from array import array
 from collections import Counter, defaultdict
+from functools import lru_cache
+from operator import mul
 from typing import NamedTuple
 
 from gitevolve.classify.fingerprints import Spot, is_distinctive
@@ -44,6 +46,8 @@ WEIGHTS = {
     "is_tidying": 0.09,
 }
 
+NO_EVIDENCE = dict.fromkeys(WEIGHTS, 0.0)
+
 Features = dict[str, float]
 
 
@@ -57,7 +61,7 @@ class Suspects(NamedTuple):
 
 def suspects(index: Index, ancestry: Ancestry, fix: Study) -> Suspects:
     found, seen = candidates(index, fix)
-    odds = {key: math.exp(sum(WEIGHTS[name] * value for name, value in found[key].items())) for key in found}
+    odds = {key: math.exp(sum(map(mul, WEIGHTS.values(), features.values()))) for key, features in found.items()}
 
     def is_earlier(key: str) -> bool:
         return bool(fix.commit.parents) and ancestry.precedes(key, fix.commit.parents[0])
@@ -72,15 +76,16 @@ def suspects(index: Index, ancestry: Ancestry, fix: Study) -> Suspects:
 
 def candidates(index: Index, fix: Study) -> tuple[dict[str, Features], dict[str, Sighting]]:
     """Commits that wrote or removed the lines at and around the fix, or lately edited its functions and files."""
-    votes: dict[str, Features] = defaultdict(lambda: dict.fromkeys(WEIGHTS, 0.0))
+    votes: dict[str, Features] = defaultdict(lambda: defaultdict(float))
     seen: dict[str, Sighting] = {}
     by_file = defaultdict(list)
     for spot in fix.trace.main[:MAX_SPOTS]:
         by_file[spot.path].append(spot)
+    symbol_prints = fix.trace.symbol_prints
     old_paths = {file.path: file.old_path for file in fix.change.files}
     for path in list(by_file)[:MAX_FILES]:
         files = names_of(index, path, old_paths[path])
-        symbols = [number for name, number in fix.trace.symbol_prints if name == path]
+        symbols = [number for name, number in symbol_prints if name == path]
         lines = [line for s in by_file[path] for part in s[1:5] for line in part[:MAX_SPOT_LINES]]
         history = defaultdict(list)
         for one in sightings(index, files, lines + symbols, fix.commit.time):
@@ -96,7 +101,7 @@ def candidates(index: Index, fix: Study) -> tuple[dict[str, Features], dict[str,
             votes[one.key]["same_file"] += 1 / (1 + place) / len(by_file)
     votes.pop(fix.commit.sha, None)
     kept = sorted(votes, key=lambda key: votes[key]["same_file"] * 0.8 - sum(votes[key].values()))[:MAX_CANDIDATES]
-    found = {key: {name: math.sqrt(value) for name, value in votes[key].items()} for key in kept}
+    found = {key: NO_EVIDENCE | {name: math.sqrt(value) for name, value in votes[key].items()} for key in kept}
     _add_names(index, fix, found, seen)
     # Sharing a file alone is no evidence.
     found = {key: one for key, one in found.items() if sum(one.values()) > one["same_file"] + 1e-9}
@@ -119,13 +124,13 @@ def _vote(
         whole = sum(weight for _, weight in lines)
         for line, weight in lines:
             # A line that many commits added stands in many places, so the newest may not be this one's author.
-            authors = history[line, True][:4]
+            authors = history.get((line, True), [])[:4]
             vote = share * weight / whole * (1 if is_distinctive(line) else COMMON_LINE_WEIGHT) / max(len(authors), 1)
             for place, one in enumerate(authors):
                 votes[one.key]["wrote_earlier" if place else feature] += vote
     restored = [line for line in spot.added[:MAX_SPOT_LINES] if is_distinctive(line) and line not in spot.removed]
     for line in restored:
-        for one in history[line, False][:1]:
+        for one in history.get((line, False), [])[:1]:
             votes[one.key]["took_out"] += share / len(restored)
 
 
@@ -142,11 +147,18 @@ def _add_names(index: Index, fix: Study, found: dict[str, Features], seen: dict[
         "names_in_message": name_hashes(NAME.findall(fix.commit.message[:1500])),
     }
     wanted = set().union(*asked.values())
-    shared = {key: wanted.intersection(array("I", stored.get(seen[key].n, b""))) for key in found}
+    shared = {key: wanted & _unpacked(stored.get(seen[key].n, b"")) for key in found}
     holders = Counter(name for names in shared.values() for name in names)
     for key, names in shared.items():
         for feature, group in asked.items():
-            found[key][feature] = math.log1p(sum(1 / holders[name] for name in names & group))
+            if common := names & group:
+                found[key][feature] = math.log1p(sum(1 / holders[name] for name in common))
+
+
+@lru_cache(maxsize=1024)
+def _unpacked(vocabulary: bytes) -> frozenset[int]:
+    """One fix after another meets the same large commits."""
+    return frozenset(array("I", vocabulary))
 
 
 def _add_standing(found: dict[str, Features], seen: dict[str, Sighting]) -> None:

@@ -14,6 +14,7 @@ from gitevolve.git.change import Change, FileChange
 MAX_PRODUCT_LINES = 6_000
 MAX_OTHER_LINES = 300
 MAX_EDITS = 200
+MAX_SYMBOLS = 60
 MAX_CODE_LENGTH = 40_000
 MARKUP = (".xml", ".html", ".svg")
 NAME = re.compile(r"[A-Za-z_]\w{3,}", re.ASCII)
@@ -58,8 +59,8 @@ def trace(change: Change, config: Config, guarded: bool = False) -> Trace:
     return Trace(
         spots(files["product"], MAX_PRODUCT_LINES, guarded),
         spots(files["test"], MAX_OTHER_LINES, guarded),
-        spots(files["docs"], MAX_OTHER_LINES),
-        list(dict.fromkeys((path, symbol) for path, edit in edits if (symbol := edit_symbol(edit)))),
+        spots(files["docs"], MAX_OTHER_LINES, guarded and not code),
+        list(dict.fromkeys((path, symbol) for path, edit in edits[:MAX_SYMBOLS] if (symbol := edit_symbol(edit)))),
         _names([line for _, edit in edits for line in edit.added]),
         _names([line for _, edit in edits[:30] for line in edit.removed[:20]]),
     )

@@ -5,6 +5,7 @@ import json
 import math
 import re
 import time
+from itertools import repeat
 from typing import Any
 
 from gitevolve.core.errors import EvolveError
@@ -156,8 +157,8 @@ def parse(line: bytes) -> Event:
     if line.count(b"[") + line.count(b"{") > MAX_DEPTH and _deeper_than(MAX_DEPTH, event):
         raise DamagedLine(f"nested deeper than {MAX_DEPTH}")
     if is_current(event):
-        for key, shape in (COMMON | SHAPES.get(event["type"], {})).items():
-            if not _fits(event, {key: shape}):
+        for key, shape in (COMMON | SHAPES[event["type"]]).items():
+            if not _has(event, key, shape):
                 raise DamagedLine(f"its {key.rstrip('?')} is missing or malformed")
     return event
 
@@ -166,21 +167,21 @@ def is_current(event: Event) -> bool:
     return event.get("v") == VERSION and isinstance(event.get("type"), str) and event["type"] in SHAPES
 
 
+def _has(holder: Event, key: str, shape: Any) -> bool:
+    name = key.rstrip("?")
+    return _fits(holder[name], shape) if name in holder else name != key
+
+
 def _fits(value: Any, shape: Any) -> bool:
-    if shape is int:
-        return type(value) is int and 0 <= value < 2**32
-    if isinstance(shape, type):
-        return isinstance(value, shape)
-    if isinstance(shape, tuple):
-        return any(_fits(value, option) for option in shape)
+    if type(shape) is type:
+        return type(value) is shape and (shape is not int or 0 <= value < 2**32)
+    if isinstance(shape, re.Pattern):
+        return isinstance(value, str) and bool(shape.fullmatch(value))
     if isinstance(shape, list):
-        return isinstance(value, list) and all(_fits(item, shape[0]) for item in value)
+        return isinstance(value, list) and all(map(_fits, value, repeat(shape[0])))
     if isinstance(shape, dict):
-        return isinstance(value, dict) and all(
-            _fits(value[name], inner) if (name := key.rstrip("?")) in value else name != key
-            for key, inner in shape.items()
-        )
-    return isinstance(value, str) and bool(shape.fullmatch(value))
+        return isinstance(value, dict) and all(map(_has, repeat(value), shape, shape.values()))
+    return any(map(_fits, repeat(value), shape))
 
 
 def _deeper_than(depth: int, value: Any) -> bool:

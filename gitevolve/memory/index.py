@@ -10,7 +10,7 @@ from gitevolve.memory.evidence import Event
 
 INDEX_FILE = "index.sqlite"
 # An index of any other version is rebuilt.
-SCHEMA_VERSION = 6
+SCHEMA_VERSION = 7
 SCHEMA = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 -- Every distinct journal line. One that this version cannot fold has no type; a damaged one has a problem.
@@ -35,7 +35,7 @@ CREATE TABLE vocabularies (change INTEGER PRIMARY KEY, names BLOB);
 CREATE TABLE paths (n INTEGER PRIMARY KEY, path TEXT UNIQUE);
 -- Both directions of every rename.
 CREATE TABLE renames (one INT, other INT, PRIMARY KEY (one, other)) WITHOUT ROWID;
-CREATE TABLE touches (path INT, change INT, PRIMARY KEY (path, change)) WITHOUT ROWID;
+CREATE TABLE touches (path INT, time INT, change INT, PRIMARY KEY (path, time, change)) WITHOUT ROWID;
 -- A place is a path's number and a line's fingerprint in one integer.
 CREATE TABLE lines (place INT, change INT, added INT, PRIMARY KEY (place, change, added)) WITHOUT ROWID;
 -- What the guard looks for: the spots of an undone fix, or of a failure.

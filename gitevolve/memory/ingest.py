@@ -53,8 +53,8 @@ def _add_change(index: Index, key: str, reading: Event, is_commit: bool) -> None
     row = (key, *facts, Scan.PENDING, 0 if is_commit else None, len(reading["paths"]))
     added = index.execute("INSERT OR IGNORE INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0, NULL)", row)
     if added.rowcount and reading["significant"]:
-        touches = [(path_number(index, path), added.lastrowid) for path in reading["paths"]]
-        index.database.executemany("INSERT OR IGNORE INTO touches VALUES (?, ?)", touches)
+        touches = [(path_number(index, path), facts[0], added.lastrowid) for path in reading["paths"]]
+        index.database.executemany("INSERT OR IGNORE INTO touches VALUES (?, ?, ?)", touches)
 
 
 def _add_lesson(index: Index, lesson: Event) -> None:

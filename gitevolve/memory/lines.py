@@ -78,10 +78,10 @@ def sightings(index: Index, files: Iterable[int], fingerprints: Iterable[int], u
 def latest_in(index: Index, files: Iterable[int], until: int, count: int) -> list[Sighting]:
     """The last significant changes to these files up to a time, newest first."""
     query = """
-        SELECT 0, 1, changes.key, time, kind, size, n
-        FROM json_each(?) CROSS JOIN touches ON touches.path = value CROSS JOIN changes ON n = change
-        WHERE time <= ? ORDER BY time DESC, n DESC LIMIT ?"""
-    return list(map(Sighting._make, index.execute(query, (str(list(files)), until, count))))
+        SELECT 0, 1, key, touches.time, kind, size, n FROM touches CROSS JOIN changes ON n = change
+        WHERE path = ? AND touches.time <= ? ORDER BY touches.time DESC, change DESC LIMIT ?"""
+    rows = [row for file in files for row in index.execute(query, (file, until, count))]
+    return sorted(map(Sighting._make, rows), key=lambda one: (one.time, one.n), reverse=True)[:count]
 
 
 def stored_spots(spots: list[Spot]) -> list[Event]:

@@ -61,7 +61,7 @@ def _add_paths(index: Index, found: dict[str, Candidate], paths: Sequence[str], 
     total = index.value("SELECT max(n) FROM changes") or 0
     query = """
         SELECT changes.key FROM json_each(?) CROSS JOIN touches ON touches.path = value CROSS JOIN changes ON n = change
-        WHERE n < ? GROUP BY n ORDER BY time DESC, n DESC"""
+        WHERE n < ? GROUP BY n ORDER BY changes.time DESC, n DESC"""
     for path in paths:
         files = list(names_of(index, path)) or index.column(
             "SELECT n FROM paths WHERE path > ?1 || '/' AND path < ?1 || '0' LIMIT ?2", path, MAX_FOLDER_FILES
