@@ -41,8 +41,8 @@ def _advice(repo: Repo, index: Index | None, talk: Conversation, moment: Moment,
                 _hand_over(repo, job="catch_up")
             return [coaching.at_start(repo, index, talk, limit)] if talk.begin(blank) else []
         case Prompt(text, feedback):
-            recalled = coaching.on_prompt(repo, index, talk, text) if index and text else ""
-            return [coaching.nudge(talk, feedback, moment.text), recalled]
+            recalled = coaching.on_prompt(repo, index, talk, text, bool(feedback)) if index and text else ""
+            return [coaching.nudge(talk, feedback, text), recalled, coaching.new_rules(repo, index, talk, text)]
         case Edited(paths):
             return coaching.after_edit(repo, index, talk, _inside(repo, place.folder, paths))
         case Ran():

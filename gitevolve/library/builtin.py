@@ -25,7 +25,11 @@ BUILT_IN = [
             "for the installed version, and try one small call."
         ),
         file="verify-api.md",
-        triggers=["api", "sdk", "library", "dependency", "framework", "endpoint", "upgrade", "integrate", "unfamiliar"],
+        triggers=[
+            *("api", "sdk", "library", "dependency", "framework", "endpoint", "upgrade", "integrate", "unfamiliar"),
+            # To touch one of these is to take on, or to upgrade, someone else's API.
+            *("package.json", "requirements.txt", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "pom.xml"),
+        ],
     ),
     Rule(
         id="license-and-docs",
@@ -37,6 +41,9 @@ BUILT_IN = [
             "and holder, and that code taken from elsewhere keeps its notice."
         ),
         file="license-and-docs.md",
-        triggers=["license", "licence", "licensing", "copying", "copyright", "readme", "release", "publish"],
+        triggers=[
+            *("license", "licence", "licensing", "relicense", "copying", "copyright", "readme", "release", "publish"),
+            *("spdx", "mit", "gpl"),
+        ],
     ),
 ]

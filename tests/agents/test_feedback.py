@@ -19,6 +19,10 @@ CORRECTIONS = [
     "Nice work, but from now on run the linter first",
     "we don't use mocks in this project",
     "That's not what I asked for",
+    "Don't use print, use logging",
+    "Actually, we use pnpm here",
+    "use tabs instead of spaces",
+    "Use pathlib, not os.path",
 ]
 NEITHER = [
     "this is not perfect",
@@ -33,6 +37,8 @@ NEITHER = [
     'print "good job" when `that is wrong` is false',
     "no worries, use whichever you like",
     "never mind",
+    "don't worry about it",
+    "use the parser to list files that are not empty",
     "it works now only on Linux",
     "check that works on Windows",
     "",

@@ -31,6 +31,9 @@ NUDGES = {
     f"{HOW_TO_RECORD}.",
 }
 HEADING = "# From gitevolve, this repository's memory"
+RULES_HEADING = "# From gitevolve, the user's library of rules"
+# In tokens, for the rules that come with one prompt or edit.
+RULES_BUDGET = 1_000
 # `estimate_tokens` counts a token for at most this many characters.
 CHARACTERS_A_TOKEN = 3
 MAX_WARNINGS = 3
@@ -48,18 +51,38 @@ def at_start(repo: Repo, index: Index | None, talk: Conversation | None, limit: 
     budget = min(repo.config["context.budget"], (limit - len(HEADING)) // CHARACTERS_A_TOKEN - 1)
     context = build_context(repo, index, budget=budget)
     if talk:
-        talk.unsaid(entry.id for entry, form in context.entries if entry.is_lesson and form == FULL)
+        talk.unsaid(entry.id for entry, form in context.entries if form == FULL)
         log_shown(repo.state_dir, context.recalled_ids, "context", talk.session)
     return context.text and f"{HEADING}\n\n{context.text}"
 
 
-def on_prompt(repo: Repo, index: Index, talk: Conversation, prompt: str) -> str:
+def on_prompt(repo: Repo, index: Index, talk: Conversation, prompt: str, is_feedback: bool) -> str:
+    """Praise or a correction asks nothing of memory, so it is no miss."""
     from gitevolve.advise.recall.hits import log_recall
 
     hits = _worth_telling(repo, index, prompt)
-    if not hits and talk.unsaid([f"miss {prompt}"]):
+    if not hits and not is_feedback and talk.unsaid([f"miss {prompt}"]):
         log_recall(repo, prompt, [], "prompt", talk.session)
     return _recalled(repo, talk, hits, "prompt", "this request")
+
+
+def new_rules(repo: Repo, index: Index | None, talk: Conversation, prompt: str = "", paths: Sequence[str] = ()) -> str:
+    """The library's rules that a prompt or an edit calls for, which the start could not foresee."""
+    from gitevolve.advise.context.routing import route
+    from gitevolve.advise.context.surroundings import MAX_QUERY_LENGTH, Surroundings
+    from gitevolve.library.reading import read_library
+
+    rules, work = read_library().rules, Surroundings(prompt[:MAX_QUERY_LENGTH], list(paths))
+    if not (new := talk.unsaid(one.rule.id for one in route(rules, work) if one.score)):
+        return ""
+    from gitevolve.advise.context.entries import lesson_entries, rule_entries
+    from gitevolve.advise.context.page import fitted
+
+    entries = rule_entries(repo, rules, work, lesson_entries(repo, index, work) if index else [])
+    text = fitted(
+        [entry for entry in entries if entry.id in new], min(repo.config["context.budget"], RULES_BUDGET), []
+    ).text
+    return text and f"{RULES_HEADING}\n\n{text}"
 
 
 def nudge(talk: Conversation, feedback: str, prompt: str) -> str:
@@ -75,7 +98,7 @@ def after_edit(repo: Repo, index: Index | None, talk: Conversation, paths: Seque
     if not change.files:
         return []
     warnings = guard(repo, index, change) if repo.config["guard.enabled"] else []
-    return [_warned(repo, talk, warnings), _signals(repo, talk, change)]
+    return [_warned(repo, talk, warnings), _signals(repo, talk, change), new_rules(repo, index, talk, paths=paths)]
 
 
 def looks_failed(output: str) -> bool:

@@ -16,7 +16,7 @@ SMALL_TALK = word_set("""
     same see should so sounds stop sure thank thanks that thats the them then these this those to too try undo up very
     wait was we well what whats why will with work worked works would wrong yeah yep yes you your
 """)
-LEAD_INS = word_set("ok okay oh ah wow hmm yes yeah yep and but so now please also thanks")
+LEAD_INS = word_set("ok okay oh ah wow hmm yes yeah yep and but so now please also thanks actually")
 ASKING = word_set("what why how when where which who whats is are was does did can could should would will shall")
 DENYING = word_set("not no never isnt wasnt doesnt didnt dont hardly almost nearly if unless until far but except only")
 STILL_WRONG = word_set("still but except")
@@ -36,7 +36,7 @@ CORRECTING = phrase_set("""
     undo that, undo it, undo this, revert that, you broke, you forgot, you shouldnt, you should not, you should never,
     you should always, you should have, you must never, you must always, we never, we always, we dont use, from now on,
     remember that, remember to, in future, in the future always, next time, never, always, dont ever, stop using,
-    stop doing, dont do that, do not do that
+    stop doing, dont do that, do not do that, dont use, do not use, we use, we do not use, you should use
 """)
 REFUSALS = word_set("no nope wrong")
 DIRECTING = word_set("use dont do put keep we you thats that not never always it")
@@ -62,7 +62,7 @@ def feedback_in(prompt: str) -> str:
     if not clauses:
         return ""
     refused = len(clauses) > 1 and len(clauses[0]) == 1 and clauses[0][0] in REFUSALS and clauses[1][0] in DIRECTING
-    if any(map(_corrects, clauses)) or (refused and not any(map(_praises, clauses))):
+    if any(map(_corrects, clauses)) or _redirects(clauses) or (refused and not any(map(_praises, clauses))):
         return CORRECTION
     return PRAISE if any(map(_praises, clauses)) and STILL_WRONG.isdisjoint(words(text)) else ""
 
@@ -83,6 +83,12 @@ def _opens_with(said: list[str], phrases: frozenset[str]) -> bool:
 
 def _corrects(said: list[str]) -> bool:
     return len(said) > 1 and said[:2] != ["never", "mind"] and _opens_with(said, CORRECTING)
+
+
+def _redirects(clauses: list[list[str]]) -> bool:
+    """As in "use tabs instead", or "use pnpm, not npm"."""
+    said = [word for clause in clauses[:2] for word in clause]
+    return said[0] == "use" and ("instead" in said or any(clause[0] == "not" for clause in clauses[1:2]))
 
 
 def _praises(said: list[str]) -> bool:

@@ -29,9 +29,14 @@ SHAPES = {
 }
 JSON_MANIFESTS = ("package.json", "composer.json", "vcpkg.json")
 TOML_MANIFESTS = ("pyproject.toml", "cargo.toml", "pipfile")
+ENDINGS = (".txt", ".csproj", *SHAPES, *JSON_MANIFESTS, *TOML_MANIFESTS)
 
 
-def manifest_kind(path: str) -> str | None:
+def manifests_among(files: list[str]) -> list[str]:
+    return [file for file in files if file.lower().endswith(ENDINGS) and _kind(file)]
+
+
+def _kind(path: str) -> str | None:
     name = path.rpartition("/")[2].lower()
     if name.startswith("requirements") and name.endswith(".txt"):
         return "requirements.txt"
@@ -42,7 +47,7 @@ def manifest_kind(path: str) -> str | None:
 
 def dependencies_in(path: Path) -> list[str]:
     """A manifest that is half edited names none; saying so is the job of the project's own tools."""
-    kind = manifest_kind(path.name) or ""
+    kind = _kind(path.name) or ""
     try:
         if not path.is_file() or path.stat().st_size > MAX_MANIFEST_BYTES:
             return []

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gitevolve.advise.context.dependencies import dependencies_in, manifest_kind
+from gitevolve.advise.context.dependencies import dependencies_in, manifests_among
 from gitevolve.git.repo import Repo
 from gitevolve.library.languages import language_of
 
@@ -21,18 +21,21 @@ class Surroundings(NamedTuple):
     # Those that the caller named, then those with uncommitted changes.
     paths: list[str]
     # From the top of the work tree; empty there.
-    folder: str
-    project: str
-    languages: list[str]
-    dependencies: list[str]
+    folder: str = ""
+    project: str = ""
+    languages: Sequence[str] = ()
+    dependencies: Sequence[str] = ()
 
 
 def surroundings_of(repo: Repo, query: str, paths: Sequence[str]) -> Surroundings:
-    changed = _listing(repo, "--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall")
+    # Side by side, since an agent's start waits for both. Each is empty in a repository with no work tree.
+    with repo.streaming("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall") as status:
+        tracked = _entries(repo.run("ls-files", "-z", check=False).stdout)
+        changed = _entries(status.read())
     touched = list(dict.fromkeys([*paths, *(entry[3:] for entry in changed)]))[:MAX_TOUCHED]
     here = Path.cwd()
     folder = here.relative_to(repo.root).as_posix() if repo.root in here.parents else ""
-    files = list(dict.fromkeys([*_listing(repo, "ls-files", "-z"), *touched]))
+    files = list(dict.fromkeys([*tracked, *touched]))
     nearby = [file for file in files if file.startswith(f"{folder}/")] if folder else []
     languages = list(dict.fromkeys([*_main_languages(nearby), *_main_languages(files)]))
     manifests = _manifests(files, [f"{folder}/", *touched])
@@ -40,20 +43,21 @@ def surroundings_of(repo: Repo, query: str, paths: Sequence[str]) -> Surrounding
     return Surroundings(query[:MAX_QUERY_LENGTH], touched, folder, repo.root.name, languages, sorted(dependencies))
 
 
-def _listing(repo: Repo, *arguments: str) -> list[str]:
-    """Empty in a repository with no work tree."""
-    output = repo.run(*arguments, check=False).stdout
+def _entries(output: bytes) -> list[str]:
     return output.decode(errors="backslashreplace").split("\0")[:-1]
 
 
 def _main_languages(files: list[str]) -> list[str]:
-    counts = Counter(filter(None, map(language_of, files)))
+    counts: Counter[str] = Counter()
+    for ending, count in Counter(file[file.rfind(".") :] for file in files).items():
+        if language := language_of(f"*{ending}"):
+            counts[language] += count
     return [language for language, count in counts.most_common() if count >= counts.total() * MIN_LANGUAGE_SHARE]
 
 
 def _manifests(files: list[str], places: list[str]) -> list[str]:
     """Those in or above the places of work, and those of the top folders, but not every package of a monorepo."""
     above = {"", *(place[:end] for place in places for end, letter in enumerate(place) if letter == "/")}
-    folders = {file: file.rpartition("/")[0] for file in files if manifest_kind(file)}
+    folders = {file: file.rpartition("/")[0] for file in manifests_among(files)}
     wanted = [file for file, folder in folders.items() if folder in above or "/" not in folder]
     return sorted(wanted, key=lambda file: folders[file] not in above)[:MAX_MANIFESTS]
