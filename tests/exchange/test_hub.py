@@ -228,7 +228,8 @@ def test_a_fetched_asset_is_recalled_only_once_accepted_and_paid_for_once(cli, h
 
     assert (fetched["status"], fetched["hash_matches"]) == ("pending", True)
     assert cli.json("recall", "queue_full") == [] and "Drain" not in cli("context", "queue_full").out
-    assert "npm run test (not run)" in cli("show", fetched["id"]).out
+    shown = cli("show", fetched["id"]).out
+    assert "tests: npm run test (not run)" in shown and "gene signals: queue_full" in shown and "{'" not in shown
     cli("accept", fetched["id"])
     assert [hit["title"] for hit in cli.json("recall", "queue_full")] == [gene()["summary"]]
     assert cli.json("lessons")[0]["weight"] == 0.6667
@@ -244,6 +245,7 @@ def test_a_changed_unusable_or_missing_asset_is_reported(cli, proxy):
 
     assert (results[0]["title"], results[0]["hash_matches"]) == ("Altered", False)
     assert [one["problem"] for one in results[1:]] == ["it has no strategy or summary", "the Hub did not send it"]
+    assert "hash matches: no" in cli("show", results[0]["id"]).out
     assert not {"origin", "avoid"} & set(cli.json("list")[0]["evidence"]["lesson"])
 
 

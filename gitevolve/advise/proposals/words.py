@@ -1,5 +1,6 @@
 """A proposal's evidence in words, for the terminal and the report."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -43,8 +44,25 @@ def _as_it_is(evidence: dict[str, Any]) -> Iterator[tuple[str, str]]:
     facts = {key: value for key, value in evidence.items() if key != "lesson"} | (
         lesson if isinstance(lesson, dict) else {}
     )
-    lines = [f"{key}: {value}" for key, value in facts.items() if value]
+    lines = list(_facts(facts))
     yield from _listed("Evidence", lines, len(lines))
+
+
+def _facts(facts: dict[str, Any], owner: str = "") -> Iterator[str]:
+    for key, value in facts.items():
+        name = f"{owner}{key.replace('_', ' ')}"
+        if isinstance(value, dict) and not owner:
+            yield from _facts(value, f"{name} ")
+        elif text := "; ".join(map(_plain, value)) if isinstance(value, list) else _plain(value):
+            yield f"{name}: {text}"
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return (
+        json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else "" if value is None else str(value)
+    )
 
 
 def _listed(label: str, lines: list[str], total: int) -> Iterator[tuple[str, str]]:
