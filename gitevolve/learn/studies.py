@@ -8,7 +8,7 @@ import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
 
-from gitevolve.core.errors import EvolveError, explained
+from gitevolve.core.errors import EvolveError, explained, swallowing
 from gitevolve.git.commits import read_commits
 from gitevolve.git.diffs import commit_changes
 from gitevolve.git.repo import Repo
@@ -21,11 +21,13 @@ RUN = 50
 
 
 def studies(repo: Repo, shas: Sequence[str]) -> Generator[Study | None, None, None]:
-    """None for a commit whose files are not in this clone."""
+    """None for a commit that cannot be read, as when its files are not in this clone."""
     count = min(os.cpu_count() or 1, MAX_PROCESSES, len(shas) // COMMITS_PER_PROCESS)
     if count < 2:
         yield from _studied(repo, shas)
         return
+    # Read here, so that a bad file is reported once and in its own words.
+    _ = repo.config
     runs = [shas[start : start + RUN] for start in range(0, len(shas), RUN)]
     with ExitStack() as stack:
         processes = [stack.enter_context(_start()) for _ in range(count)]
@@ -42,13 +44,17 @@ def _studied(repo: Repo, shas: Sequence[str]) -> Iterator[Study | None]:
     changes = commit_changes(repo, shas)
     for start in range(0, len(shas), 10 * RUN):
         for commit in read_commits(repo, shas[start : start + 10 * RUN]):
-            change = next(changes)
-            yield study(commit, change, repo.config) if change else None
+            change, config, found = next(changes), repo.config, None
+            # One commit that trips the classifier must not hold up all that come after it.
+            with swallowing(repo.state_dir, f"learning {commit.sha[:10]}"):
+                found = study(commit, change, config) if change else None
+            yield found
 
 
 def _start() -> "subprocess.Popen[bytes]":
     """Not a pool: a full pipe holds a child back, and a broken one ends it however the parent died."""
-    command = [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"]
+    isolation = ["-P", "-E"] if sys.flags.ignore_environment else ["-P"]
+    command = [sys.executable, *isolation, "-c", f"from {__name__} import serve; serve()"]
     pipes = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipes, stdout=pipes, stderr=subprocess.DEVNULL, pipesize=1024 * 1024)
 
