@@ -16,6 +16,7 @@ from gitevolve.memory.notes import note_for
 from gitevolve.memory.outcomes import outcome_of
 from gitevolve.memory.store import Memory, noted_commits
 from gitevolve.memory.team import remote
+from gitevolve.memory.team.drafts import drafts_of, quotes_draft, without_private_titles
 from gitevolve.memory.team.ledger import (
     LOCAL_TYPES,
     MAY_LEAVE,
@@ -61,7 +62,7 @@ def pack(memory: Memory, ledger: Ledger, branches: set[str], named: Iterable[str
         pushed = remote.present(memory.repo, commits) - remote.between(memory.repo, branches, commits)
         names: set[str] = set()
         for seq, (line, event) in waiting.items():
-            awaited = None if ledger.held[seq] == OWED else _awaited(shared, memory.index, event, pushed)
+            awaited = None if ledger.held[seq] == OWED else _judged(memory, shared, event, pushed)
             if awaited or cleansed(event, line, purged) is not event:
                 ledger.held[seq] = awaited or UNNEEDED
                 _stand_in(memory, event, pushed)
@@ -85,7 +86,16 @@ def _waiting(index: Index, ledger: Ledger) -> dict[int, tuple[bytes, Event]]:
         if digest != line_digest(line):
             raise ValueError("a line in the index does not match its digest")
         waiting[seq] = line, json.loads(line)
-    return waiting
+    # A lesson is judged after those whose titles it lists, in whatever order the index was built.
+    return dict(sorted(waiting.items(), key=lambda item: _count_of_earlier(item[1][1])))
+
+
+def _count_of_earlier(event: Event) -> int:
+    return len(event.get("earlier", [])) if _is_commit_lesson(event) else 0
+
+
+def _is_commit_lesson(event: Event) -> bool:
+    return is_current(event) and event["type"] == "lesson" and bool(event.get("commit"))
 
 
 def _wake_pushed(memory: Memory, ledger: Ledger, branches: set[str]) -> None:
@@ -103,7 +113,23 @@ def _commits_to_ask(shared: Index, index: Index, event: Event) -> list[str]:
     """An old commit takes a long walk to find, which is spared where the remote's journal names it already."""
     commits = [event[key] for key in ("commit", "target") if _is_commit(event.get(key))]
     commits += [sha for change in _quoted_changes(index, event) for sha in change]
+    commits += drafts_of(index, event) if _is_commit_lesson(event) and event["revision"] else []
     return [name for name in commits if name == event.get("commit") or not _knows(shared, name)]
+
+
+def _judged(memory: Memory, shared: Index, event: Event, pushed: Set[str]) -> str | None:
+    """As `_awaited`, and the words of a lesson are weighed too."""
+    index = memory.index
+    if (awaited := _awaited(shared, index, event, pushed)) or not _is_commit_lesson(event):
+        return awaited
+    if event["revision"] and quotes_draft(
+        memory.repo, shared, index, event, lambda c: c in pushed or _knows(shared, c)
+    ):
+        return UNTIL_NAMED
+    if (copy := without_private_titles(shared, index, event)) != event:
+        memory.record(copy)
+        return UNNEEDED
+    return None
 
 
 def _awaited(shared: Index, index: Index, event: Event, pushed: Set[str]) -> str | None:
