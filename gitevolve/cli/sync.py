@@ -14,7 +14,7 @@ from gitevolve.memory.evidence import Event
 from gitevolve.memory.store import WRITE_WAIT_SECONDS, Memory
 from gitevolve.memory.team import sync as syncing
 from gitevolve.memory.team.purge import Erased, purge
-from gitevolve.memory.team.remote import find_remote, overwriting_refspec
+from gitevolve.memory.team.remote import find_remote, refspec_problems
 
 
 @click.command()
@@ -44,8 +44,8 @@ def sync(remote: str | None, pull_only: bool, dry_run: bool, share: tuple[str, .
         _print_synced(request, result)
     for cause, count in result.refused.items():
         warn(f"Refused {counted(count, 'line')} from {request.remote.name}: {cause}.")
-    if setting := overwriting_refspec(repo):
-        warn(f"With `{setting}`, a plain fetch overwrites local notes. Remove it: sync needs no refspec.")
+    for problem in refspec_problems(repo):
+        warn(f"Warning: {problem}.")
 
 
 def purge_and_report(name: str, as_json: bool) -> None:

@@ -19,6 +19,7 @@ from gitevolve.memory.events import COMMIT
 from gitevolve.memory.index import INDEX_FILE, Index, Scan
 from gitevolve.memory.lessons import ACTIVE, lessons
 from gitevolve.memory.store import has_memory, open_memory
+from gitevolve.memory.team.remote import refspec_problems
 
 DAMAGED_SHOWN = 3
 
@@ -56,7 +57,7 @@ def status_of(repo: Repo) -> Status:
     with status.noting_failure():
         _ = repo.config
     with status.noting_failure():
-        status.problems += _refspec_problems(repo)
+        status.problems += refspec_problems(repo)
     with status.noting_failure():
         _read_memory(repo, status)
     with status.noting_failure():
@@ -102,16 +103,6 @@ def _sizes(repo: Repo, index: Index) -> dict[str, int]:
         "journal_bytes": sum(map(int, listed.split())),
         "index_bytes": (repo.state_dir / INDEX_FILE).stat().st_size,
     }
-
-
-def _refspec_problems(repo: Repo) -> Iterator[EvolveError]:
-    for line in (repo.ask("config", "--get-regexp", r"^remote\..*\.(fetch|push)$", r"^\+") or "").splitlines():
-        key, _, refspec = line.partition(" ")
-        before, star, after = refspec.rpartition(":")[2].lstrip("+").partition("*")
-        ref = journal.NOTES_REF
-        if (ref.startswith(before) and ref.endswith(after)) if star else ref == before:
-            cure = f"remove it with `git config --fixed-value --unset {key} '{refspec}'`, and use `git evolve sync`"
-            yield EvolveError(f"{key} has the forced refspec {refspec}, which overwrites {ref}", cure)
 
 
 def _swallowed(repo: Repo) -> list[dict[str, Any]]:

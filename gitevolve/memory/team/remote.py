@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gitevolve.core.errors import EvolveError
@@ -114,10 +114,14 @@ def replacing_command(repo: Repo, remote: Remote, tip: str, root: str) -> str:
     return shlex.join(["git", *_unmirrored(repo, remote), "push", *options, remote.address, f"{root}:{NOTES_REF}"])
 
 
-def overwriting_refspec(repo: Repo) -> str | None:
-    """A configured refspec with which a plain fetch would replace the local notes."""
-    listed = repo.ask("config", "--get-regexp", r"^remote\..*\.fetch$", r"^\+.*:refs/notes/(\*|evolve)$")
-    return listed.split("\n")[0] if listed else None
+def refspec_problems(repo: Repo) -> Iterator[EvolveError]:
+    """Configured refspecs with which a plain fetch or push would replace the notes."""
+    for line in (repo.ask("config", "--get-regexp", r"^remote\..*\.(fetch|push)$", r"^\+") or "").splitlines():
+        key, _, refspec = line.partition(" ")
+        before, star, after = refspec.rpartition(":")[2].lstrip("+").partition("*")
+        if (NOTES_REF.startswith(before) and NOTES_REF.endswith(after)) if star else before == NOTES_REF:
+            cure = f"remove it with `git config --fixed-value --unset {key} '{refspec}'`, and use `git evolve sync`"
+            yield EvolveError(f"{key} has the forced refspec {refspec}, which overwrites {NOTES_REF}", cure)
 
 
 def present(repo: Repo, shas: Iterable[str]) -> set[str]:
