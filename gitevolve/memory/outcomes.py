@@ -36,6 +36,11 @@ class Outcome(NamedTuple):
     def rewound(self) -> bool:
         return bool(self.line["rewound"])
 
+    def note_on(self, key: str) -> str:
+        """As one commit has it, for quoting: the current one may be a reworded copy that is never pushed."""
+        reading = reading_of(key, self.events[key])
+        return str(reading["outcome"]["note"]) if reading else ""
+
     def of_type(self, event_type: str) -> list[Event]:
         return [event for events in self.events.values() for event in events if event["type"] == event_type]
 
@@ -49,6 +54,31 @@ class Outcome(NamedTuple):
 
 def outcome_of(index: Index, key: str) -> Outcome | None:
     events = _same_change(index, key)
+    return _untouched(index, key, events) or _folded(index, events)
+
+
+def _untouched(index: Index, key: str, events: dict[str, list[Event]]) -> Outcome | None:
+    """What `_folded` gives for most commits, sooner: those that nothing has rewritten, judged, cited or undone."""
+    bearing = [event for event in events[key] if not _is_aside(event, key)]
+    if len(events) > 1 or len(bearing) > 1 or not bearing:
+        return None
+    (line,) = bearing
+    if line["type"] != "outcome" or line["evidence"] != "committed" or line.get("commit") != key or line["id"] == key:
+        return None
+    evidence = "merged" if _is_merged(index, key) else "committed"
+    status, score = EVIDENCE[evidence]
+    verdict = line["outcome"] | {"status": status, "score": score}
+    return Outcome(key, line | {"evidence": evidence, "outcome": verdict, "rewound": False}, events)
+
+
+def _is_aside(event: Event, key: str) -> bool:
+    """Lessons, the commit's own links and suspicions do not bear on its verdict."""
+    if event["type"] == "link":
+        return event["target"] != key or (event["rel"] == "fixes" and event.get("how") != "cited")
+    return bool(event["type"] == "lesson")
+
+
+def _folded(index: Index, events: dict[str, list[Event]]) -> Outcome | None:
     readings = {name: found for name, about in events.items() if (found := reading_of(name, about))}
     if not readings:
         return None
@@ -179,6 +209,9 @@ def _evidence(
     if standing(index, [link for link in _links(events, "fixes") if link.get("how") == "cited"]):
         return "fixed", ""
     if evidence in ("committed", "uncommitted") and readings[current]["id"] != current:
-        merged = any(index.value("SELECT merged FROM changes WHERE key = ?", key) for key in events)
-        return "merged" if merged else "committed", ""
+        return "merged" if any(_is_merged(index, key) for key in events) else "committed", ""
     return evidence, verdict["reason"]
+
+
+def _is_merged(index: Index, key: str) -> bool:
+    return bool(index.value("SELECT merged FROM changes WHERE key = ?", key))

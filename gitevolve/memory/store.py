@@ -147,7 +147,6 @@ class Memory:
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
-        self.index.execute("PRAGMA cache_size = -64000")
         self.index.execute("BEGIN IMMEDIATE")
         try:
             yield

@@ -1,4 +1,5 @@
 import json
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -130,3 +131,11 @@ def test_the_fold_ignores_order_and_duplicates(lines, chance):
     shuffled = lines + chance.sample(lines, len(lines) // 2)
     chance.shuffle(shuffled)
     assert folded(shuffled) == folded(lines)
+
+
+@given(st.lists(events(), max_size=6))
+def test_the_short_way_gives_what_the_whole_fold_gives(lines):
+    lines = [encode(outcome(letter * 40, 0, "one")) for letter in "abcd"] + lines
+    quick = folded(lines)
+    with mock.patch("gitevolve.memory.outcomes._untouched", return_value=None):
+        assert folded(lines) == quick
