@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitevolve.memory.evidence import Event, latest
+from gitevolve.memory.evidence import FAILURES, Event, latest
 from gitevolve.memory.index import Index
 from gitevolve.memory.outcomes import Outcome, outcome_of, reverts_in_force, standing
 
@@ -90,7 +90,7 @@ def _state(
             return SUPERSEDED, f"the lesson of {link['commit'][:10]} replaces it"
     if retiring := sorted(link["commit"] for link in acks if link.get("how") == "retire"):
         return RETIRED, f"{retiring[0][:10]} went against it on purpose"
-    why = _overtaken(index, event["origin"], source) if source else ""
+    why = _overtaken(index, event, source) if source else ""
     return (RETIRED if why else ACTIVE), why
 
 
@@ -98,12 +98,16 @@ def _is_same(one: Outcome, other: Outcome | None) -> bool:
     return bool(other and one.key == other.key)
 
 
-def _overtaken(index: Index, origin: str, source: Outcome) -> str:
+def _overtaken(index: Index, event: Event, source: Outcome) -> str:
+    origin = event["origin"]
     if origin == "revert" and source.rewound:
         return "the revert was undone"
     if origin == "rollback":
         if not source.failed:
             return "the change no longer counts as failed"
+        verdicts = [one for one in source.of_type("verdict") if one["target"] == event.get("target")]
+        if verdicts and latest(verdicts)["evidence"] not in FAILURES:
+            return "the rollback was undone"
         failures = [source]
     elif reverts := reverts_in_force(index, source):
         return f"its commit was reverted in {reverts[0]['commit'][:10]}"

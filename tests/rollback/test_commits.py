@@ -96,6 +96,14 @@ def test_an_undo_never_discards_a_later_commit(project):
     assert f"git stash apply {report['stash'][:10]}" in project.refuses("rollback", "--undo")
 
 
+def test_an_undone_rollback_gives_no_lesson_when_the_commit_fails_later(project):
+    project.commit("Drop the timeout", BAD)
+    project.do("rollback", "--reason", "The wrong commit was blamed")
+    project.do("rollback", "--undo")
+    project.do("rollback", "--mode", "revert", "--reason", "Workers hang without a deadline")
+    assert [lesson["origin"] for lesson in project.records("lessons")] == ["revert"]
+
+
 def test_the_first_commit(project):
     before = project.everything()
     project.do("rollback")
