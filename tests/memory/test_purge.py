@@ -87,6 +87,17 @@ def test_a_commit_takes_its_rewrites_its_revert_and_its_quotations(team):
     assert SECRET not in ours.do("log", "--all").out + journal_history(ours)
 
 
+def test_a_revert_made_after_the_purge_is_purged_too(team):
+    ours = team.first
+    leak = ours.fix("csv", f"Fix crash on {SECRET} input")
+    purge(ours, leak)
+    ours.git("revert", "--no-edit", leak)
+    assert SECRET in ours.git("log", "-1", "--format=%s")
+    ours.do("learn")
+    assert ours.head() not in {row["commit"] for row in ours.rows("log", "--all")}
+    assert SECRET not in journal_history(ours)
+
+
 def test_the_printed_command_replaces_the_remote_and_other_clones_follow(team):
     ours = team.first
     leak = ours.remember(LEAK)

@@ -1,5 +1,9 @@
 import json
+import os
+import subprocess
+import sys
 import tracemalloc
+from contextlib import suppress
 
 import pytest
 from hypothesis import given
@@ -137,6 +141,22 @@ def test_no_line_writes_a_file_runs_a_program_or_reaches_the_terminal(team):
         assert not set(said.out + said.err) & set("\x1b\x07\x9b\u202e"), command
     assert not set(ours.git("show", f"{NOTES}:aa/aa/{SHA[4:]}")) & set("\x1b\x07\x9b\u202e")
     assert files() == before and not (ours.path / ".git/evolve/config.toml").exists()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_export_strips_escapes_on_a_terminal_and_nowhere_else(team):
+    line = json.dumps(json.loads(lesson_line("Before\x9b\u202eafter")), ensure_ascii=False).encode()
+    team.first.plant(line, b"damaged\x1b[2Jline")
+    assert line.decode() in team.first.do("export").out
+    screen, terminal = os.openpty()
+    subprocess.run(["git", "evolve", "export"], cwd=team.first.path, stdout=terminal, check=True)
+    os.close(terminal)
+    shown = b""
+    # A pseudo-terminal ends with an error.
+    with open(screen, "rb", buffering=0) as stream, suppress(OSError):
+        while chunk := stream.read(4096):
+            shown += chunk
+    assert b"Beforeafter" in shown and b"damagedline" in shown
 
 
 VALUES = st.recursive(

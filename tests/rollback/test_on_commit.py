@@ -94,6 +94,7 @@ def test_a_range_of_cherry_picks_runs_to_its_end(hooked):
     assert hooked.git("log", "-3", "--format=%s").split("\n") == ["Still bad", "Bad", "Diverge"]
     failed = {event["commit"] for event in hooked.events("verdict") if event["evidence"] == "validation_failed"}
     assert failed == set(hooked.git("rev-list", "-2", "HEAD").split())
+    assert {line["commit"] for line in hooked.records("log") if line["evidence"] == "validation_failed"} == failed
 
 
 def test_a_partly_staged_file_survives_under_pre_commit(checked):

@@ -1,0 +1,48 @@
+"""Imports are most of what a hook costs, so this lists what a commit may wait for."""
+
+import sys
+
+import pytest
+
+STANDARD = "contextlib datetime encodings.utf_8_sig gc json math pathlib re sqlite3 subprocess typing zlib"
+ALWAYS = ("__main__", "core", "git", "hooks")
+ALLOWED = {
+    "prepare-commit-msg": (
+        *ALWAYS,
+        "advise.guard",
+        *(f"classify.{name}" for name in ("citations", "comments", "fingerprints", "paths", "words")),
+        *(f"library.{name}" for name in ("derived", "folder", "guards")),
+        *(f"memory.{name}" for name in ("evidence", "index", "lessons", "lines", "outcomes", "usage")),
+    ),
+    "post-commit": (*ALWAYS, "learn.queue"),
+}
+SCRIPT = f"""
+import sys, {", ".join(STANDARD.split())}
+before = set(sys.modules)
+from gitevolve.__main__ import main
+# A detached worker would outlive the test.
+if sys.argv[2] == "post-commit":
+    import gitevolve.hooks.worker
+    gitevolve.hooks.worker.detach_worker = lambda: None
+try:
+    main()
+finally:
+    print(*set(sys.modules) - before)
+"""
+
+
+@pytest.mark.parametrize("hook", ALLOWED)
+def test_a_commit_hook_imports_only_what_is_listed(repo, hook):
+    repo.commit("Start", {"app.py": "x = 1\n", ".gitevolve.toml": '[paths]\ngenerated = ["api/"]\n'})
+    repo.evolve("learn")
+    repo.evolve("remember", "Parse it instead", "--avoid", "eval(")
+    repo.stage({"app.py": "x = eval(text)\n"})
+    command = (sys.executable, "-c", SCRIPT, "hook", hook, ".git/COMMIT_EDITMSG", "message")
+    # The first run may fill caches. Git names this editor when there is to be none.
+    _, done = (repo.run(*command, env={"GIT_EDITOR": ":"}) for _ in range(2))
+
+    assert ("says to avoid" in done.stderr) == (hook == "prepare-commit-msg")
+    allowed = [f"gitevolve.{name}." for name in ALLOWED[hook]]
+    names = [f"{name}." for name in done.stdout.split()]
+    assert "gitevolve.hooks.main." in names
+    assert [name for name in names if not any(name.startswith(one) or one.startswith(name) for one in allowed)] == []
