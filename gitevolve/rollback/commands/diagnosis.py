@@ -3,10 +3,9 @@
 import re
 from typing import NamedTuple
 
-from gitevolve.memory.events import content_id
 from gitevolve.memory.index import Index
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of
-from gitevolve.rollback.commands.signature import LOCATION, signature
+from gitevolve.rollback.commands.signature import LOCATION, cure_id, signature
 
 
 class Diagnosis(NamedTuple):
@@ -18,5 +17,5 @@ class Diagnosis(NamedTuple):
 
 def diagnose(index: Index, command: str, output: str) -> Diagnosis:
     found = signature(command, output)
-    lesson = lesson_of(index, content_id("command", found.key))
+    lesson = lesson_of(index, cure_id(found.key))
     return Diagnosis(re.sub(LOCATION, "", found.error), lesson if lesson and lesson.state == ACTIVE else None)

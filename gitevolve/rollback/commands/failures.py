@@ -13,11 +13,11 @@ from gitevolve.git.change import Change
 from gitevolve.git.commits import head_commit, is_ancestor
 from gitevolve.git.diffs import tree_change, working_tree
 from gitevolve.git.repo import Repo
-from gitevolve.memory.events import content_id
 from gitevolve.memory.index import open_index
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of
 from gitevolve.memory.usage import log_shown
-from gitevolve.rollback.commands.signature import Signature, masked, signature
+from gitevolve.rollback.commands.signature import Signature, cure_id, masked, signature
+from gitevolve.rollback.state import current_branch
 
 # No ref holds a failure's tree, and `git gc` spares such objects for two weeks.
 KEPT_SECONDS = 7 * 86400
@@ -37,7 +37,7 @@ def note_failure(
         errors = [*errors[:1], {"key": found.key, "error": found.error, "tree": tree}]
     written = {*earlier.get("written", []), *(tree_change(repo, before, tree).paths if before else [])}
     state = {"errors": errors, "tree": tree, "written": sorted(written), "head": head_commit(repo)}
-    replace_file(record, json.dumps(state | {"branch": _branch(repo)}))
+    replace_file(record, json.dumps(state | {"branch": current_branch(repo)}))
     _forget_old(record.parent)
     known = _lessons_for(repo, found)
     log_shown(repo.state_dir, [lesson.id for lesson in known], "run", session)
@@ -59,18 +59,14 @@ def note_pass(repo: Repo, record: Path, command: str, before: str | None) -> Non
         # Counting from the error's first showing leaves out the attempts that were taken back.
         changes = (_edits(repo, error["tree"], tree, failure["written"]), last_edit)
         if change := next((change for change in changes if 0 < len(change.files) <= MAX_FILES), None):
-            record_cure(repo, _lesson_id(error["key"]), command, error["error"], change)
-
-
-def _lesson_id(key: str) -> str:
-    return content_id("command", key)
+            record_cure(repo, cure_id(error["key"]), command, error["error"], change)
 
 
 def _lessons_for(repo: Repo, found: Signature) -> list[Lesson]:
     if not (index := open_index(repo.state_dir)):
         return []
     with closing(index.database):
-        cure = lesson_of(index, _lesson_id(found.key))
+        cure = lesson_of(index, cure_id(found.key))
         if cure and cure.state == ACTIVE:
             return [cure]
         # A fix or a rollback may have quoted this very error. One that is merely alike is not worth an interruption.
@@ -84,13 +80,9 @@ def _read(repo: Repo, record: Path) -> dict[str, Any]:
         failure: dict[str, Any] = json.loads(record.read_bytes())
         is_recent = record.stat().st_mtime > time.time() - KEPT_SECONDS
         head = failure["head"]
-        if is_recent and (failure["branch"] == _branch(repo) or not head or is_ancestor(repo, head, "HEAD")):
+        if is_recent and (failure["branch"] == current_branch(repo) or not head or is_ancestor(repo, head, "HEAD")):
             return failure
     return {}
-
-
-def _branch(repo: Repo) -> str | None:
-    return repo.ask("symbolic-ref", "-q", "HEAD")
 
 
 def _edits(repo: Repo, old: str, new: str, written: list[str]) -> Change:

@@ -59,6 +59,11 @@ def signature(command: str, output: str) -> Signature:
     return Signature(content_id(masked(error), test or command), worded, False)
 
 
+def cure_id(key: str) -> str:
+    """The id of the lesson that an error's cure gives."""
+    return content_id("command", key)
+
+
 def storable(text: str, width: int) -> str:
     """A command or an error, without secrets and without this machine's folders."""
     return one_line(re.sub(ABSOLUTE_FOLDER, "...", redact(text)), width)
