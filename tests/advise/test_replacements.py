@@ -130,10 +130,18 @@ def test_the_change_that_brought_the_mistake_in_does_not(repo):
     assert len(rules(repo)) == 1
 
 
-def test_a_form_that_is_still_normal_is_no_rule(repo):
-    begin(repo, 12)
+@pytest.mark.parametrize(("uses", "others"), [(12, module("other", NEW)), (30, {})])
+def test_a_form_that_is_still_normal_is_no_rule(repo, uses, others):
+    begin(repo, uses)
+    repo.commit("Add more", others | {"app/more.py": "x = 1\n"})
     fix(repo, 0), fix(repo, 1)
     assert rules(repo) == []
+
+
+def test_fixes_that_bring_a_new_call_in_show_what_remains(repo):
+    begin(repo, 12)
+    fix(repo, 0), fix(repo, 1)
+    assert [len(rule.remaining) for rule in rules(repo)] == [10]
 
 
 def test_one_old_burst_of_fixes_is_no_rule(repo):
@@ -161,6 +169,15 @@ def test_a_method_of_different_objects_keeps_only_its_dot(repo):
     repo.commit("Add readers", module("m0", "users.iteritems") | module("m1", "self.rows.iteritems"))
     fix(repo, 0, "users.items"), fix(repo, 1, "self.rows.items")
     assert [(rule.old, rule.new) for rule in rules(repo)] == [(".iteritems(", ".items(")]
+
+
+def test_a_telling_member_is_not_tied_to_its_variable(repo):
+    start(repo.open())
+    code = "function show(el, text) {{\n  el.{} = text;\n}}\n"
+    repo.commit("Add views", {f"{name}.js": code.format("innerHTML") for name in "ab"})
+    for name in "ab":
+        repo.commit(f"Fix XSS in {name}", {f"{name}.js": code.format("textContent")})
+    assert [(rule.old, rule.new) for rule in rules(repo)] == [(".innerHTML", ".textContent")]
 
 
 def test_history_is_read_once_and_a_damaged_cache_again(repo, monkeypatch):

@@ -23,6 +23,8 @@ BURST_SECONDS, QUIET_SECONDS = 3 * 86400, 365 * 86400
 LEFT_FOR_EACH_REPLACED = 3
 # So is a form that is commoner than its replacement, unless it has only a handful of uses.
 HANDFUL = 6
+# Unless the replacements themselves brought the new call in: then up to this many uses are the work that remains.
+BACKLOG = 25
 # Languages that call the same functions, under the first one's name.
 FAMILIES = {"typescript": "javascript", "vue": "javascript", "svelte": "javascript"}
 
@@ -79,7 +81,7 @@ def _file_endings(family: str) -> tuple[str, ...]:
 def _candidate(index: Index, subject: Subject, made: dict[Subject, list[Mined]]) -> Replacement | None:
     """What history alone has to say."""
     changes = _separate(index, made[subject])
-    owner = _owner([change for change, _ in changes if change.is_fix])
+    owner = _owner(subject.old, [change for change, _ in changes if change.is_fix])
     lines = Counter(change.commit for change, _ in changes for swap in change.swaps if owner in _owners(swap))
     fixes = [(change, outcome) for change, outcome in changes if change.is_fix and lines[change.commit]]
     old, new = owner + subject.old, owner + subject.new
@@ -108,10 +110,12 @@ def _separate(index: Index, changes: list[Mined]) -> list[tuple[Mined, Outcome]]
     ]
 
 
-def _owner(fixes: list[Mined]) -> str:
+def _owner(member: str, fixes: list[Mined]) -> str:
     """The longest of those that most fixes share: `yaml.`, or only the dot if each called it on another object."""
     shared = Counter(owner for fix in fixes for owner in {owner for swap in fix.swaps for owner in _owners(swap)})
-    return max(shared, key=lambda owner: (shared[owner], len(owner), owner), default="")
+    owner = max(shared, key=lambda owner: (shared[owner], len(owner), owner), default="")
+    # `.innerHTML` is one thing whatever the variable is called, as `.load(` is not. Go's `pkg.ReadAll(` keeps its own.
+    return "." if re.fullmatch(r"(?:[a-z_]\w*\.)+", owner) and re.match("[a-z]+[A-Z]", member) else owner
 
 
 def _owners(swap: Swap) -> list[str]:
@@ -134,8 +138,9 @@ def _borne_out(repo: Repo, language: str, rules: list[Replacement]) -> list[Repl
 
 def _is_giving_way(rule: Replacement, left: int, adopted: int) -> bool:
     """One constant or field for another is more often a slip of that place, so fewer may be left."""
-    allowed = rule.lines * (LEFT_FOR_EACH_REPLACED if rule.old.endswith("(") else 1)
-    return adopted > 0 and left <= min(allowed, max(HANDFUL, adopted))
+    is_call = rule.old.endswith("(")
+    allowed = min(rule.lines * (LEFT_FOR_EACH_REPLACED if is_call else 1), max(HANDFUL, adopted))
+    return adopted > 0 and (left <= allowed or (is_call and adopted == rule.lines and left <= BACKLOG))
 
 
 def _was_own_name(repo: Repo, rule: Replacement) -> bool:
