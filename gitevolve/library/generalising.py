@@ -28,13 +28,17 @@ FILE_TYPE = r"\*\.[\w+]+"
 DIFF_AS_ADVICE = r"In \S+, (\w+)( .*`.*)"
 MAX_QUOTED_CODE = 90
 # So many tasks have these words that a rule triggered by one would come up for nothing.
-COMMONPLACE = word_set("app data default directly lib list longer message method missing mode name tool type value way")
+COMMONPLACE = word_set("""
+    app body data default directly input lib line list longer message method missing mode name output raw request
+    result text tool type user value way
+""")
 # Glue, and the words that stand in for a project's details.
 GLUE = word_set("""
     about after again all any are because been before being between but can cannot could did does dont each every for
     from had has have how instead into its may more must not now off once one our out over own rather same should than
     that their them there these they this those through too under until very was were what when where which while why
     will with without would you your
+    across against along among around during inside onto outside per since unless upon via within
     commit constant earlier file folder function link project redacted removed someone ticket
 """)
 
@@ -79,12 +83,18 @@ def subject_words(text: str) -> list[str]:
 
 
 def keywords(title: str, rest: str) -> list[str]:
-    """The title's nouns, as near as can be told; first those that the rest repeats, then the longer ones."""
+    """The title's nouns, as near as can be told; first those that the rest repeats, then names, then longer ones."""
     repeated = set(map(stem, subject_words(rest)))
-    vague = set(map(stem, EMPTY | VERBS | COMMONPLACE))
-    words = [word for word in subject_words(title) if stem(word) not in vague]
-    words.sort(key=lambda word: (stem(word) not in repeated, -len(word)))
+    words = [word for word in subject_words(title) if not _is_vague(word)]
+    names = {name.casefold() for name in re.findall(r"(?<=\w )[A-Z]\w+|\b\w+[A-Z]\w*", title)}
+    words.sort(key=lambda word: (stem(word) not in repeated, word not in names, -len(word)))
     return [_singular(word, title) for word in words[: MAX_PAIRS if re.search(UNSPACED, title) else MAX_KEYWORDS]]
+
+
+def _is_vague(word: str) -> bool:
+    """Only an inflected word goes by its stem: "stripped" is the verb, and "Stripe" is not."""
+    vague = EMPTY | VERBS | COMMONPLACE
+    return word in vague or (word.endswith(("s", "ed", "ing")) and stem(word) in map(stem, vague))
 
 
 def _singular(word: str, title: str) -> str:

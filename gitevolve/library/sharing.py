@@ -16,7 +16,6 @@ from gitevolve.memory.redact import without_secrets
 
 REMOTE = "origin"
 FETCHED = "refs/evolve/fetched"
-SIDES = ("local", "remote")
 
 
 class Synced(NamedTuple):

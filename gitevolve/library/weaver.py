@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from itertools import islice
+from pathlib import PurePosixPath
 from typing import Any
 
 from gitevolve.core.files import replace_file
@@ -22,7 +23,7 @@ def problems_in(contents: Contents) -> list[Problem]:
     """By file."""
     rules = contents.rules
     cycles = [problem for link in LINKS for problem in islice(_cycles(rules, link), MAX_CYCLES)]
-    return sorted([*contents.problems, *_collisions(rules), *_broken_links(rules), *cycles])
+    return sorted([*contents.problems, *_collisions(rules), *_broken_links(contents), *cycles])
 
 
 def unreachable(rules: list[Rule]) -> list[Rule]:
@@ -91,9 +92,10 @@ def _collisions(rules: list[Rule]) -> Iterator[Problem]:
             yield Problem(rule.file, "id_collision", f"its id {rule.id} is also the id of {first.file}")
 
 
-def _broken_links(rules: list[Rule]) -> Iterator[Problem]:
-    known = {rule.key for rule in rules}
-    for rule in rules:
+def _broken_links(contents: Contents) -> Iterator[Problem]:
+    """A link to a file that cannot be read is that file's problem, and not a second one."""
+    known = {rule.key for rule in contents.rules} | {PurePosixPath(one.file).stem.lower() for one in contents.problems}
+    for rule in contents.rules:
         for link in LINKS:
             for target in getattr(rule, link):
                 if target.lower() not in known:

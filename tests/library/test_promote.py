@@ -1,6 +1,7 @@
 import pytest
 
 from gitevolve.library.details import Details
+from gitevolve.library.generalising import keywords
 from gitevolve.memory.usage import log_shown
 from sandbox import Sandbox
 
@@ -106,6 +107,18 @@ def test_guard_rules_are_alike_by_what_they_forbid(promoted):
     assert promoted("Use the safe call instead", "--avoid", "exec(", "--path", "*.py")["action"] == "added"
     wider = promoted("It runs its input", "--avoid", "eval(", "--path", "*.js")
     assert (wider["id"], wider["paths"]) == ("avoid-eval", ["*.py", "*.js"])
+
+
+@pytest.mark.parametrize(
+    ("title", "triggers"),
+    [
+        ("Stripe webhook: verify signatures against the raw request body", {"stripe", "webhook", "signature"}),
+        ("Rotate expired certificates before restarting gRPC consumers", {"grpc", "certificate"}),
+    ],
+)
+def test_triggers_are_the_names_and_subjects_of_a_title(title, triggers):
+    found = set(keywords(title, ""))
+    assert triggers <= found and found.isdisjoint({"against", "raw", "request", "body"})
 
 
 def test_a_lesson_in_another_script_gets_an_id_and_triggers(promoted, evolve, repo, monkeypatch):

@@ -25,6 +25,7 @@ def test_every_problem_is_reported_by_file_and_nothing_is_written(shelf, write_r
     write_rule("e", "depends_on: [d]")
     write_rule("f", "level: G9")
     write_rule("g", "supersedes: [g]")
+    write_rule("i", "depends_on: [f]")
     shelf.write({"h.md": "---\nid: h\n"})
     found = [(problem["file"], problem["type"]) for problem in evolve("weave", "--json", code=1).json]
     types = ["id_collision", "broken_link", "cycle", "bad_level", "cycle", "unreadable"]
