@@ -41,7 +41,7 @@ def take_assets(intake: Intake, records: list[Record]) -> None:
     for record, use in uses_in(records):
         with intake.reading(record):
             if use in told:
-                raise Skipped("that tell of the same use as a capsule")
+                raise Skipped("already counted in a capsule")
             intake.add_outcome(_use_outcome(record, use))
             told.add(use)
     recorded = [*intake.memory.index.of_type("outcome"), *(one for added in intake.added.values() for one in added)]

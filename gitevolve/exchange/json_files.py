@@ -47,7 +47,8 @@ def _read_document(file: str, text: str, first_line: int) -> list[Record | Probl
     try:
         document = _parse(text, first_line)
     except json.JSONDecodeError as error:
-        return [Problem(file, first_line + error.lineno - 1, f"not valid JSON ({error.msg.lower()})")]
+        fault = re.sub("(?: starting)? at$", "", error.msg.lower())
+        return [Problem(file, first_line + error.lineno - 1, f"not valid JSON ({fault})")]
     except (ValueError, RecursionError):
         return [Problem(file, first_line, "nested too deeply, or with too long a number")]
     raw = "" if "\n" in text else text
