@@ -34,7 +34,9 @@ ADDING_WORDS = terms.themed("new")
 FEATURE_WORDS = terms.themed("option") | {"support", "function", "module", "endpoint"}
 FEATURE_VERBS = ("implement", "implements", "implemented", "introduce", "support")
 # Words by which a subject itself states a kind, the most telling first.
-STATING_WORDS = {"fix": (FAULT_WORDS, terms.themed("guard")), "perf": (terms.themed("speed"), terms.themed("thrift"))}
+STATING_WORDS = {"fix": (FAULT_WORDS,), "perf": (terms.themed("speed"), terms.themed("thrift"))}
+# These state a fix only as the instruction: "Close the socket" does, and "Let the pool close it" does not.
+GUARD_VERBS = terms.themed("guard")
 
 
 class Kind(NamedTuple):
@@ -89,7 +91,8 @@ def _stating_words(kind: str, wording: Wording) -> str:
     if kind == "feat":
         return wording.near(ADDING_WORDS, FEATURE_WORDS, 4) or (wording.verb if wording.verb in FEATURE_VERBS else "")
     found = (wording.find(words, subject_only=True) for words in STATING_WORDS.get(kind, ()))
-    return next(filter(None, found), "")
+    instructions = (word for word in wording.summary[:2] if kind == "fix" and word in GUARD_VERBS)
+    return next(filter(None, found), "") or next(instructions, "")
 
 
 def _declared(message: str) -> Kind | None:

@@ -26,7 +26,9 @@ GAPS = phrase_set("""
     unsupported, unimplemented, not supported, not yet supported, not implemented, not yet implemented, not support,
     doesnt support, didnt support, no support, missing feature, missing support, lacks support
 """)
-REQUESTS = phrase_set("feature request, requested feature, users asked, user request for, please add")
+REQUESTS = phrase_set("""
+    feature request, requested feature, users asked, user request for, please add, as requested by, requested by users
+""")
 RECURRENCE = phrase_set("""
     still fails, still fail, still failing, still failed, still broken, still crashes, still crashing, still leaks,
     still leaking, still hangs, still happens, still flaky, still wrong, still not working, still doesnt work,

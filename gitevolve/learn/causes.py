@@ -24,6 +24,8 @@ LIKELY = 0.35
 MAX_SUSPECTS = 3
 COMMON_LINE_WEIGHT = 0.25
 RECURRENCE_SECONDS = 180 * 86400
+# The share of a fix's lines that must go for it to be undone.
+TAKEN_BACK = 0.75
 # Fitted by scripts/train_rankers.py.
 WEIGHTS = {
     "wrote_removed": 0.59,
@@ -71,7 +73,8 @@ def suspects(index: Index, ancestry: Ancestry, fix: Study) -> Suspects:
     in_running = sum(value for key, value in odds.items() if key in causes or key not in likeliest)
     is_likely = bool(causes) and odds[causes[0]] >= LIKELY * in_running and _touched_the_place(found[causes[0]])
     fixes = sorted((key for key in found if _is_same_place(fix, seen[key], found[key])), key=lambda k: _order(seen[k]))
-    return Suspects(causes, is_likely, next(filter(is_earlier, fixes[::-1][:2]), None))
+    earlier = next(filter(is_earlier, fixes[::-1][:2]), None)
+    return Suspects(causes, is_likely, None if earlier and _takes_back(index, fix, seen[earlier]) else earlier)
 
 
 def candidates(index: Index, fix: Study) -> tuple[dict[str, Features], dict[str, Sighting]]:
@@ -181,6 +184,21 @@ def _is_same_place(fix: Study, earlier: Sighting, features: Features) -> bool:
     beside = features["wrote_nearby"] >= 0.3 and (features["same_symbol"] > 0 or not fix.trace.symbols)
     is_recent_fix = earlier.kind == fix.found.kind == "fix" and fix.commit.time - earlier.time <= RECURRENCE_SECONDS
     return is_recent_fix and fix.found.significant and (features["wrote_removed"] >= 0.3 or beside)
+
+
+def _takes_back(index: Index, fix: Study, earlier: Sighting) -> bool:
+    """The earlier fix's lines go, and nothing new takes their place: that is no second go at the same fault."""
+    spots, taken = fix.trace.main, 0
+    if sum(len(spot.removed) for spot in spots) < TAKEN_BACK * earlier.size:
+        return False
+    for spot in spots[:MAX_SPOTS]:
+        history = sightings(index, names_of(index, spot.path), spot.removed + spot.added, earlier.time)
+        theirs = {(one.fingerprint, one.added) for one in history if one.n == earlier.n}
+        gone = {line for line in spot.removed if (line, True) in theirs}
+        if gone and any((line, False) not in theirs for line in set(spot.added) - set(spot.removed)):
+            return False
+        taken += len(gone)
+    return taken >= TAKEN_BACK * earlier.size > 0
 
 
 def _order(one: Sighting) -> tuple[int, int]:
