@@ -97,6 +97,18 @@ def comment_spot(edit: Edit, path: str) -> Spot | None:
     return Spot(path, removed, added, before, after) if removed != added else None
 
 
+def statement_spot(spot: Spot, edit: Edit) -> Spot | None:
+    """For an edit inside a statement that spans lines: as it would be if the statement stood on one."""
+    if not (edit.before and edit.before[-1].endswith(("(", "[", ","))) or len(spot.removed + spot.added) > MAX_WRAPS:
+        return None
+    for start in range(len(edit.before)):
+        head = edit.before[start:]
+        old, new = (_wraps(head + lines + edit.after, spot.path)[:1] for lines in (edit.removed, edit.added))
+        if old and new and old[0][0] != new[0][0]:
+            return Spot(spot.path, old[0][:1], new[0][:1], spot.before, spot.after)
+    return None
+
+
 def joined(lines: list[int], wraps: Iterable[Sequence[int]]) -> list[int]:
     """With these statements each on one line."""
     for whole, *parts in wraps:

@@ -103,6 +103,43 @@ def test_ordinary_work_on_fixed_code_is_left_alone(installed, fix, files):
     assert named(installed, files) == []
 
 
+def test_removing_a_short_function_with_its_fix_is_left_alone(installed):
+    source = "package main\n\nvar total = 0\n\nfunc inc() {\n%s\tcount++\n}\n"
+    installed.commit("Add it", {"a.go": source % ""})
+    installed.commit("fix: race", {"a.go": source % "\tmu.Lock()\n\tdefer mu.Unlock()\n"})
+    assert named(installed, {"a.go": "package main\n\nvar total = 0\n"}) == []
+
+
+def test_an_undone_fix_is_seen_when_the_next_line_is_edited_too(installed):
+    source = "def average(values):\n%s    total = sum(values)\n    return total / len(values)\n"
+    installed.commit("Add it", {"a.py": source % ""})
+    fix = installed.commit("Fix crash on empty list", {"a.py": source % "    if not values:\n        return 0\n"})
+    (warning,) = warnings(installed, {"a.py": (source % "").replace("sum(values)", "sum(values, 0.0)")})
+    assert warning["commit"] == fix and "Remedy: In average, add" in warning["message"]
+
+
+def test_an_undone_fix_is_seen_inside_a_statement_that_was_wrapped_since(installed):
+    source = "def get(url):\n    prepare_the_session()\n    return request(url, verify=%s)\n"
+    wrapped = source.replace("(url, verify=%s)", "(\n        url,\n        verify=%s,\n    )")
+    installed.commit("Add it", {"a.py": source % False})
+    fix = installed.commit("fix: certificates were ignored", {"a.py": source % True})
+    installed.commit("Run the formatter", {"a.py": wrapped % True})
+    assert named(installed, {"a.py": wrapped % False}) == [("undoes_fix", fix)]
+
+
+def test_a_fix_longer_than_what_is_kept_of_it_is_guarded(installed):
+    installed.commit("Add it", {"a.py": module("check", 1) + "    return items\n"})
+    fix = installed.commit("fix: unchecked input", {"a.py": module("check", 600) + "    return items\n"})
+    assert named(installed, {"a.py": module("check", 1) + "    return items\n"}) == [("undoes_fix", fix)]
+
+
+@pytest.mark.parametrize("message", ["Let the pool close it", "fix: closing twice crashes the pool"])
+def test_undoing_a_fix_does_not_replace_its_lesson(installed, fix, message):
+    installed.commit(message, {PATH: CLIENT})
+    assert {lesson["commit"]: lesson["strength"] for lesson in installed.json("lessons")}[fix] == 1
+    assert "recurring_error" not in installed.json("log")[0]["signals"]
+
+
 def test_a_deliberate_revert_is_left_alone(installed, fix):
     installed.git("revert", "--no-commit", fix)
     assert named(installed) == []

@@ -91,9 +91,11 @@ def _dismissed(index: Index, about: list[Event], lessons: list[Lesson]) -> bool:
 def _warning(kind: str, key: str, repeat: Repeat, what: str, said: list[str], lessons: list[Lesson]) -> GuardWarning:
     lesson = next((lesson for lesson in lessons if lesson.state != FORGOTTEN), None)
     if lesson:
-        told = [f"{name.title()}: {lesson.event[name]}" for name in ("symptom", "cause") if lesson.event[name]]
-        remedy = [f"Remedy: {lesson.event['remedy']}"] if lesson.event["remedy"] else []
-        said = [said[0], *(told or remedy or said[1:])]
+        texts = {name: lesson.event[name] for name in ("symptom", "cause", "remedy")}
+        # A terse message gives fields that only repeat its subject.
+        news = [name for name, text in texts.items() if text.rstrip(".").lower() not in said[0].lower()]
+        told = [f"{name.title()}: {texts[name]}" for name in news if name != "remedy" or len(news) == 1]
+        said = [said[0], *(told or said[1:])]
         said += [f"Covered by {lesson.event['tests'][0]}"] if lesson.event["tests"] else []
     why = [one_line(line, 300) for line in said if line]
     return GuardWarning(kind, key, key[:10], repeat.path, repeat.line, what, why, lesson.id if lesson else None)

@@ -10,7 +10,7 @@ from gitevolve.classify.fingerprints import Spot, comment_spot, is_distinctive, 
 from gitevolve.core.config import Config
 from gitevolve.git.change import MAX_FILE_LINES, Change
 from gitevolve.memory.index import Index
-from gitevolve.memory.lines import UNDOES_FIX, Mistake, mistakes_sharing, names_of, read_mistake
+from gitevolve.memory.lines import MAX_MISTAKE_LINES, UNDOES_FIX, Mistake, mistakes_sharing, names_of, read_mistake
 
 # The share of a mistake's lines that must be there again.
 COVERAGE = 0.75
@@ -61,9 +61,8 @@ class Inspection:
     def repeats(self) -> list[Repeat]:
         """The weightiest first."""
         shares: dict[int, float] = defaultdict(float)
-        for path, sites in self.by_path.items():
-            lines = [line for site in sites for line in (*site.spot.removed, *site.spot.added)]
-            lines += [wrap[0] for site in sites for wrap in site.spot.wraps]
+        for path in filter(self.names.get, self.by_path):
+            lines = [line for site in self.by_path[path] for line in site.lines]
             for mistake, share in mistakes_sharing(self.index, self.names[path], lines).items():
                 shares[mistake] += share
         likeliest = sorted(shares, key=lambda number: (shares[number], number), reverse=True)[:MAX_CANDIDATES]
@@ -72,9 +71,11 @@ class Inspection:
 
     def _repeat_of(self, mistake: Mistake) -> Repeat | None:
         moved = _moved_share(mistake.spots)
-        matched, sites = self._moving(mistake) if moved else (0, [])
-        if not sites and moved < MOSTLY_MOVED:
-            matched, sites = self._editing(mistake)
+        matched, sites = self._editing(mistake)
+        # Any large change moves a few lines, so its edits speak first.
+        if moved and not (sites and matched >= UNMISTAKABLE):
+            moving = self._moving(mistake)
+            matched, sites = moving if moving[1] or moved >= MOSTLY_MOVED else (matched, sites)
         if not sites:
             return None
         is_in_passing = matched < UNMISTAKABLE and is_rework(sites, self._besides(sites), matched)
@@ -112,19 +113,30 @@ class Inspection:
             wanted = weight(set().union(*net(*(match.spot for match in matches if match.spot.path in files))))
         if matched < COVERAGE * wanted or weight(gone | come) <= 0.5 * matched:
             return 0, []
-        in_place = any(_anchored(match.spot, spot) for match in matches for spot in match.edits.values())
         if gone and come:
-            is_meant = in_place or weight(gone | come) >= 3
+            is_meant = _in_place(matches) or weight(gone | come) >= 3
         elif come:
-            is_meant = (in_place and weight(come) >= PURITY * weight(brought)) or weight(come) >= 3
+            is_meant = (_in_place(matches) and weight(come) >= PURITY * weight(brought)) or weight(come) >= 3
         else:
-            is_alone = weight(gone) >= PURITY * weight(taken) and (in_place or weight(gone) >= 1)
-            is_meant = is_alone and not goes_for_a_reason(list(edits), self._besides(list(edits)))
+            is_meant = self._only_takes_out(matches, edits, gone)
         return matched, list(edits) if is_meant else []
+
+    def _only_takes_out(self, matches: list[Match], edits: dict[Site, Spot], gone: set[int]) -> bool:
+        """Whether the removal of these lines is the point of the edits, and not a part of something else."""
+        pairs = [(match.spot, spot) for match in matches for spot in match.edits.values()]
+        if all(_takes_surroundings(known, ours) for known, ours in pairs):
+            return False
+        # Only the start of a very large mistake is kept, so the rest of its lines would pass for other work.
+        if sum(len(match.spot.removed) for match in matches) >= MAX_MISTAKE_LINES // 2:
+            return any(known.before[:1] == ours.before[:1] for known, ours in pairs)
+        sites = [site.apart_from_retouches(gone) for site in edits]
+        taken = net(*(edits.get(site, site.spot) for site in sites))[0]
+        is_alone = weight(gone) >= PURITY * weight(taken) and (_in_place(matches) or weight(gone) >= 1)
+        return is_alone and not goes_for_a_reason(sites, self._besides(list(edits)))
 
     def _match(self, spot: Spot) -> Match:
         theirs = {*spot.removed, *spot.added, *(wrap[0] for wrap in spot.wraps)}
-        ours = {site: _joined(site.spot, theirs) for site in self._sites_in(spot.path)}
+        ours = {site: _wrapped_like(site, theirs) for site in self._sites_in(spot.path)}
         spot = _joined(spot, {line for own in ours.values() for line in (*own.removed, *own.added)})
         return Match(spot, {site: own for site, own in ours.items() if _overlaps(spot, own)})
 
@@ -160,12 +172,27 @@ def _overlaps(known: Spot, ours: Spot) -> bool:
     return bool(shared) and (weight(shared) >= 1 or shared == gone | come or _anchored(known, ours))
 
 
+def _in_place(matches: list[Match]) -> bool:
+    return any(_anchored(match.spot, spot) for match in matches for spot in match.edits.values())
+
+
+def _takes_surroundings(known: Spot, ours: Spot) -> bool:
+    """The lines on both sides go too, as when a short function is deleted."""
+    neighbours = {*known.before[:1], *known.after[:1]}
+    return len(neighbours) == 2 and not ours.added and neighbours <= set(ours.removed) - set(known.removed)
+
+
 def _anchored(known: Spot, ours: Spot) -> bool:
     """The same lines stand next to both."""
     if not (known.before or known.after):
         return not (ours.before or ours.after)
     around, ours_around = {*known.before, *known.after}, {*ours.before, *ours.after, *ours.removed}
     return weight(around & ours_around) >= min(1, weight(around))
+
+
+def _wrapped_like(site: Site, theirs: set[int]) -> Spot:
+    whole = site.statement
+    return whole if whole and theirs.issuperset(whole.removed + whole.added) else _joined(site.spot, theirs)
 
 
 def _joined(spot: Spot, wanted: set[int]) -> Spot:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
-from gitevolve.classify.fingerprints import Spot, fingerprints, is_distinctive
+from gitevolve.classify.fingerprints import Spot, fingerprints, is_distinctive, statement_spot
 from gitevolve.git.change import Edit
 
 COMMON_LINE_WEIGHT = 0.4
@@ -13,6 +13,8 @@ NEAR_LINES = 12
 REWORK_LINES = 40
 # A name that this many other edits drop as well is being renamed or retired.
 SWEEP_EDITS = 4
+# In a longer edit, lines that look alike are no sign that one is the other's new form.
+MAX_RETOUCHED_LINES = 8
 IMPORTS = ("#include", "import ", "from ", "use ", "using ", "require ")
 KEYWORDS = frozenset(("return", "else", "for", "while", "not", "and", "None", "NULL", "null", "nil", "self", "this"))
 
@@ -20,15 +22,38 @@ KEYWORDS = frozenset(("return", "else", "for", "while", "not", "and", "None", "N
 class Site:
     def __init__(self, spot: Spot, edit: Edit, file_deleted: bool) -> None:
         self.spot, self.edit, self.file_deleted = spot, edit, file_deleted
+        self.statement = statement_spot(spot, edit)
+
+    @property
+    def lines(self) -> list[int]:
+        """Under any wrapping."""
+        whole = self.statement.removed + self.statement.added if self.statement else []
+        return [*self.spot.removed, *self.spot.added, *(wrap[0] for wrap in self.spot.wraps), *whole]
+
+    def apart_from_retouches(self, gone: set[int]) -> "Site":
+        """Without the neighbours of the `gone` lines that were only edited, which git puts in the same hunk."""
+        path = self.spot.path
+        removed = self._other_than(self.edit.removed, set(self.spot.added))
+        added = self._other_than(self.edit.added, set(self.spot.removed))
+        before = list(removed)
+        for old in before if len(removed + added) <= MAX_RETOUCHED_LINES else []:
+            words = _words([old]) if gone.isdisjoint(fingerprints([old], path)) else set()
+            if new := next((line for line in added if len(words & _words([line])) >= 0.7 * len(words) > 0), None):
+                removed.remove(old)
+                added.remove(new)
+        if removed == before:
+            return self
+        spot = self.spot._replace(removed=fingerprints(removed, path), added=fingerprints(added, path))
+        return Site(spot, self.edit._replace(removed=removed, added=added), self.file_deleted)
 
     @cached_property
     def old_words(self) -> set[str]:
         """Of the lines that really go, not of those that are only reformatted."""
-        return self._words_in(self.edit.removed, set(self.spot.added))
+        return _words(self._other_than(self.edit.removed, set(self.spot.added)))
 
     @cached_property
     def new_words(self) -> set[str]:
-        return self._words_in(self.edit.added, set(self.spot.removed))
+        return _words(self._other_than(self.edit.added, set(self.spot.removed)))
 
     @property
     def line(self) -> int:
@@ -42,8 +67,8 @@ class Site:
     def is_within(self, lines: int, other: "Site") -> bool:
         return self.spot.path == other.spot.path and abs(self.edit.old_line - other.edit.old_line) <= lines
 
-    def _words_in(self, lines: list[str], kept: set[int]) -> set[str]:
-        return _words(line for line in lines if not kept.issuperset(fingerprints([line], self.spot.path)))
+    def _other_than(self, lines: list[str], kept: set[int]) -> list[str]:
+        return [line for line in lines if not kept.issuperset(fingerprints([line], self.spot.path))]
 
 
 def net(*spots: Spot) -> tuple[set[int], set[int]]:
