@@ -58,6 +58,12 @@ def test_an_unrelated_question_gets_silence(repo, fix):
         assert titles(repo, query) == []
 
 
+def test_a_young_memory_answers_to_one_telling_word(repo, fix):
+    repo.evolve("remember", "修复导出文件时中文乱码的问题")
+    assert len(titles(repo, "why does my socket stay busy?")) == len(titles(repo, "乱码怎么办")) == 1
+    assert titles(repo, "open a pull request today") == titles(repo, "登录的问题") == []
+
+
 def test_query_text_is_never_syntax(repo, fix):
     @given(
         st.lists(st.sampled_from([*'"*^:(){}-+\0', " OR ", " NOT ", " NEAR", "title:", "\udce9"]) | st.text(max_size=2))

@@ -106,7 +106,8 @@ def _hits(index: Index, key: str, candidate: Candidate) -> Iterator[Hit]:
             track_record = 4 * (min(lesson.event.get("weight", 0.5), 1) - 0.5)
             yield _lesson_hit(lesson, candidate.score + bonus + track_record, why)
     # Whatever retired a lesson speaks against its commit as well.
-    if outcome and all(lesson.state == SUPERSEDED for lesson in lessons) and (outcome.failed or not outcome.rewound):
+    is_untold = all(lesson.state == SUPERSEDED for lesson in lessons)
+    if outcome and candidate.relevant and is_untold and (outcome.failed or not outcome.rewound):
         yield _outcome_hit(outcome, candidate.score, why)
 
 

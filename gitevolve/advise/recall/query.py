@@ -19,6 +19,9 @@ STOP_WORDS = frozenset(
     bug fix fixed fixes fixing issue problem remove support
     traceback most recent call last file line module""".split()  # noqa: SIM905
 )
+# The same in Chinese. A pair of characters that holds a particle lies across two words.
+CHINESE_STOP_WORDS = frozenset("问题 修复 修改 添加 增加 功能 如何 怎样 为什 为何 一个 一下 可以 需要 应该".split())  # noqa: SIM905
+PARTICLES = frozenset("的了吗呢吧么我你这那是")
 
 
 class Query(NamedTuple):
@@ -35,14 +38,16 @@ def read_query(index: Index, text: str) -> Query:
     paths = [path for name in files if "." in name[1:] for path in _known_as(index, name.replace("\\", "/"))]
     words = re.findall(r"[^\W_]+", searchable(re.sub(r"(?<![\w.-])/(?:[\w.-]++/)++", " ", text)).lower())
     terms = list(dict.fromkeys(word for word in words if _is_term(word)))
-    terms = terms or [word for word in dict.fromkeys(words) if len(words) <= 2 and len(word) > 2]
+    terms = terms or [word for word in dict.fromkeys(words) if len(words) <= 2 and len(word.encode()) > 2]
     if len(terms) > MAX_TERMS:
         terms = terms[: MAX_TERMS // 2] + terms[-MAX_TERMS // 2 :]
     return Query(terms, list(dict.fromkeys(paths))[:MAX_PATHS])
 
 
 def _is_term(word: str) -> bool:
-    return word not in STOP_WORDS and (not word.isascii() or len(word) > (2 if word.isdigit() else 1))
+    if not word.isascii():
+        return word not in CHINESE_STOP_WORDS and PARTICLES.isdisjoint(word)
+    return word not in STOP_WORDS and len(word) > (2 if word.isdigit() else 1)
 
 
 def _known_as(index: Index, name: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -21,6 +22,15 @@ UNSEEN_DOCUMENTS = 300
 # The floor: a hit has this share of the query, or chance would give a match like it less often than this.
 ENOUGH_OF_QUERY = 0.6
 BY_CHANCE = 0.03
+# In a young memory one word of a lesson's title is enough for a short question, unless every project uses that word.
+BY_TITLE = 0.5
+SHORT_QUESTION = 8
+EVERYDAY_WORDS = frozenset(
+    """always app avoid bad build case check class close correct crash create data default delete empty error fail
+    failed find first function give good handle inside instead invalid keep large list load long many method missing
+    name never new number old open order page read request result return run save send set start stop string test text
+    time type user value write 文件 错误 数据 用户 失败 处理 使用 测试""".split()  # noqa: SIM905
+)
 # Fitted by scripts/train_rankers.py.
 WEIGHTS = {
     "words": 0.63,
@@ -42,6 +52,8 @@ class Candidate:
         self.paths: list[str] = []
         self.features: dict[str, float] = defaultdict(float, size=math.log1p(LEAST_SIZE))
         self.relevant = False
+        # Below the floor but for a word of its title, which is enough for a lesson and not for a bare change.
+        self.named = False
 
     @property
     def score(self) -> float:
@@ -54,7 +66,8 @@ def ranked(index: Index, terms: list[str], paths: Sequence[str], newest: int = 2
     _add_paths(index, found, paths, newest)
     _add_words(index, found, terms, newest)
     _add_standing(index, found, newest)
-    return sorted(((key, one) for key, one in found.items() if one.relevant), key=lambda item: -item[1].score)
+    kept = ((key, one) for key, one in found.items() if one.relevant or one.named)
+    return sorted(kept, key=lambda item: -item[1].score)
 
 
 def _add_paths(index: Index, found: dict[str, Candidate], paths: Sequence[str], newest: int) -> None:
@@ -91,6 +104,8 @@ def _add_words(index: Index, found: dict[str, Candidate], terms: list[str], newe
     if not known:
         return
     owners = _documents(index, found, known, counts, total, newest)
+    telling = [term for term in known if total * len(terms) * math.exp(-rarity[term]) <= BY_TITLE]
+    named = _titled_with(index, telling) if len(terms) <= SHORT_QUESTION else []
     documents: dict[int, dict[str, float]] = defaultdict(dict)
     query = f"""SELECT rowid, -bm25(search, {COLUMN_WEIGHTS}) FROM search
         WHERE search MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"""
@@ -100,9 +115,12 @@ def _add_words(index: Index, found: dict[str, Candidate], terms: list[str], newe
         for number, score in index.execute(query, (_phrase(term), str(list(owners)))):
             documents[number][term] = rarity[term] * score / (theirs if theirs > 0 else 1e-6)
     for number, scores in documents.items():
-        one, held = found[owners[number]], sum(rarity[term] for term in scores)
-        share, chance = held / sum(rarity.values()), total * math.comb(len(terms), len(scores)) * math.exp(-held)
+        one, share = found[owners[number]], sum(rarity[term] for term in scores) / sum(rarity.values())
+        # "read" and "reading" are one word to the index, and their meeting is no coincidence.
+        distinct = {(term[:4], counts[term]): rarity[term] for term in scores}.values()
+        chance = total * math.comb(len(terms), len(distinct)) * math.exp(-sum(distinct))
         one.relevant |= share >= ENOUGH_OF_QUERY or chance <= BY_CHANCE
+        one.named |= number in named
         if sum(scores.values()) > sum(one.terms.values()):
             one.terms = scores
             one.features |= {"words": sum(scores.values()) / len(terms) ** 0.5, "share": share}
@@ -120,12 +138,23 @@ def _documents(
     return dict(index.execute(query, (" OR ".join(map(_phrase, rarer)), json.dumps(list(found)))))
 
 
+def _titled_with(index: Index, terms: list[str]) -> list[int]:
+    wanted = " OR ".join(_phrase(term) for term in terms if EVERYDAY_WORDS.isdisjoint(_plain_forms(term)))
+    return index.column("SELECT rowid FROM search WHERE search MATCH ?", f"title : ({wanted})") if wanted else []
+
+
+def _plain_forms(term: str) -> set[str]:
+    stem = re.sub(r"(?:e?s|ed|ing)$", "", term)
+    return {term, stem, f"{stem}e", stem[:-1] if stem[-1:] == stem[-2:-1] else stem}
+
+
 def _add_standing(index: Index, found: dict[str, Candidate], newest: int) -> None:
     query = """SELECT changes.key, n, time, size, files
         FROM json_each(?) CROSS JOIN changes ON changes.key = value"""
     now = index.value("SELECT time FROM changes WHERE n < ? ORDER BY time DESC LIMIT 1", newest)
     for key, number, time, size, files in index.execute(query, (json.dumps(list(found)),)):
         found[key].relevant &= number < newest
+        found[key].named &= number < newest
         found[key].features |= {
             "age": math.log1p(max(0, now - time) / (30 * 86400)),
             "files": math.log1p(files),
