@@ -30,9 +30,10 @@ MAX_RECALLED = 5
 MAX_RECALL_PATHS = 20
 MAX_STANDING = 200
 LINE_WIDTH = 600
-# A lesson that was dictated or accepted has no commit, which spares reading the thousands that do.
+# A lesson that was dictated or accepted is a document of its own, under an id shorter than any commit's. That spares
+# reading the thousands of lessons that come from commits.
 STANDING_IDS = f"""
-SELECT id FROM events WHERE type = 'lesson' AND sha IS NULL
+SELECT id FROM documents CROSS JOIN events ON id = owner WHERE length(owner) < 40 AND +type = 'lesson' AND sha IS NULL
 AND json_extract(CAST(line AS TEXT), '$.origin') IN ('remember', 'conversation', 'proposal')
 GROUP BY id ORDER BY max(seq) DESC LIMIT {MAX_STANDING}
 """
