@@ -90,6 +90,7 @@ def test_fields_come_from_the_message_or_the_diff(message, symptom, cause, remed
         *("", "fix", "oops", "wip", "Fix bug", "Fix #12", "fix typo", "Some more small fixes", "fix lint", "Fix CI"),
         *("fix mypy findings", "Fix failing tests", "fix: address review comments", "fixup! Add the reader"),
         *("fix(deps): update all dependencies", "Fix formatting", "Add a verbose flag. Fixes #3"),
+        *("Fix error message", "Fix reader annotation", "Remove print left in by accident", "Merged in master by hand"),
     ],
 )
 def test_noise_gives_no_lesson(message):

@@ -204,8 +204,12 @@ def _may_hold_secret(edit: CodeEdit) -> bool:
 
 
 def _on_one_line(lines: list[str]) -> str:
-    statements = re.sub(r"(?<=[\w)\]\"'])\n(?=\w)", "; ", redact("\n".join(lines)))
-    return " ".join(statements.split())
+    text = redact("\n".join(lines))
+
+    def separator(end: re.Match[str]) -> str:
+        return " " if text.count("(", 0, end.start()) > text.count(")", 0, end.start()) else "; "
+
+    return " ".join(re.sub(r"(?<=[\w)\]\"'])\n(?=\w)", separator, text).split())
 
 
 def _differing(edit: CodeEdit) -> tuple[list[str], list[str]]:

@@ -137,7 +137,11 @@ def _can_be_acted_on(title: str, told: Explanation, changed_lines: int, tested: 
     if statement(title).lower().startswith(("add ", "added ", "implement")) and not told.symptom:
         is_repair = words.mentions(title, words.CONDITIONS | words.FAILURE | words.SAFEGUARDS)
         return is_repair and (changed_lines <= SMALL_CHANGE or bool(told.cause))
-    if changed_lines <= SMALL_CHANGE or len(explained) > 1 or (explained and (told.symptom or told.remedy)):
+    # With nothing but its title to go on, a reader needs to see the whole of the change.
+    is_told = explained or told.symptom or words.mentions(title, words.CONDITIONS | words.FAILURE | words.SAFEGUARDS)
+    if changed_lines <= (SMALL_CHANGE if is_told else excerpts.QUOTED_LINES):
+        return True
+    if len(explained) > 1 or (explained and (told.symptom or told.remedy)):
         return True
     is_specific = told.symptom or words.mentions(title, words.CONDITIONS) or (tested and told.remedy)
     return words.says_something(statement(title), 3 if is_specific else 5)

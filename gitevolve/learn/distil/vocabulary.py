@@ -31,11 +31,15 @@ CHORE_ALONE = word_set("""
     markup link links example examples name naming test tests testcase testcases testsuite
 """)
 CHORE_PHRASE = re.compile(
-    r"^(?:document|rename|clean(?:ed)? ?up|refactor\w*|tidy)\b|^(?:ci|deps|types?|typing|style|tests?):"
+    r"^(?:document|rename|clean(?:ed)? ?up|refactor\w*|tidy|merged|feature request)\b"
+    r"|^(?:ci|deps|types?|typing|style|tests?):"
     r"|\btype[ -](?:hint|annotation|check|signature)|\btyping\b|\b(?:review|pr) (?:comment|feedback)"
     r"|\b(?:merge conflict|pre-commit|unused (?:import|var)|(?:compiler|build) warning|cod(?:e|ing) style)"
     r"|\bfix\w* (?:\w+ ){0,2}test(?:s|cases?|suite)?\b(?: (?:for|on|in|with|under)\b|$)|\b(?:in|on|for) ci\b"
-    r"|\bfix\w* (?:\w+ )?(?:docum|annotations? (?:for|of|on)\b|comments?$|whitespace$|markup)"
+    r"|\bfix\w* (?:\w+ )?(?:docum|annotations?(?:$| (?:for|of|on)\b)|comments?$|whitespace$|markup|name of\b)"
+    r"|^(?:fix|improv|better|clarif|reword|correct|updat)\w* (?:\w+ )?(?:help|(?:error|warning|log) messages?)"
+    r"(?:$| (?:text|for|in|on|of)\b)"
+    r"|^remov\w+ (?:\w+ )?(?:debug|print|stray|leftover|unnecessary|redundant|useless|dead)\b"
 )
 # Failures that make even a typo worth remembering.
 HARM = word_set("""
@@ -50,11 +54,11 @@ FAILURE = HARM | word_set("""
     cannot cant couldnt wouldnt wont doesnt didnt wasnt werent unable impossible undefined uninitialized uninitialised
     dereference abort aborts aborted assertion slow flaky bogus spurious misleading confusing inconsistent mismatch
     erroneously accidentally mistakenly silently truncated garbage unsafe warning warnings complain complains rejected
-    overwritten previously
+    overwritten previously refused
 """)
 FAILURE_PHRASE = re.compile(
     r"\b(?:(?:was|were|does|did|would|could|will) not|result(?:s|ed|ing)? in|lead(?:s|ing)? to|led to|caus(?:e[sd]|ing)"
-    r"|time[sd] out|not \w+ing|use.after.free|double.free|out.of.(?:bounds?|memory|range)|off.by.one|by zero"
+    r"|tim(?:e[sd]?|ing) out|not \w+ing|use.after.free|double.free|out.of.(?:bounds?|memory|range)|off.by.one|by zero"
     r"|null pointer|data loss)\b"
 )
 ERROR_NAME = re.compile(r"[a-z](?:Error|Exception|Warning)\b")
@@ -81,6 +85,7 @@ ASIDE = re.compile(
     r"(?:test(?:s|cases?)?|changelog|changes|docs?|typos?)\b"
     r"|(?:thanks|sorry|tested|verified|i(?:'ve| have)? (?:verified|tested|also))\b"
     r"|(?:test \d+|follow-?up|while at it)\b"
+    r"|(?:clean(?:ed)? ?up (?:the )?(?:code|syntax)|remove (?:unnecessary|unused))\b"
     r"|(?:\w+ ){0,3}(?:found|detected|reported|spotted|discovered) (?:by|with|in|for|using)(?: \S+){1,5}$"
 )
 VERBS = word_set("""
