@@ -174,7 +174,7 @@ def _has(holder: Event, key: str, shape: Any) -> bool:
 
 def _fits(value: Any, shape: Any) -> bool:
     if type(shape) is type:
-        return type(value) is shape and (shape is not int or 0 <= value < 2**32)
+        return type(value) is shape and (type(value) is not int or 0 <= value < 2**32)
     if isinstance(shape, re.Pattern):
         return isinstance(value, str) and bool(shape.fullmatch(value))
     if isinstance(shape, list):

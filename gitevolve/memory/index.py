@@ -2,8 +2,10 @@
 
 import json
 import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.memory.evidence import Event
@@ -52,6 +54,8 @@ CREATE VIRTUAL TABLE search USING fts5 (
 );
 """
 MIN_ABBREVIATION = 4
+BATCH = 50
+T = TypeVar("T")
 
 
 class Scan:
@@ -84,6 +88,18 @@ class Index:
 
     def set_meta(self, name: str, value: object) -> None:
         self.execute("REPLACE INTO meta VALUES (?, ?)", (name, value))
+
+    def each(self, read: Callable[[str], T], keys: Iterable[str]) -> Iterator[T]:
+        """As `map`, but many keys share a transaction: taking the file's lock is much of a small query's cost."""
+        waiting = iter(keys)
+        while batch := list(islice(waiting, BATCH)):
+            self.execute("SAVEPOINT batch")
+            try:
+                found = list(map(read, batch))
+            finally:
+                if self.database.in_transaction:
+                    self.execute("RELEASE batch")
+            yield from found
 
     def with_id(self, event_id: str) -> list[Event]:
         """Every version of one event."""

@@ -66,9 +66,8 @@ def lesson_of(index: Index, lesson_id: str, source: Outcome | None = None) -> Le
 def lessons(index: Index) -> Iterator[Lesson]:
     """In every state, newest first."""
     newest = "max(json_extract(CAST(line AS TEXT), '$.timestamp')) DESC, max(seq) DESC"
-    for lesson_id in index.column(f"SELECT id FROM events WHERE type = 'lesson' GROUP BY id ORDER BY {newest}"):
-        if lesson := lesson_of(index, lesson_id):
-            yield lesson
+    ids = index.column(f"SELECT id FROM events WHERE type = 'lesson' GROUP BY id ORDER BY {newest}")
+    return filter(None, index.each(lambda lesson_id: lesson_of(index, lesson_id), ids))
 
 
 def lessons_from(index: Index, outcome: Outcome) -> list[Lesson]:

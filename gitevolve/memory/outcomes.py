@@ -102,10 +102,11 @@ def _folded(index: Index, events: dict[str, list[Event]]) -> Outcome | None:
 def outcomes(index: Index) -> Iterator[Outcome]:
     """One for each change, newest first."""
     rows = index.execute("SELECT time, key, parent FROM changes ORDER BY time DESC, n DESC").fetchall()
-    for _, same_second in groupby(rows, key=lambda row: row[0]):
-        for key in _children_first({key: parent for _, key, parent in same_second}):
-            if (outcome := outcome_of(index, key)) and outcome.key == key:
-                yield outcome
+    seconds = ({key: parent for _, key, parent in same} for _, same in groupby(rows, key=lambda row: row[0]))
+    keys = (key for parents in seconds for key in _children_first(parents))
+    for key, outcome in index.each(lambda key: (key, outcome_of(index, key)), keys):
+        if outcome and outcome.key == key:
+            yield outcome
 
 
 def _children_first(parents: dict[str, str | None]) -> list[str]:
