@@ -21,6 +21,7 @@ LEAST_SIZE = 20
 UNSEEN_DOCUMENTS = 300
 # The floor: a hit has this share of the query, or chance would give a match like it less often than this.
 ENOUGH_OF_QUERY = 0.6
+MOST_WORDS = 0.75
 BY_CHANCE = 0.03
 # In a young memory one word of a lesson's title is enough for a short question, unless every project uses that word.
 BY_TITLE = 0.5
@@ -106,6 +107,8 @@ def _add_words(index: Index, found: dict[str, Candidate], terms: list[str], newe
     owners = _documents(index, found, known, counts, total, newest)
     telling = [term for term in known if total * len(terms) * math.exp(-rarity[term]) <= BY_TITLE]
     named = _titled_with(index, telling) if len(terms) <= SHORT_QUESTION else []
+    # One rare word that a hit lacks may outweigh all the others that it has.
+    most_words = max(3, MOST_WORDS * len(terms))
     documents: dict[int, dict[str, float]] = defaultdict(dict)
     query = f"""SELECT rowid, -bm25(search, {COLUMN_WEIGHTS}) FROM search
         WHERE search MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"""
@@ -119,7 +122,7 @@ def _add_words(index: Index, found: dict[str, Candidate], terms: list[str], newe
         # "read" and "reading" are one word to the index, and their meeting is no coincidence.
         distinct = {(term[:4], counts[term]): rarity[term] for term in scores}.values()
         chance = total * math.comb(len(terms), len(distinct)) * math.exp(-sum(distinct))
-        one.relevant |= share >= ENOUGH_OF_QUERY or chance <= BY_CHANCE
+        one.relevant |= share >= ENOUGH_OF_QUERY or chance <= BY_CHANCE or len(distinct) >= most_words
         one.named |= number in named
         if sum(scores.values()) > sum(one.terms.values()):
             one.terms = scores
