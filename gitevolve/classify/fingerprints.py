@@ -123,7 +123,8 @@ def _in_detail(lines: list[str], path: str) -> list[int]:
     pieces = "\n".join(code).replace("'", '"').split('"')
     pieces[::2] = ["".join(piece.split()) for piece in pieces[::2]]
     depth = [len(line) - len(line.lstrip()) for line in code] if syntax_of(path).layout == "python" else []
-    return [crc32(f"{pieces}{depth}".encode()) | 1] if code else []
+    is_distinct = sum(map(len, pieces)) >= DISTINCT_LENGTH
+    return [crc32(f"{pieces}{depth}".encode()) & ~1 | is_distinct] if code else []
 
 
 def _wraps(lines: list[str], path: str) -> list[list[int]]:

@@ -60,7 +60,7 @@ def learn_graph(
 
     in_steps(memory, wanted, progress, enter)
     if unreadable := sum(sha not in learned and not memory.index.knows(sha) for sha in wanted):
-        cause = f"the files of {counted(unreadable, 'commit')} are not in this clone"
+        cause = f"could not read {counted(unreadable, 'commit')}, most likely because this clone lacks their files"
         log_error(repo.state_dir, "learn", EvolveError(cause, "in a partial clone, `git evolve learn` fetches them"))
     significant, lessons = (sum(facts[column] for facts in learned.values()) for column in (0, 1))
     return Learned(list(learned), significant, lessons, unreadable)

@@ -119,7 +119,8 @@ def _distilled(memory: Memory, one: Study, relations: Relations) -> LessonText |
     reverted = outcome_of(memory.index, relations.reverted[0]) if relations.reverted else None
     if reverted:
         # Reverting a revert lands the first change again; it teaches nothing of its own.
-        return None if reverted.line["kind"] == "revert" else distil_revert(message, one.change, config, reverted.note)
+        subject = reverted.note_on(relations.reverted[0])
+        return None if reverted.line["kind"] == "revert" else distil_revert(message, one.change, config, subject)
     unlearned = read_commits(memory.repo, list(find_commits(memory.repo, relations.reverted[:1])))
     return distil_revert(message, one.change, config, unlearned[0].subject if unlearned else "")
 

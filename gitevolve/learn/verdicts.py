@@ -57,7 +57,7 @@ def judge(memory: Memory, key: str, change: Change, evidence: str, reason: str =
         lines = traced.product + traced.tests if evidence == "validation_failed" else traced.guarded
         memory.record(verdict | {"lines": stored_spots(lines)})
         fate = "Validation rejected" if evidence == "validation_failed" else "Rolled back"
-        if text := distil_rollback(reason, change, config, outcome.note if outcome and commit else "", fate):
+        if text := distil_rollback(reason, change, config, outcome.note_on(key) if outcome and commit else "", fate):
             lesson_id, words = content_id("rollback", key), text._asdict()
             words |= {"commit": commit, "target": key, "revision": next_revision(revisions_of(memory.index, lesson_id))}
             memory.record(lesson_event(lesson_id, "rollback", words.pop("title"), **words))

@@ -12,7 +12,7 @@ from gitevolve.memory.evidence import Event
 
 INDEX_FILE = "index.sqlite"
 # An index of any other version is rebuilt.
-SCHEMA_VERSION = 7
+SCHEMA_VERSION = 8
 SCHEMA = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 -- Every distinct journal line. One that this version cannot fold has no type; a damaged one has a problem.

@@ -45,9 +45,9 @@ def test_a_rebase_keeps_the_outcome_and_the_lesson(repo_with_branch, command):
 
 def test_an_amended_message_is_the_same_outcome_in_new_words(repo_with_branch):
     repo = repo_with_branch
-    before = repo.json("log")[0]
+    (before,) = repo.json("show")
     repo.git("commit", "-q", "--amend", "-m", "Fix descriptor leak in fetch")
-    after = repo.json("log")[0]
+    (after,) = repo.json("show")
     assert (after["id"], after["commit"]) == (before["id"], repo.head())
     assert after["outcome"]["note"] == "Fix descriptor leak in fetch" and len(repo.events("outcome")) == 3
     assert lessons(repo) == {"Fix descriptor leak in fetch": repo.head()}

@@ -78,3 +78,16 @@ def test_a_later_fix_lists_no_title_that_stayed_local(team):
     assert published(team)[SECOND]["earlier"] == [FIRST] and "nincompoop" not in team.remote.every_object()
     discard_index(ours.open().state_dir)
     assert ours.sync()["sent"] == 0
+
+
+@pytest.mark.parametrize("mode", ["revert", "none"])
+def test_a_failure_quotes_the_subject_of_the_commit_that_was_pushed(team, mode):
+    ours = team.first
+    ours.fix("csv")
+    ours.git("checkout", "-q", "-b", "private")
+    ours.git("commit", "-q", "--amend", "-m", RUDE + BODY)
+    ours.do("log")
+    ours.git("checkout", "-q", "main")
+    ours.do("rollback", "--mode", mode, "--reason", "Callers rely on the error to find bad input")
+    assert any(title.endswith(f": {FIRST}") for title in published(team))
+    assert "nincompoop" not in team.remote.every_object()

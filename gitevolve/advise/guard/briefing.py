@@ -11,6 +11,7 @@ from gitevolve.memory.index import Index
 from gitevolve.memory.usage import log_shown
 
 MAX_LESSONS = 2
+MAX_FUNCTIONS = 8
 
 
 def headline(change: Change, message: str, config: Config) -> str:
@@ -31,10 +32,17 @@ def template_lines(
         heading, *details = warning.lines
         lines += [f"evolve: warning: {heading}", *details]
     if index and summary:
-        from gitevolve.advise.recall.situation import recall_for
+        from gitevolve.advise.recall.hits import recall
 
         warned = {warning.lesson for warning in warnings}
-        hits = [hit for hit in recall_for(repo, index, change, 2 * MAX_LESSONS) if hit.lesson and hit.id not in warned]
+        found = recall(repo, index, _functions(change), [file.old_path for file in change.files], 2 * MAX_LESSONS)
+        hits = [hit for hit in found if hit.lesson and hit.id not in warned]
         lines += [f"evolve: lesson {hit.id[:8]} ({age(hit.time)}): {hit.title}" for hit in hits[:MAX_LESSONS]]
         log_shown(repo.state_dir, [hit.id for hit in hits[:MAX_LESSONS]], "template")
     return [line[: len(line) - len(line.lstrip())] + one_line(line, 400) for line in lines]
+
+
+def _functions(change: Change) -> str:
+    """From the hunks' headings alone: compiling the patterns of `classify.symbols` would be a tenth of the hook."""
+    headings = [edit.heading for file in change.files for edit in file.edits if "(" in edit.heading][:MAX_FUNCTIONS]
+    return " ".join(heading.partition("(")[0].rstrip().rpartition(" ")[2] for heading in headings)
