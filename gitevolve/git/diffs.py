@@ -26,8 +26,8 @@ SETTINGS = (
     *("-c", f"core.attributesFile={Path(__file__).with_name('headings.attributes')}"),
     *("-c", f"diff.gitevolve-braces.xfuncname={BRACES_HEADING}"),
     *("-c", "diff.suppressBlankEmpty=false"),
-    # Several of these run at once in `learn`, and git's default is 96 MiB each.
-    *("-c", "core.deltaBaseCacheLimit=48m"),
+    # Over a long history git would otherwise keep whole packs mapped.
+    *("-c", "core.packedGitLimit=128m", "-c", "core.packedGitWindowSize=16m"),
 )
 # Only plumbing commands take these: the user's colour, prefix and external diff settings do not reach them.
 FORMAT = ("-r", "-z", "--raw", "--patch", "--no-abbrev", f"-U{CONTEXT_LINES}", "-M", "--ignore-submodules=none")

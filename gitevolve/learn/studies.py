@@ -14,16 +14,17 @@ from gitevolve.git.diffs import commit_changes
 from gitevolve.git.repo import Repo
 from gitevolve.learn.study import Study, study
 
-COMMITS_PER_PROCESS = 300
-MAX_PROCESSES = 4
+COMMITS_PER_PROCESS = 400
+MAX_PROCESSES = 2
 # Neighbouring commits share git's cache of deltas, so each process takes them in runs.
 RUN = 50
 
 
 def studies(repo: Repo, shas: Sequence[str]) -> Generator[Study | None, None, None]:
     """None for a commit that cannot be read, as when its files are not in this clone."""
-    count = min(os.cpu_count() or 1, MAX_PROCESSES, len(shas) // COMMITS_PER_PROCESS)
-    if count < 2:
+    # One core is left to this process, which has to store it all; past two children, that is the limit.
+    count = min((os.cpu_count() or 1) - 1, MAX_PROCESSES, len(shas) // COMMITS_PER_PROCESS)
+    if not count:
         yield from _studied(repo, shas)
         return
     # Read here, so that a bad file is reported once and in its own words.

@@ -48,7 +48,7 @@ def test_several_processes_study_as_one_does(repo, monkeypatch):
     shas = [*with_fix(repo), *(repo.commit(f"Add {name}", {f"{name}.py": module(name)}) for name in "abc")] * 25
     alone = list(studies.studies(repo.open(), shas))
     monkeypatch.setattr(studies, "COMMITS_PER_PROCESS", 1)
-    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    monkeypatch.setattr("os.cpu_count", lambda: 4)
     together = list(studies.studies(repo.open(), shas))
     assert [(one.commit, one.found, one.trace) for one in together] == [
         (one.commit, one.found, one.trace) for one in alone
