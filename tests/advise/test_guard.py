@@ -28,7 +28,8 @@ def test_a_warning_says_where_when_why_and_what_now(installed, fix):
     said = installed.run("git", "commit", "-q", "-m", "Tidy the client").stderr
     date = installed.json("show", fix)[0]["timestamp"][:10]
     assert f"{PATH}:16: this undoes the fix {fix[:10]} of {date}" in said
-    assert "file descriptors" in said and f"Evolve-Ack: {fix[:10]}" in said
+    assert "Symptom: The server ran out of file descriptors under load.\n" in said
+    assert f"Evolve-Ack: {fix[:10]}" in said
     assert installed.git("log", "-1", "--format=%B") == "Tidy the client"
     assert "1 warning" in installed.refusal("check", "--strict", f"{fix}..HEAD")
     assert named(installed, {}, fix) == []

@@ -48,7 +48,7 @@ class Hit(NamedTuple):
             details = [("Reason", line.get("verdict_reason", "")), ("Where", ", ".join(line.get("paths", [])[:4]))]
         rows = [*details, ("Why", self.why)]
         name = self.id[:8] if self.lesson or not self.commit else self.commit[:10]
-        heading = one_line(f"{name}  {self.title} ({', '.join(facts)})", 300)
+        heading = f"{name}  " + one_line(f"{self.title} ({', '.join(facts)})", 300)
         return [heading, *(f"  {label + ':':9}{one_line(value, 500)}" for label, value in rows if value)]
 
     def as_json(self) -> Event:

@@ -59,7 +59,7 @@ FAILURE = HARM | word_set("""
 FAILURE_PHRASE = re.compile(
     r"\b(?:(?:was|were|does|did|would|could|will) not|result(?:s|ed|ing)? in|lead(?:s|ing)? to|led to|caus(?:e[sd]|ing)"
     r"|tim(?:e[sd]?|ing) out|not \w+ing|use.after.free|double.free|out.of.(?:bounds?|memory|range)|off.by.one|by zero"
-    r"|null pointer|data loss)\b"
+    r"|null pointer|data loss|r[au]n(?:s|ning)? out of|forever|too many)\b"
 )
 ERROR_NAME = re.compile(r"[a-z](?:Error|Exception|Warning)\b")
 CONSEQUENCE = re.compile(
