@@ -2,7 +2,15 @@
 
 from collections.abc import Iterable
 
-from gitevolve.git.commits import commit_graph, find_commits, newest_graph, reachable, read_commits, resolve_commits
+from gitevolve.git.commits import (
+    commit_graph,
+    find_commits,
+    head_commit,
+    newest_graph,
+    reachable,
+    read_commits,
+    resolve_commits,
+)
 from gitevolve.git.objects import fetch_missing_blobs
 from gitevolve.git.refs import read_refs
 from gitevolve.learn.catch_up import Progress, no_progress
@@ -30,7 +38,7 @@ def visit(memory: Memory, progress: Progress) -> None:
     # Again, since a commit that was queued just now must not look as if it had left its branch.
     tips = present_tips(repo, visited)
     queued = list(find_commits(repo, pending.commits).values())
-    graph = commit_graph(repo, [*local(tips) - local(before), *queued], local(before))
+    graph = _own_branch_last(memory, {*local(tips) - local(before), *queued}, local(before))
     if passed := [sha for sha in queued if sha not in graph]:
         graph = _with_parents(memory, passed) | graph
     left = _left_behind(memory, [*set(before.values()) - set(tips.values()), *queued], tips)
@@ -61,6 +69,21 @@ def backfill(memory: Memory, revision: str, count: int | None, progress: Progres
     with memory.writing():
         _note_merged(memory, present_tips(repo, None))
     return learned
+
+
+def _own_branch_last(memory: Memory, tips: set[str], known: set[str]) -> dict[str, list[str]]:
+    """Of two equal commits made in one second, the one learned last is current: that should be the user's own."""
+    graph = commit_graph(memory.repo, tips, known)
+    if len(tips) < 2 or (head := head_commit(memory.repo)) not in graph:
+        return graph
+    own = commit_graph(memory.repo, [str(head)], known)
+    # Those that build on HEAD have to stay after it.
+    ahead = {head}
+    for sha, parents in graph.items():
+        if not ahead.isdisjoint(parents):
+            ahead.add(sha)
+    aside = [sha for sha in graph if sha not in own and sha not in ahead]
+    return commit_graph(memory.repo, aside, known) | graph
 
 
 def _with_parents(memory: Memory, shas: list[str]) -> dict[str, list[str]]:

@@ -185,12 +185,12 @@ def _all_rewound(events: dict[str, list[Event]]) -> bool:
 
 
 def _current_key(events: dict[str, list[Event]], readings: dict[str, Event]) -> str:
-    def currency(key: str) -> tuple[bool, bool, bool, bool, str, str]:
+    def currency(key: str) -> tuple[bool, bool, bool, str, bool, str]:
         joins = [e for e in events[key] if e["type"] == "link" and e["target"] == key]
         rels = {link["rel"] for link in joins}
         is_commit = readings[key]["id"] != key
         live = not is_rewound(events[key])
-        return is_commit, live, "rewrites" not in rels, "duplicate_of" not in rels, readings[key]["timestamp"], key
+        return is_commit, live, "rewrites" not in rels, readings[key]["timestamp"], "duplicate_of" not in rels, key
 
     return max(readings, key=currency)
 

@@ -162,3 +162,16 @@ def test_picking_a_large_commit_is_not_taken_for_a_squash_of_its_branch(repo):
     repo.commit("Add a flag", {"flag.py": "flag = True\n"})
     repo.git("cherry-pick", "main..topic")
     assert len(commits(repo, "--all")) == 4
+
+
+@pytest.mark.parametrize("name", ["a", "b", "c"])
+def test_a_pick_learned_together_with_its_original_is_the_current_commit(repo, monkeypatch, name):
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "2026-01-01T00:00:00")
+    repo.commit("Start", {"start.py": module("start")})
+    repo.evolve("learn")
+    repo.git("checkout", "-q", "-b", "topic")
+    repo.commit(f"Add {name}", {f"{name}.py": module(name)})
+    repo.git("checkout", "-q", "main")
+    repo.commit("Add a flag", {"flag.py": "flag = True\n"})
+    repo.git("cherry-pick", "topic")
+    assert set(commits(repo)) == set(repo.git("rev-list", "HEAD").split())
