@@ -23,19 +23,22 @@ def checked(repo: Repo, index: Index, candidates: Iterable[Lesson]) -> list[Less
     found = list(candidates)
     paths = {path for lesson in found if _is_about_code(lesson) for path in lesson.event["paths"]}
     names = {path: {path, *names_of(index, path).values()} for path in paths}
-    files = _files_at_head(repo, set().union(*names.values()))
-    if files is None:
-        return found
+    asked = sorted(set().union(*names.values()))
+    contents = dict(zip(asked, read_blobs(repo, [f"HEAD:{name}" for name in asked], lenient=True), strict=True))
 
-    def is_gone(lesson: Lesson) -> bool:
-        contents = [files[name] for path in lesson.event["paths"] for name in names[path] if name in files]
+    def files_of(lesson: Lesson) -> list[str]:
+        return [name for path in lesson.event["paths"] for name in names[path]]
+
+    def is_seen(lesson: Lesson) -> bool:
         symbols = [symbol.rpartition(".")[2].encode() for symbol in lesson.event["symbols"]] or [b""]
-        return not any(content is None or symbol in content for content in contents for symbol in symbols)
+        texts = [text for name in files_of(lesson) if (text := contents[name]) is not None]
+        return any(symbol in text for text in texts for symbol in symbols)
 
-    return [
-        lesson._replace(state=RETIRED, why="its code is gone") if _is_about_code(lesson) and is_gone(lesson) else lesson
-        for lesson in found
-    ]
+    unseen = {lesson.id: files_of(lesson) for lesson in found if _is_about_code(lesson) and not is_seen(lesson)}
+    # A file that a partial clone has not fetched cannot be read, and is there all the same.
+    there = _at_head(repo, {name for files in unseen.values() for name in files if contents[name] is None})
+    gone = {lesson_id for lesson_id, files in unseen.items() if there.isdisjoint(files)}
+    return [lesson._replace(state=RETIRED, why="its code is gone") if lesson.id in gone else lesson for lesson in found]
 
 
 def _is_about_code(lesson: Lesson) -> bool:
@@ -46,15 +49,13 @@ def _is_about_code(lesson: Lesson) -> bool:
     )
 
 
-def _files_at_head(repo: Repo, paths: set[str]) -> dict[str, bytes | None] | None:
-    """None with no HEAD. A file that a partial clone has not fetched is there, with no content."""
+def _at_head(repo: Repo, paths: set[str]) -> set[str]:
+    """Those that HEAD lists. With no HEAD nothing is known to be gone."""
     if not paths:
-        return None
+        return paths
     few = len(paths) <= MAX_PATHS_ASKED and not any("\\" in path or "\0" in path or ".." in path for path in paths)
     asked = sorted(path for path in paths if path and not path.startswith("/")) if few else []
-    listed = repo.run("--literal-pathspecs", "ls-tree", "-r", "-z", "HEAD", "--", *asked, check=False)
-    if listed.returncode:
-        return None
-    entries = (entry.partition("\t") for entry in listed.stdout.decode(errors="backslashreplace").split("\0"))
-    blobs = {path: facts.split()[2] for facts, _, path in entries if path in paths and facts}
-    return dict(zip(blobs, read_blobs(repo, list(blobs.values()), lenient=True), strict=True))
+    listed = repo.run("--literal-pathspecs", "ls-tree", "-r", "-z", "--name-only", "HEAD", "--", *asked, check=False)
+    return (
+        paths if listed.returncode else paths.intersection(listed.stdout.decode(errors="backslashreplace").split("\0"))
+    )

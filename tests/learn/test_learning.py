@@ -203,6 +203,17 @@ def test_log_filters(repo):
     assert len(repo.evolve("log", "--since", "whenever", code=2).stderr.splitlines()) == 1
 
 
+def test_a_lesson_stands_while_a_partial_clone_lacks_its_file(repo, tmp_path):
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("config", "uploadpack.allowAnySHA1InWant", "true")
+    _, fix = with_fix(repo)
+    repo.commit("Read more", {"net/client.py": FIXED.replace("4096", "8192")})
+    clone = repo.clone(tmp_path / "clone", "--filter=blob:none", "--sparse")
+    clone.evolve("learn", fix)
+    assert [one["commit"] for one in clone.json("lessons")] == [fix]
+    assert "?" in clone.git("rev-list", "--objects", "--missing=print", "HEAD^{tree}")
+
+
 def test_lessons_retire_with_their_reason(installed):
     def states():
         return {one["origin"]: one["why"] or one["state"] for one in installed.json("lessons", "--all")}
