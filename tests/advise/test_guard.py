@@ -246,3 +246,22 @@ def test_comments_reach_the_editor_and_never_the_message(installed, fix, tmp_pat
     installed.git("commit", "-q", "-e", "-m", "Read more", *options, env={"GIT_EDITOR": f"cat >{seen.as_posix()} <"})
     assert ("Fix socket leak" in seen.read_text()) is commented
     assert "evolve" not in installed.git("log", "-1", "--format=%B")
+
+
+@pytest.mark.parametrize(
+    ("path", "heading", "name"),
+    [
+        ("ledger.py", "def settle_invoice(items):", "settle_invoice"),
+        ("ledger.go", "func (ledger *Ledger) SettleInvoice(items Items) {", "SettleInvoice"),
+        ("ledger.c", "static int *settle_invoice (struct items *items) {", "settle_invoice"),
+    ],
+)
+def test_the_template_has_lessons_that_name_the_edited_function(installed, tmp_path, path, heading, name):
+    source = "\n".join([heading, *(f"    items = step_{n}(items)" for n in range(9)), ""])
+    installed.commit("Start", {path: source})
+    installed.evolve("remember", f"Callers of {name} must hold the lock")
+    installed.evolve("remember", "Settle each invoice before the month ends")
+    installed.stage({path: source.replace("step_8", "last_step")})
+    seen = tmp_path / "template"
+    installed.git("commit", "-q", "-e", "-m", "End sooner", env={"GIT_EDITOR": f"cat >{seen.as_posix()} <"})
+    assert "must hold the lock" in seen.read_text() and "month ends" not in seen.read_text()

@@ -63,7 +63,7 @@ def _occurrences(
     for file in change.files:
         if not (matches(scope, file.path) if scope else path_class(file.path, config) not in UNSCOPED_EXEMPT):
             continue
-        # A rule against a comment, such as "# noqa" or "TODO", is about comments.
+        # A rule against a comment, such as a linter pragma or "TODO", is about comments.
         about_comments = is_comment(text, file.path) or text.strip(":").isupper()
         for edit in file.edits:
             for number, line in enumerate(edit.added, edit.new_line):

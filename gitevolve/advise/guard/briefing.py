@@ -1,5 +1,7 @@
 """What the author of a commit is told while writing its message."""
 
+import re
+
 from gitevolve.advise.guard.warnings import GuardWarning
 from gitevolve.classify.classifier import classify
 from gitevolve.classify.reading import NO_SIGNAL
@@ -12,6 +14,8 @@ from gitevolve.memory.usage import log_shown
 
 MAX_LESSONS = 2
 MAX_FUNCTIONS = 8
+# In Go, the first parenthesis may hold a receiver.
+CALLED = r"\b(?!func\b)(\w++) ?\("
 
 
 def headline(change: Change, message: str, config: Config) -> str:
@@ -45,4 +49,6 @@ def template_lines(
 def _functions(change: Change) -> str:
     """From the hunks' headings alone: compiling the patterns of `classify.symbols` would be a tenth of the hook."""
     headings = [edit.heading for file in change.files for edit in file.edits if "(" in edit.heading][:MAX_FUNCTIONS]
-    return " ".join(heading.partition("(")[0].rstrip().rpartition(" ")[2] for heading in headings)
+    names = [found[1] for heading in headings if (found := re.search(CALLED, heading))]
+    # Each as one word, as the index also has it. Its parts are common words: slow to rank, and no evidence.
+    return " ".join(name.replace("_", "").lower() for name in names)
