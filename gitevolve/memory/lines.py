@@ -57,8 +57,9 @@ def add_rename(index: Index, old: str, new: str) -> None:
 
 def add_lines(index: Index, change: int, spots: list[Spot], symbols: list[tuple[str, int]]) -> None:
     """A line that a change only moves or re-indents keeps its earlier author. A symbol counts as an added line."""
-    removed = {path_number(index, spot.path) << 32 | line for spot in spots for line in spot.removed}
-    added = {path_number(index, spot.path) << 32 | line for spot in spots for line in spot.added}
+    files = [(path_number(index, spot.path) << 32, spot) for spot in spots]
+    removed = {file | line for file, spot in files for line in spot.removed}
+    added = {file | line for file, spot in files for line in spot.added}
     touched = {path_number(index, path) << 32 | symbol for path, symbol in symbols}
     query = f"INSERT OR IGNORE INTO lines SELECT value, {change}, ? FROM json_each(?)"
     index.execute(query, (False, str(sorted(removed - added))))
