@@ -218,7 +218,7 @@ class Bench:
 
     def learn(self) -> dict[str, float]:
         clone = self.clone("whole")
-        floor = timed(clone, "git", "log", "-p", "--no-merges")
+        floors = [timed(clone, "git", "log", "-p", "--no-merges")]
         start, peak = time.perf_counter(), 0
         with subprocess.Popen(["git", "evolve", "learn"], cwd=clone, stdout=sys.stderr, start_new_session=True) as run:
             while run.poll() is None:
@@ -226,12 +226,14 @@ class Bench:
                 peak = max(peak, sum(int(rss) for group, rss in map(str.split, listed) if int(group) == run.pid))
                 time.sleep(0.5)
         seconds = time.perf_counter() - start
+        # On both sides, since a shared machine's speed drifts over minutes.
+        floors.append(timed(clone, "git", "log", "-p", "--no-merges"))
         largest = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
             1024**2 if sys.platform == "darwin" else 1024
         )
         return {
             "seconds": seconds,
-            "times_git_log_p": seconds / floor,
+            "times_git_log_p": seconds / statistics.mean(floors),
             "all_processes_mb": peak / 1024,
             "largest_mb": largest,
         }
