@@ -8,6 +8,7 @@ from gitevolve.cli.opening import memory_to_read, memory_to_write
 from gitevolve.cli.output import emit, json_option, progress_bar, say, table, warn
 from gitevolve.core.text import counted
 from gitevolve.git.repo import open_repo
+from gitevolve.install.purge import backups
 from gitevolve.learn.catch_up import catch_up
 from gitevolve.memory.events import is_current
 from gitevolve.memory.evidence import Event
@@ -53,8 +54,9 @@ def purge_and_report(name: str, as_json: bool) -> None:
         purged_id, erased = purge(memory, name)
         commands = syncing.commands_after_purge(memory, erased)
         _index_arrivals(memory)
+        copies = backups(memory.repo)
     if as_json:
-        remains = {"commits": erased.commits, "other_refs": erased.other_refs}
+        remains = {"commits": erased.commits, "other_refs": erased.other_refs, "backups": copies}
         remotes = [{"remote": remote, "command": command} for remote, command in commands.items()]
         emit({"id": purged_id, "purged": erased.events, "remotes": remotes} | remains)
         return
@@ -62,7 +64,7 @@ def purge_and_report(name: str, as_json: bool) -> None:
         say(f"Purged {purged_id[:10]}: {counted(erased.events, 'event')} taken out of the journal and its history.")
     else:
         say(f"{purged_id[:10]} is already purged.")
-    _print_remains(erased)
+    _print_remains(erased, copies)
     for remote, command in commands.items():
         if command:
             _print_command(remote, command)
@@ -109,12 +111,14 @@ def _row(event: Event) -> tuple[str, str, str]:
     return event["type"], about[:10], ": ".join(words)
 
 
-def _print_remains(erased: Erased) -> None:
+def _print_remains(erased: Erased, copies: list[str]) -> None:
     say("What a purge cannot reach:")
     if erased.commits:
         say(f"  - The message and files of {', '.join(sha[:10] for sha in erased.commits)}.")
     if erased.other_refs:
         say(f"  - Refs of your own that keep the old journal: {', '.join(erased.other_refs)}.")
+    if copies:
+        say(f"  - Backups that `uninstall --purge` made: {', '.join(copies)}.")
     say("  - Unreachable objects, until git prunes them. `git gc --prune=now` does, along with any of your own.")
     say("  - Other clones, until they sync, and remotes that this clone has never synced with.")
     say("  - Exports, skills and library rules that were made from it. If it was a secret, change the secret.")

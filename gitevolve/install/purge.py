@@ -17,6 +17,7 @@ from gitevolve.rollback.snapshots import SNAPSHOTS
 
 OWN_REFS = "refs/evolve/"
 BUNDLE = "memory.bundle"
+BACKUP_PREFIX = "evolve-backup-"
 
 
 class Purged(NamedTuple):
@@ -43,12 +44,16 @@ def purge_memory(repo: Repo) -> Purged:
     return Purged(backup, backup / BUNDLE if refs else None, len(snapshots))
 
 
+def backups(repo: Repo) -> list[str]:
+    return sorted(map(str, repo.common_dir.glob(f"{BACKUP_PREFIX}*")))
+
+
 def _memory_refs(repo: Repo) -> dict[str, str]:
     return {name: sha for name, sha in read_refs(repo, NOTES_REF, OWN_REFS).items() if not name.startswith(SNAPSHOTS)}
 
 
 def _back_up(repo: Repo, refs: list[str]) -> Path:
-    backup = Path(tempfile.mkdtemp(prefix=time.strftime("evolve-backup-%Y%m%d-"), dir=repo.common_dir))
+    backup = Path(tempfile.mkdtemp(prefix=time.strftime(f"{BACKUP_PREFIX}%Y%m%d-"), dir=repo.common_dir))
     if refs:
         repo.run("bundle", "create", "--quiet", str(backup / BUNDLE), *refs)
     disposable = shutil.ignore_patterns(f"{INDEX_FILE}*", "*.lock")

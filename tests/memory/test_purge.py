@@ -63,6 +63,16 @@ def test_a_lesson_that_never_left_goes_without_trace(team):
     assert not team.remote.journal("tombstone")
 
 
+def test_a_backup_that_holds_the_text_is_named(team):
+    ours = team.first
+    leak = ours.remember(LEAK)
+    (removed,) = ours.rows("uninstall", "--purge")
+    ours.git("fetch", "-q", removed["bundle"], f"{NOTES}:{NOTES}")
+
+    assert removed["backup"] in ours.do("forget", "--purge", leak[:8]).out
+    assert ours.rows("forget", "--purge", leak[:8])[0]["backups"] == [removed["backup"]]
+
+
 def test_a_commit_takes_its_rewrites_its_revert_and_its_quotations(team):
     ours = team.first
     ours.fix("csv", f"Fix crash on {SECRET} input")
