@@ -155,6 +155,9 @@ def _is_generated(folders: list[str], name: str) -> bool:
 def _is_build(folders: list[str], name: str, extension: str) -> bool:
     if extension in ("txt", "in") and ("requirements" in name or "constraints" in name or "requirements" in folders):
         return True
+    # The template of a build file, such as package.spec.in.
+    if extension == "in" and _is_build(folders, made := name.removesuffix(".in"), suffix(made)):
+        return True
     named = name in BUILD_NAMES or name == "dockerfile" or name.startswith(BUILD_STARTS) or name.endswith(".gradle.kts")
     return named or extension in BUILD_SUFFIXES
 

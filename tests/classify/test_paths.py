@@ -8,6 +8,7 @@ PATHS = {
     "code": """
         src/app.py lib/url.c data/words.txt app/docs/views.py src/history.py src/license.js lib/libz.so.1 Latest.java
         templates/welcome.md docs/src/search.js examples/client.rs src/contest.py pkg/lock/lock.go bin/install
+        src/version.h.in
     """,
     "test": """
         tests/test_app.py tests/fixtures/page.md testdata/yarn.lock pkg/a_test.go src/a.spec.ts conftest.py
@@ -20,7 +21,8 @@ PATHS = {
     "ci": ".github/workflows/test.yml .gitlab-ci.yml Jenkinsfile .circleci/config.yml",
     "build": """
         requirements.txt requirements-dev.txt requirements/base.txt docs/requirements.txt CMakeLists.txt
-        docs/CMakeLists.txt Makefile Dockerfile pyproject.toml web/package.json go.mod
+        docs/CMakeLists.txt Makefile Dockerfile pyproject.toml web/package.json go.mod rpm/tool.spec.in Config.cmake.in
+        MANIFEST.in
     """,
     "lock": "uv.lock Cargo.lock web/package-lock.json pnpm-lock.yaml go.sum",
     "generated": "api/user.pb.go user_pb2.py static/app.min.js dist/index.js src/__generated__/types.ts",
