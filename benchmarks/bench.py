@@ -1,5 +1,6 @@
 """What the benchmarks share: a sealed environment, git, and a large memory made quickly."""
 
+import compileall
 import os
 import subprocess
 import sysconfig
@@ -8,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import gitevolve
 from gitevolve.git.repo import open_repo
 from gitevolve.memory.events import content_id, outcome_event
 from gitevolve.memory.store import open_memory
@@ -18,6 +20,8 @@ GITCONFIG = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranc
 @contextmanager
 def sealed() -> Iterator[Path]:
     """A scratch folder, with none of the user's git or gitevolve settings in force."""
+    # As pip does. Under PYTHONDONTWRITEBYTECODE, a checkout would otherwise be compiled anew by every timed process.
+    compileall.compile_dir(gitevolve.__path__[0], quiet=1)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         Path(folder, "gitconfig").write_text(GITCONFIG)
         os.environ |= {"GIT_CONFIG_GLOBAL": f"{folder}/gitconfig", "XDG_CONFIG_HOME": folder, "XDG_DATA_HOME": folder}
