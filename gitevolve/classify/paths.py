@@ -155,11 +155,10 @@ def _is_generated(folders: list[str], name: str) -> bool:
 def _is_build(folders: list[str], name: str, extension: str) -> bool:
     if extension in ("txt", "in") and ("requirements" in name or "constraints" in name or "requirements" in folders):
         return True
-    # The template of a build file, such as package.spec.in.
-    if extension == "in" and _is_build(folders, made := name.removesuffix(".in"), suffix(made)):
-        return True
-    named = name in BUILD_NAMES or name == "dockerfile" or name.startswith(BUILD_STARTS) or name.endswith(".gradle.kts")
-    return named or extension in BUILD_SUFFIXES
+    # A template, such as package.spec.in, counts as the file that is made from it.
+    made = name.removesuffix(".in")
+    named = name in BUILD_NAMES or made in BUILD_NAMES or made == "dockerfile" or name.startswith(BUILD_STARTS)
+    return named or made.endswith(".gradle.kts") or suffix(made) in BUILD_SUFFIXES
 
 
 def _in_docs(folders: list[str], extension: str) -> bool:
