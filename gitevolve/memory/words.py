@@ -18,6 +18,11 @@ def searchable(text: str) -> str:
     return re.sub(COMPOUND, lambda name: _whole_and_parts(name[0]), text)
 
 
+def one_word(name: str) -> str:
+    """An identifier as the index has it whole."""
+    return name.replace("_", "")
+
+
 def add_document(index: Index, owner: str, title: str, body: str, paths: Iterable[str], code: Iterable[str]) -> None:
     number = index.execute("INSERT INTO documents VALUES (NULL, ?)", (owner,)).lastrowid
     columns = map(searchable, (title, body, " ".join(paths), " ".join(code)))
@@ -26,7 +31,7 @@ def add_document(index: Index, owner: str, title: str, body: str, paths: Iterabl
 
 def _whole_and_parts(name: str) -> str:
     parts = name if name.islower() or name.isupper() else re.sub(CAMEL_HUMP, " ", name)
-    return f"{name.replace('_', '')} {parts}"
+    return f"{one_word(name)} {parts}"
 
 
 def _pairs(run: str) -> list[str]:

@@ -11,6 +11,7 @@ from gitevolve.git.change import Change
 from gitevolve.git.repo import Repo
 from gitevolve.memory.index import Index
 from gitevolve.memory.usage import log_shown
+from gitevolve.memory.words import one_word
 
 MAX_LESSONS = 2
 MAX_FUNCTIONS = 8
@@ -50,5 +51,5 @@ def _functions(change: Change) -> str:
     """From the hunks' headings alone: compiling the patterns of `classify.symbols` would be a tenth of the hook."""
     headings = [edit.heading for file in change.files for edit in file.edits if "(" in edit.heading][:MAX_FUNCTIONS]
     names = [found[1] for heading in headings if (found := re.search(CALLED, heading))]
-    # Each as one word, as the index also has it. Its parts are common words: slow to rank, and no evidence.
-    return " ".join(name.replace("_", "").lower() for name in names)
+    # A name's parts are common words: slow to rank, and no evidence.
+    return " ".join(map(one_word, names)).lower()
