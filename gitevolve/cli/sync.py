@@ -8,7 +8,6 @@ from gitevolve.cli.opening import memory_to_read, memory_to_write
 from gitevolve.cli.output import emit, json_option, progress_bar, say, table, warn
 from gitevolve.core.text import counted
 from gitevolve.git.repo import open_repo
-from gitevolve.install.purge import backups
 from gitevolve.learn.catch_up import catch_up
 from gitevolve.memory.events import is_current
 from gitevolve.memory.evidence import Event
@@ -50,6 +49,8 @@ def sync(remote: str | None, pull_only: bool, dry_run: bool, share: tuple[str, .
 
 
 def purge_and_report(name: str, as_json: bool) -> None:
+    from gitevolve.install.purge import backups
+
     with memory_to_read() as memory:
         purged_id, erased = purge(memory, name)
         commands = syncing.commands_after_purge(memory, erased)
