@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from gitevolve.core.disk import make_folder, retry_while_open, share
 from gitevolve.core.errors import EvolveError
 
 
@@ -26,12 +27,14 @@ def read_text(path: Path) -> str:
 def replace_file(path: Path, content: str | bytes) -> None:
     """Write all of the file or none of it, through a symlink and keeping its mode."""
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
         if path.exists():
             draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+        else:
+            share(draft)
+        retry_while_open(lambda: draft.replace(path))
     finally:
         draft.unlink(missing_ok=True)

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gitevolve.core.disk import create_file, retry_while_open
+
 
 def older_half(path: Path) -> Path:
     return path.with_name(path.name + ".old")
@@ -14,22 +16,30 @@ def older_half(path: Path) -> Path:
 
 def append_line(path: Path, line: str, max_bytes: int) -> None:
     """Past `max_bytes` the file becomes the older half, so a log holds at most twice that."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with suppress(FileNotFoundError):
+    # Windows cannot move a log that another process has open. A later line will move it.
+    with suppress(FileNotFoundError, PermissionError):
         if path.stat().st_size > max_bytes:
             path.replace(older_half(path))
-    descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-    try:
+    create_file(path, 0o600)
+    with open(path, "ab", buffering=0, opener=_open_privately) as log:
         # One write is one atomic append. The leading newline fences off a line that a full disk cut short.
-        os.write(descriptor, f"\n{line}".encode())
-    finally:
-        os.close(descriptor)
+        log.write(f"\n{line}".encode())
 
 
 def read_lines(path: Path) -> Iterator[dict[str, Any]]:
+    """Yield a log's entries, oldest first, without the damaged ones."""
     for half in (older_half(path), path):
-        if half.exists():
-            for line in half.read_bytes().split(b"\n"):
-                with suppress(ValueError):
-                    if isinstance(entry := json.loads(line), dict):
-                        yield entry
+        try:
+            content = retry_while_open(half.read_bytes)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        for line in content.split(b"\n"):
+            with suppress(ValueError):
+                entry = json.loads(line)
+                if isinstance(entry, dict):
+                    yield entry
+
+
+def _open_privately(path: str, flags: int) -> int:
+    """Open a log. If another process has just moved it, the new one is no more public than the old."""
+    return os.open(path, flags, 0o600)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from gitevolve.core.disk import create_file
 from gitevolve.core.errors import EvolveError
 
 
@@ -15,8 +16,9 @@ class Busy(EvolveError):
 @contextmanager
 def locked(path: Path, wait_seconds: float) -> Iterator[None]:
     """An empty SQLite database gives the system's own file lock on every platform, with no further import."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.exists() and path.stat().st_size:
+    create_file(path)
+    # SQLite would refuse a file that something else wrote to. It is emptied in place, since others may have it open.
+    if path.stat().st_size:
         path.write_bytes(b"")
     with closing(sqlite3.connect(path, timeout=wait_seconds, isolation_level=None)) as database:
         try:

@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from gitevolve.core.disk import create_file
 from gitevolve.core.files import replace_file
 
 QUEUE = "queue"
@@ -20,8 +21,7 @@ class Pending(NamedTuple):
 
 
 def queue_commit(state_dir: Path, sha: str) -> None:
-    (state_dir / QUEUE).mkdir(parents=True, exist_ok=True)
-    (state_dir / QUEUE / sha).touch()
+    create_file(state_dir / QUEUE / sha)
 
 
 def queue_rewrites(state_dir: Path, mapping: str) -> None:
