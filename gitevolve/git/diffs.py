@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.git.change import MAX_PATCH_BYTES, Change
-from gitevolve.git.commits import Commit, read_commits
+from gitevolve.git.commits import Commit, head_commit, read_commits
 from gitevolve.git.objects import fetch_missing_blobs
 from gitevolve.git.patch import CONTEXT_LINES, parse_change
-from gitevolve.git.repo import Repo
+from gitevolve.git.repo import GitError, Repo
 
 CHUNK_BYTES = 64 * 1024
 # A definition in a language with braces: shallow, and not a statement that merely has the same shape.
@@ -45,7 +46,7 @@ def commit_changes(repo: Repo, commits: Sequence[str]) -> Generator[Change | Non
         with tempfile.TemporaryFile() as requests:
             requests.writelines(commit.encode() + b"\n" + fence for commit in commits[done:])
             requests.seek(0)
-            with repo.streaming(*command, stdin=requests) as output:
+            with suppress(GitError), repo.streaming(*command, stdin=requests) as output:
                 for change in _framed_changes(output, fence):
                     done += 1
                     yield change
@@ -71,10 +72,12 @@ def staged_change(repo: Repo, base: str = "HEAD") -> Change:
     """What `git commit` would commit, on top of `base`."""
     env = {"GIT_INDEX_FILE": repo.hook_index} if repo.hook_index else None
     options = ("diff-index", "--cached", "--ita-invisible-in-index", "--diff-filter=u", *FORMAT)
-    change = _read_change(repo, (*options, base, "--"), env)
-    # Asking first whether there is a base would cost every commit a process.
-    if change.files or repo.ask("rev-parse", "-q", "--verify", base):
-        return change
+    try:
+        return _read_change(repo, (*options, base, "--"), env)
+    except GitError:
+        # Asking first whether there is a base would cost every commit a process.
+        if head_commit(repo) and repo.query("rev-parse", "-q", "--verify", base):
+            raise
     return _read_change(repo, (*options, empty_tree(repo), "--"), env)
 
 
@@ -94,7 +97,7 @@ def working_tree(repo: Repo, paths: Sequence[str] = ()) -> str:
             scratch.write_bytes(index.read_bytes())
             os.utime(scratch, ns=(times.st_atime_ns, times.st_mtime_ns))
         # Exit 1 means that some file was passed over: ignored, unreadable, or a repository with no commit.
-        repo.run("-c", "core.safecrlf=false", "add", "-A", "--ignore-errors", "--", *paths, env=env, check=False)
+        repo.with_env(env).query("-c", "core.safecrlf=false", "add", "-A", "--ignore-errors", "--", *paths)
         return repo.text("write-tree", env=env)
     finally:
         scratch.unlink(missing_ok=True)
@@ -104,7 +107,7 @@ def working_change(repo: Repo) -> Change:
     """All uncommitted work: staged, unstaged and untracked."""
     if repo.bare:
         return Change([])
-    return tree_change(repo, repo.ask("rev-parse", "-q", "--verify", "HEAD"), working_tree(repo))
+    return tree_change(repo, head_commit(repo), working_tree(repo))
 
 
 def empty_tree(repo: Repo) -> str:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from gitevolve.git.change import MAX_PATCH_BYTES, Change
+from gitevolve.git.commits import head_commit
 from gitevolve.git.diffs import FORMAT, SETTINGS, tree_change, working_tree
 from gitevolve.git.patch import parse_change
 from gitevolve.git.repo import Repo
@@ -13,7 +14,7 @@ MAX_EDITED_FILES = 100
 
 def uncommitted_edits(repo: Repo, paths: Sequence[str]) -> Change:
     """Staged or not, tracked or new; an ignored file has none. `paths` are from the top of the work tree."""
-    if len(paths) == 1 and (change := _edit_to_tracked_file(repo, paths[0])).files:
+    if len(paths) == 1 and head_commit(repo) and (change := _edit_to_tracked_file(repo, paths[0])).files:
         return Change([file for file in change.files if file.edits])
     # `git add` gives up altogether on a path that is neither there nor tracked.
     asked = list(paths[:MAX_EDITED_FILES])

@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from gitevolve.core.errors import EvolveError, explained, swallowing
 from gitevolve.git.commits import read_commits
 from gitevolve.git.diffs import commit_changes
+from gitevolve.git.process import widen_pipe
 from gitevolve.git.repo import Repo
 from gitevolve.learn.study import Study, study
 
@@ -55,9 +56,12 @@ def _studied(repo: Repo, shas: Sequence[str]) -> Iterator[Study | None]:
 def _start() -> "subprocess.Popen[bytes]":
     """Not a pool: a full pipe holds a child back, and a broken one ends it however the parent died."""
     isolation = ["-P", "-E"] if sys.flags.ignore_environment else ["-P"]
-    command = [sys.executable, *isolation, "-c", f"from {__name__} import serve; serve()"]
+    command = [sys.executable, *isolation, "-X", "utf8", "-c", f"from {__name__} import serve; serve()"]
     pipes = subprocess.PIPE
-    return subprocess.Popen(command, stdin=pipes, stdout=pipes, stderr=subprocess.DEVNULL, pipesize=1024 * 1024)
+    process = subprocess.Popen(command, stdin=pipes, stdout=pipes, stderr=subprocess.DEVNULL)
+    assert process.stdout
+    widen_pipe(process.stdout)
+    return process
 
 
 def _receive(process: "subprocess.Popen[bytes]") -> list[Study | None]:

@@ -28,11 +28,8 @@ class Surroundings(NamedTuple):
 
 
 def surroundings_of(repo: Repo, query: str, paths: Sequence[str]) -> Surroundings:
-    # Side by side, since an agent's start waits for both. Each is empty in a repository with no work tree.
-    with repo.streaming("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall") as status:
-        tracked = _entries(repo.run("ls-files", "-z", check=False).stdout)
-        changed = _entries(status.read())
-    touched = list(dict.fromkeys([*paths, *(entry[3:] for entry in changed)]))[:MAX_TOUCHED]
+    tracked, changed = _tracked_and_changed(repo)
+    touched = list(dict.fromkeys([*paths, *changed]))[:MAX_TOUCHED]
     here = Path.cwd()
     folder = here.relative_to(repo.root).as_posix() if repo.root in here.parents else ""
     files = list(dict.fromkeys([*tracked, *touched]))
@@ -41,6 +38,17 @@ def surroundings_of(repo: Repo, query: str, paths: Sequence[str]) -> Surrounding
     manifests = _manifests(files, [f"{folder}/", *touched])
     dependencies = {name.lower() for manifest in manifests for name in dependencies_in(repo.root / manifest)}
     return Surroundings(query[:MAX_QUERY_LENGTH], touched, folder, repo.root.name, languages, sorted(dependencies))
+
+
+def _tracked_and_changed(repo: Repo) -> tuple[list[str], list[str]]:
+    """Return the paths that git tracks, and those with uncommitted changes."""
+    if repo.bare:
+        return [], []
+    # Side by side, since an agent's start waits for both.
+    with repo.streaming("--no-optional-locks", "status", "--porcelain", "-z", "--no-renames", "-uall") as status:
+        tracked = _entries(repo.run("ls-files", "-z").stdout)
+        changed = [entry[len("XY ") :] for entry in _entries(status.read())]
+    return tracked, changed
 
 
 def _entries(output: bytes) -> list[str]:
