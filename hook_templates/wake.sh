@@ -2,8 +2,15 @@
 answer=$(git rev-parse --git-common-dir HEAD 2>/dev/null) || exit 0
 head=${answer##*[!0-9a-f]}
 state=${answer%?"$head"}/evolve
+# The worker must not hold the caller's locks or pipes. sh cannot close a descriptor above 9, but Python can.
+high_descriptor=
+set +f
+for file in /dev/fd/*; do
+    case $file in /dev/fd/??*) [ ! -e "$file" ] || high_descriptor=$file ;; esac
+done
 # Reading TOML takes Python, so it runs in the foreground only if a setting might ask for that.
 may_detach() {
+    [ -z "$high_descriptor" ] || return 1
     for file in "$state/config.toml" .gitevolve.toml "${XDG_CONFIG_HOME:-${HOME-}/.config}/gitevolve/config.toml"; do
         [ -f "$file" ] || continue
         while read -r line || [ -n "$line" ]; do
@@ -16,6 +23,6 @@ may_detach() {
 # An open stream would hold up whoever reads git's output.
 detach() {
     trap '' HUP
-    exec </dev/null >/dev/null 2>&1
+    exec </dev/null >/dev/null 2>&1 3>&- 4>&- 5>&- 6>&- 7>&- 8>&- 9>&-
     launch worker &
 }

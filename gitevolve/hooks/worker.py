@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import suppress
 
+from gitevolve.core.disk import never_make, share_tree
 from gitevolve.core.errors import EvolveError
 from gitevolve.git.refs import is_rebasing
 from gitevolve.git.repo import Repo
@@ -19,6 +20,7 @@ LIFETIME_SECONDS = 600
 
 
 def detach_worker() -> None:
+    """Start a worker that has none of this process's descriptors."""
     # Any stream left open would keep pre-commit, or a pipe from git, waiting.
     subprocess.Popen(
         [sys.executable, "-P", "-E", "-m", "gitevolve", "hook", "worker"],
@@ -31,6 +33,13 @@ def detach_worker() -> None:
 
 
 def run_worker(repo: Repo) -> None:
+    """Learn what the hooks have queued."""
+    if _holds_callers_descriptor():
+        # Closing it would not do: the shell that started us holds it too, until we end.
+        detach_worker()
+        return
+    # The hook made this folder. If it goes, memory was purged, or the repository deleted or moved.
+    never_make(repo.state_dir)
     if sys.platform != "win32":
         os.nice(NICENESS)
         # Away from the terminal and its signals, unless it is so already.
@@ -44,9 +53,23 @@ def run_worker(repo: Repo) -> None:
     deadline = time.monotonic() + REBASE_WAIT_SECONDS
     while is_rebasing(repo) and time.monotonic() < deadline:
         time.sleep(0.05)
-    # Memory may have been purged since the hook ran.
-    if is_started(repo):
+    if repo.state_dir.is_dir() and is_started(repo):
+        # A shim knows nothing of core.sharedRepository when it queues a commit.
+        share_tree(repo.state_dir)
         work(repo)
+
+
+def _holds_callers_descriptor() -> bool:
+    """Return whether a descriptor of git's caller reached this process, as it does through an older shim."""
+    # A worker that leads its session came from `detach_worker`.
+    if sys.platform == "win32" or os.getsid(0) == os.getpid() or not os.path.isdir("/dev/fd"):
+        return False
+    for name in os.listdir("/dev/fd"):
+        # The listing includes its own descriptor, which is closed by now. Python's own are never inheritable.
+        with suppress(OSError):
+            if int(name) > 2 and os.get_inheritable(int(name)):
+                return True
+    return False
 
 
 def _give_up(*_: object) -> None:

@@ -29,11 +29,8 @@ def save_tips(repo: Repo, tips: Tips) -> None:
 
 
 def present_tips(repo: Repo, visited: Tips | None) -> Tips:
-    heads = {
-        name: sha
-        for name, sha in (visited or {}).items()
-        if name.startswith(DETACHED) and Path(name.removeprefix(DETACHED)).is_dir()
-    }
+    """Return the branches and the detached HEADs. Those of other worktrees are as the last visit left them."""
+    heads = _detached_heads(repo, visited or {})
     refs = read_refs(repo, "refs/heads", REMOTES)
     # In a rebase HEAD passes over commits that may never last; its branch moves only at the end.
     if not is_rebasing(repo):
@@ -41,6 +38,22 @@ def present_tips(repo: Repo, visited: Tips | None) -> Tips:
         if (head := head_commit(repo)) and head not in local(refs):
             heads[own] = head
     return refs | heads
+
+
+def _detached_heads(repo: Repo, tips: Tips) -> Tips:
+    """Return the detached HEADs whose worktrees still exist, named by where their git directories are now."""
+    heads = {}
+    for name, sha in tips.items():
+        if not name.startswith(DETACHED):
+            continue
+        # The repository may have been moved or copied since the name was stored.
+        stored = Path(name.removeprefix(DETACHED))
+        git_dir = repo.common_dir
+        if stored != repo.common_dir and stored.parent.name == "worktrees":
+            git_dir = repo.common_dir / "worktrees" / stored.name
+        if git_dir.is_dir():
+            heads[f"{DETACHED}{git_dir}"] = sha
+    return heads
 
 
 def local(tips: Tips) -> set[str]:

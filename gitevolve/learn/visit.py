@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from gitevolve.core.disk import create_file, remove_file
 from gitevolve.git.commits import (
     commit_graph,
     find_commits,
@@ -15,20 +16,27 @@ from gitevolve.git.objects import fetch_missing_blobs
 from gitevolve.git.refs import read_refs
 from gitevolve.learn.catch_up import Progress, no_progress
 from gitevolve.learn.commits import Learned, learn_graph, unlearned
-from gitevolve.learn.queue import queue_commit, read_queue
+from gitevolve.learn.queue import queue_commit, queued_files, read_queue
 from gitevolve.learn.rewrites import follow_rewrites
 from gitevolve.learn.scan import scan_pending
 from gitevolve.learn.tips import Tips, default_branch_tip, local, present_tips, save_tips, visited_tips
 from gitevolve.memory.events import content_id, new_event
 from gitevolve.memory.evidence import next_revision
 from gitevolve.memory.outcomes import is_rewound
-from gitevolve.memory.store import Memory
+from gitevolve.memory.store import Memory, has_memory
+
+# How much history `install` learns, and a first wake-up in its place.
+FIRST_COMMITS = 1000
+# Is there while a first wake-up has not learned all of that.
+FIRST_HISTORY_MARK = "learning-history"
 
 
 def visit(memory: Memory, progress: Progress) -> None:
     """Safe to cut short anywhere: the queue and the tips move on only when all is stored."""
     repo = memory.repo
     visited = visited_tips(repo)
+    if visited is None:
+        _learn_first_history(memory, progress)
     tips = present_tips(repo, visited)
     before = tips if visited is None else visited
     # If this visit is cut short and a branch is then reset, the next must still know what it left behind.
@@ -53,7 +61,7 @@ def visit(memory: Memory, progress: Progress) -> None:
         _note_merged(memory, tips)
     save_tips(repo, tips)
     for path in pending.files:
-        path.unlink(missing_ok=True)
+        remove_file(path)
 
 
 def backfill(memory: Memory, revision: str, count: int | None, progress: Progress = no_progress) -> Learned:
@@ -69,6 +77,24 @@ def backfill(memory: Memory, revision: str, count: int | None, progress: Progres
     with memory.writing():
         _note_merged(memory, present_tips(repo, None))
     return learned
+
+
+def _learn_first_history(memory: Memory, progress: Progress) -> None:
+    """Learn what `install` would have, if a hook has woken us in a repository with no memory.
+
+    That happens under a hook manager. `install` counts as a visit, so this never overrules its --no-learn.
+    """
+    repo = memory.repo
+    mark = repo.state_dir / FIRST_HISTORY_MARK
+    if queued_files(repo.state_dir) and not has_memory(repo):
+        create_file(mark)
+    if not mark.exists():
+        return
+    head = head_commit(repo)
+    if head:
+        # Not `backfill`, which fetches what a partial clone lacks: a hook stays off the network.
+        learn_graph(memory, newest_graph(repo, head, FIRST_COMMITS), progress)
+    remove_file(mark)
 
 
 def _own_branch_last(memory: Memory, tips: set[str], known: set[str]) -> dict[str, list[str]]:
