@@ -1,7 +1,7 @@
 # pre-commit hides the output of a hook that passes, unless it is verbose.
 - id: gitevolve-post-commit
   name: gitevolve (remember the commit)
-  description: Classify and remember each commit. This hook alone is enough for the main job.
+  description: Classify and remember each commit, and at the first one the history before it. It gives no warnings.
   entry: git-evolve hook --unless-native post-commit
   language: python
   stages: [post-commit]

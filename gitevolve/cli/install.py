@@ -1,20 +1,25 @@
 """`install` and `uninstall`."""
 
 import shlex
+from pathlib import Path
 
 import click
 
 from gitevolve.cli.learn import learn_history, summary
 from gitevolve.cli.output import emit, json_option, say, warn
 from gitevolve.core.text import counted
-from gitevolve.git.repo import open_repo
-from gitevolve.install.hooks import Installed, install_hooks, uninstall_hooks
+from gitevolve.git.repo import Repo, open_repo
+from gitevolve.install.hooks import Installed, install_hooks, is_in_the_way_of_lfs, uninstall_hooks
 from gitevolve.install.purge import Purged, purge_memory
 from gitevolve.install.routes import routes
 from gitevolve.install.shims import HOOKS
+from gitevolve.learn.visit import FIRST_COMMITS
 from gitevolve.rollback.snapshots import SNAPSHOTS
 
-FIRST_COMMITS = 1000
+LFS_NOTE = (
+    "`git lfs install` will refuse these hooks as not its own; any LFS hooks that you have still run. "
+    "If you need it, run `git evolve uninstall` first and `git evolve install` after."
+)
 
 shared_option = click.option("--shared", is_flag=True, help="Allow changes to a global or tracked hooks folder.")
 
@@ -32,6 +37,8 @@ def install(no_learn: bool, shared: bool, as_json: bool) -> None:
     installed = install_hooks(repo, shared)
     if not as_json:
         _describe_hooks(installed)
+        if is_in_the_way_of_lfs(repo, installed):
+            say(LFS_NOTE)
     learned = None if no_learn else learn_history(repo, "HEAD", FIRST_COMMITS)
     if as_json:
         counts = {"commits": len(learned.commits) if learned else 0, "lessons": learned.lessons if learned else 0}
@@ -58,15 +65,34 @@ def uninstall(purge: bool, shared: bool, as_json: bool) -> None:
         warn(f"Your earlier hook is at {path}, since another has taken its place.")
     for via, file in dict.fromkeys((route.via, route.file) for route in routes(repo)):
         warn(f"{via} still runs gitevolve; take it out of {file}.")
+    agent_settings = _report_agent_settings(repo)
     if as_json:
         paths = {key: purged and (path := getattr(purged, key)) and str(path) for key in ("backup", "bundle")}
-        emit({"hooks": removed.hooks, **paths, "snapshots": purged and purged.snapshots})
+        left = {"snapshots": purged and purged.snapshots, "agent_settings": [str(path) for path in agent_settings]}
+        emit({"hooks": removed.hooks, **paths, **left})
         return
     say("Hooks removed." if removed.hooks else "No hooks to remove.")
     if purged:
         _describe_purge(purged)
     else:
         say("Memory is kept; `git evolve uninstall --purge` removes it.")
+
+
+def _report_agent_settings(repo: Repo) -> list[Path]:
+    """Say which coding agents are still set up to run gitevolve, and return the files that do it."""
+    from gitevolve.install.agents import files_naming_us
+    from gitevolve.install.clients import CLIENTS
+
+    left: list[Path] = []
+    for project, option in ((repo.root, ""), (None, " --user")):
+        for client in CLIENTS.values():
+            files = files_naming_us(client, project)
+            if files:
+                names = ", ".join(str(path) for path in files)
+                command = f"git evolve agent uninstall {client.name}{option}"
+                warn(f"{client.title} still runs gitevolve, from {names}; `{command}` removes that.")
+                left += files
+    return list(dict.fromkeys(left))
 
 
 def _describe_hooks(installed: Installed) -> None:

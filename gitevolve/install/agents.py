@@ -91,6 +91,22 @@ def installed_clients(project: Path | None) -> Iterator[Client]:
                 yield client
 
 
+def files_naming_us(client: Client, project: Path | None) -> list[Path]:
+    """Return the client's settings files that hold our hooks or server, then our skill if it goes with them."""
+    found = []
+    for path, parts in _settings_files(client, project).items():
+        # A file that cannot be read holds nothing for its client either.
+        with suppress(OSError, EvolveError):
+            text = _read(path)
+            if text and _stripped(client, path, text, parts) != text:
+                found.append(path)
+    skill = files_of(client, project).skill
+    with suppress(OSError, EvolveError):
+        if found and SKILL_MARK in read_text(skill):
+            found.append(skill)
+    return found
+
+
 def _settings_files(client: Client, project: Path | None) -> dict[Path, list[str]]:
     files = files_of(client, project)
     if files.hooks == files.server:

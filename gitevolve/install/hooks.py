@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from gitevolve.core.disk import make_folder, share_tree
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.files import replace_file
 from gitevolve.git.repo import Repo
@@ -11,7 +12,9 @@ from gitevolve.install.hook_files import (
     files_with_shim,
     has_other_hook,
     manager_of,
+    place_for,
     remove_shim,
+    script_at,
     stranded_hooks,
 )
 from gitevolve.install.places import config_folder, default_folder, has_config_hooks, hooks_folder, sharing
@@ -41,7 +44,9 @@ def install_hooks(repo: Repo, allow_shared: bool = False) -> Installed:
     installed = _place_shims(repo, allow_shared)
     if not installed.through_config:
         _remove_from_config(repo)
-    (repo.state_dir / QUEUE).mkdir(parents=True, exist_ok=True)
+    make_folder(repo.state_dir / QUEUE)
+    # The repository may have become a shared one since these files were made.
+    share_tree(repo.state_dir)
     start(repo)
     return installed
 
@@ -56,6 +61,14 @@ def uninstall_hooks(repo: Repo, allow_shared: bool = False) -> Removed:
     removed.update(_remove_from_config(repo))
     stranded = [path for folder in folders for path in stranded_hooks(folder)]
     return Removed([hook for hook in HOOKS if hook in removed], stranded)
+
+
+def is_in_the_way_of_lfs(repo: Repo, installed: Installed) -> bool:
+    """Return whether the repository uses Git LFS, whose installer refuses a hook file that is not wholly its own."""
+    if installed.through_config:
+        return False
+    has_lfs_hook = b"git lfs post-commit" in script_at(place_for(installed.folder, "post-commit"))
+    return has_lfs_hook or b"filter=lfs" in script_at(repo.root / ".gitattributes")
 
 
 def _place_shims(repo: Repo, allow_shared: bool) -> Installed:

@@ -9,6 +9,13 @@ from pathlib import Path
 HOOKS = ("prepare-commit-msg", "commit-msg", "post-commit", "post-merge", "post-rewrite")
 BEGIN = b"# >>> gitevolve >>> `git evolve uninstall` removes this block; keep your own lines outside it.\n"
 END = b"# <<< gitevolve <<<\n"
+# This needs no PATH, which a GUI client may have emptied.
+DIRECT_HEADER = b"#!/bin/sh\n# Made by gitevolve.\n"
+# pre-commit reads a hook's first line itself, and on Windows finds no /bin/sh.
+ENV_HEADER = b"#!/usr/bin/env sh\n# Made by gitevolve.\n"
+OWN_HEADERS = (DIRECT_HEADER, ENV_HEADER)
+# Where pre-commit and prek put a hook that they replace. They go on to run it.
+LEGACY = ".legacy"
 BLOCK = re.compile(rb"^# >>> gitevolve >>>.*?^# <<< gitevolve <<<\r?\n?", re.MULTILINE | re.DOTALL)
 SHELL_SHEBANG = re.compile(rb"#! ?\S*/(?:env +(?:-S +)?)?(?:ba|da|k|z)?sh(?: [^\r\n]*)?\n")
 PLACEHOLDER = re.compile(r"^( *)@(\w+\.sh)@\n", re.MULTILINE)
@@ -22,8 +29,24 @@ def shim(hook: str, last_lines: str = "") -> bytes:
 
 
 def own_script(block: bytes = b"") -> bytes:
-    """A whole hook file, for where the user has none."""
-    return b"#!/bin/sh\n# Made by gitevolve.\n" + block
+    """Return a whole hook file, for where the user has none."""
+    return DIRECT_HEADER + block
+
+
+def with_header_for(path: Path, script: bytes) -> bytes:
+    """Return the script with the first lines that suit its place, if gitevolve made it; otherwise unchanged."""
+    # pre-commit may yet move any hook to NAME.legacy, so on Windows each has to be ready for that.
+    through_env = path.suffix == LEGACY or sys.platform == "win32"
+    wanted = ENV_HEADER if through_env else DIRECT_HEADER
+    for header in OWN_HEADERS:
+        if script.startswith(header):
+            return wanted + script.removeprefix(header)
+    return script
+
+
+def is_wholly_ours(script: bytes) -> bool:
+    """Return whether gitevolve made this file, and nobody has added to it."""
+    return without_shim(script) in OWN_HEADERS
 
 
 def with_shim(script: bytes, block: bytes) -> bytes | None:
