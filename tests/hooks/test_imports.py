@@ -10,9 +10,10 @@ ALLOWED = {
     "prepare-commit-msg": (
         *ALWAYS,
         "advise.guard",
+        *(f"syntax.{name}" for name in ("comments", "fingerprints", "languages", "paths")),
         *(f"classify.{name}" for name in ("citations", "comments", "fingerprints", "paths", "words")),
         *(f"library.{name}" for name in ("derived", "folder", "guards")),
-        *(f"memory.{name}" for name in ("evidence", "index", "lessons", "lines", "outcomes", "usage")),
+        *(f"memory.{name}" for name in ("evidence", "history", "index", "lessons", "lines", "outcomes", "usage")),
     ),
     "post-commit": (*ALWAYS, "learn.queue"),
 }
