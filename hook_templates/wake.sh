@@ -2,11 +2,13 @@
 answer=$(git rev-parse --git-common-dir HEAD 2>/dev/null) || exit 0
 head=${answer##*[!0-9a-f]}
 state=${answer%?"$head"}/evolve
-# The worker must not hold the caller's locks or pipes. sh cannot close a descriptor above 9, but Python can.
+# The worker must not hold the caller's locks or pipes. Above descriptor 9, bash can close them; dash needs Python to.
 high_descriptor=
 set +f
 for file in /dev/fd/*; do
-    case $file in /dev/fd/??*) [ ! -e "$file" ] || high_descriptor=$file ;; esac
+    case $file in /dev/fd/??*) ;; *) continue ;; esac
+    [ -z "${BASH_VERSION-}" ] || eval "exec ${file##*/}>&-"
+    [ ! -e "$file" ] || high_descriptor=$file
 done
 # Reading TOML takes Python, so it runs in the foreground only if a setting might ask for that.
 may_detach() {

@@ -45,7 +45,7 @@ def known(repo, commits):
         return [bool(memory.index.knows(sha)) for sha in commits]
 
 
-@pytest.mark.parametrize(("shell", "descriptor"), [("sh", 3), ("sh", 10), ("bash", 9), ("bash", 200)])
+@pytest.mark.parametrize(("shell", "descriptor"), [("sh", 3), ("sh", 10), ("bash", 10), ("bash", 200)])
 def test_the_callers_lock_is_free_once_git_returns(repo, shell, descriptor):
     install_hooks(repo.open())
     hook = ".git/hooks/post-commit"
