@@ -2,18 +2,23 @@
 
 import json
 import os
+import re
 import shutil
 import sys
+import time
+from pathlib import Path
 
 import pytest
 
 from gitevolve.core.errors import logged_errors
 from gitevolve.install.hooks import install_hooks, uninstall_hooks
 from gitevolve.install.status import status_of
+from gitevolve.learn.queue import queued_files
 from source_copy import committed_copy
 
 pytestmark = pytest.mark.xdist_group("pre-commit")
 
+PROJECT = Path(__file__).parents[2]
 STAGES = {
     "gitevolve-post-commit": "post-commit",
     "gitevolve-post-merge": "post-merge",
@@ -61,7 +66,7 @@ def commit_output(repo, message, files, code=0):
     return repo.run("git", "commit", "-m", message, code=code).stderr
 
 
-def test_post_commit_alone_does_the_main_job(repo, use):
+def test_post_commit_alone_remembers_and_status_misses_the_guard(repo, use):
     use("gitevolve-post-commit")
     repo.commit("Add the app", {"app.py": "x = 1\n"})
     repo.write({"app.py": "x = 2\n", "other.py": "y = 1\n"})
@@ -70,9 +75,37 @@ def test_post_commit_alone_does_the_main_job(repo, use):
     path = os.pathsep.join([os.path.dirname(shutil.which("git")), os.defpath])
     repo.git("commit", "--amend", "-m", "Fix the crash at start", env={"PATH": path})
     assert repo.head() in journal(repo) and repo.read("app.py") == "x = 2\n"
-    assert [line["commit"] for line in repo.json("log")] == [repo.head()]
+    assert [line["commit"] for line in repo.json("log")] == repo.git("rev-list", "HEAD").split()
     status = status_of(repo.open())
-    assert ([route[:2] for route in status.hooks], status.problems) == ([("post-commit", "pre-commit")], [])
+    assert [route[:2] for route in status.hooks] == [("post-commit", "pre-commit")]
+    (problem,) = status.problems
+    assert "the guard is not wired" in problem.cause and "id: gitevolve-prepare-commit-msg" in problem.cure
+
+
+def test_the_readme_snippet_warns_as_it_stands(repo, built, monkeypatch):
+    source, store = built
+    monkeypatch.setenv("PRE_COMMIT_HOME", str(store))
+    before, snippet = re.search(r"(.*?)```yaml\n(.*?)```", (PROJECT / "README.md").read_text(), re.DOTALL).groups()
+    assert snippet in (PROJECT / "docs/hooks.md").read_text()
+    snippet = re.sub("repo: <.*>", f"repo: {source.path}", snippet)
+    snippet = re.sub("rev: <.*>", f"rev: {source.head()}", snippet)
+    buggy = "def parse(text):\n    words = text.split()\n    return words[0].lower()\n"
+    fixed = buggy.replace("    return", "    if not words:\n        return None\n    return")
+    repo.commit("Add the parser", {"parse.py": buggy})
+    fix = repo.commit("Fix crash on empty input", {"parse.py": fixed})
+
+    repo.write({".pre-commit-config.yaml": snippet})
+    repo.run(*re.search("`(pre-commit install.*?)`", before)[1].split())
+    repo.commit("Set up pre-commit")
+    deadline = time.monotonic() + 120
+    while queued_files(repo.open().state_dir):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+    # So that no second worker outlives the test.
+    repo.write({".git/evolve/config.toml": "hooks.background = false"})
+    assert f"undoes the fix {fix[:7]}" in commit_output(repo, "Tidy", {"parse.py": buggy})
+    assert status_of(repo.open()).problems == []
 
 
 def test_post_merge_learns_what_arrives(repo, use):
