@@ -17,6 +17,7 @@ from gitevolve.advise.proposals import records as proposing
 from gitevolve.advise.recall import hits as recalling
 from gitevolve.core.errors import EvolveError, explained
 from gitevolve.core.text import one_line, printable
+from gitevolve.git.change import BINDING
 from gitevolve.git.diffs import staged_change, working_change
 from gitevolve.git.repo import Repo, open_repo
 from gitevolve.learn import lessons
@@ -70,11 +71,11 @@ def check(
 ) -> Result:
     """Warn if the uncommitted work undoes an earlier fix, repeats a change that failed, or breaks a rule."""
     with _memory(folder) as memory:
-        change = (staged_change if staged else working_change)(memory.repo)
+        change = staged_change(memory.repo, "HEAD", BINDING) if staged else working_change(memory.repo, BINDING)
         warnings = guard(memory.repo, memory.index, change)
     keys = ("type", "commit", "id", "path", "line", "message")
     found = [{key: warning.as_json()[key] for key in keys} for warning in warnings]
-    return _quoted(warnings=found, files=len(change.files), truncated=change.truncated)
+    return _quoted(warnings=found, files=len(change.files), truncated=change.truncated, unread=change.unread_note)
 
 
 @server.tool(annotations=READS)

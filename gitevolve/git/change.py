@@ -1,14 +1,57 @@
-"""A diff as plain data."""
+"""A diff as plain data, and the limits within which one is read."""
 
 from typing import NamedTuple
 
+from gitevolve.core.text import counted, one_line
+
 SUBMODULE_MODE = "160000"
+KIB = 1024
+MIB = 1024 * KIB
 # The bounded part: patch lines, context included, that are read of one file and of one change.
 MAX_FILE_LINES = 2_000
 MAX_CHANGE_LINES = 20_000
-MAX_PATCH_BYTES = 8 * 1024 * 1024
+# Files past this point of a patch are known by their blob ids, so stored diff hashes depend on it.
+MAX_PATCH_BYTES = 8 * MIB
 MAX_LINE_LENGTH = 1_000
 BOUNDED_PART = f"only the first {MAX_FILE_LINES:,} lines of a file's patch and {MAX_CHANGE_LINES:,} in all were read"
+OPPOSITE_STATUS = {"A": "D", "D": "A"}
+
+
+class Limits(NamedTuple):
+    """How much of a change is read for the guard."""
+
+    # Files that are named in the change, and those of them that git is asked to diff.
+    listed_files: int
+    files: int
+    # The size of one version of a file, and of all versions of all files.
+    file_bytes: int
+    total_bytes: int
+    # Lines of patch, context included: of one file, and of all.
+    file_lines: int
+    lines: int
+    cpu_seconds: float | None
+
+
+# For a hook that only advises, and that someone is waiting for.
+ADVISORY = Limits(
+    listed_files=600,
+    files=300,
+    file_bytes=MIB,
+    total_bytes=8 * MIB,
+    file_lines=MAX_FILE_LINES,
+    lines=5_000,
+    cpu_seconds=0.55,
+)
+# For a check whose answer counts: all that memory can hold. With no deadline, it is the same on every machine.
+BINDING = Limits(
+    listed_files=1_000_000,
+    files=1_000_000,
+    file_bytes=512 * MIB,
+    total_bytes=1024 * MIB,
+    file_lines=5_000_000,
+    lines=5_000_000,
+    cpu_seconds=None,
+)
 
 
 class Edit(NamedTuple):
@@ -23,6 +66,9 @@ class Edit(NamedTuple):
     # The nearest definition above the hunk, as git prints it after `@@`.
     heading: str = ""
 
+    def inverse(self) -> "Edit":
+        return Edit(self.new_line, self.old_line, self.added, self.removed, self.before, self.after, self.heading)
+
 
 class FileChange(NamedTuple):
     path: str
@@ -35,9 +81,9 @@ class FileChange(NamedTuple):
     old_blob: str = ""
     new_blob: str = ""
     binary: bool = False
-    # Whether `edits` holds only a part of the file's change.
+    # Whether some edits are left out. Each one that is there is whole; an added or deleted file may give its start.
     truncated: bool = False
-    # All its hunks as git wrote them; None for a binary file, or past MAX_PATCH_BYTES.
+    # All its hunks as git wrote them; None for a binary file, or one whose patch was not read to its end.
     hunks: bytes | None = None
 
     @property
@@ -52,9 +98,16 @@ class FileChange(NamedTuple):
     def submodule(self) -> bool:
         return SUBMODULE_MODE in (self.old_mode, self.new_mode)
 
+    def inverse(self) -> "FileChange":
+        status = OPPOSITE_STATUS.get(self.status, self.status)
+        edits = [edit.inverse() for edit in self.edits]
+        return FileChange(self.old_path, self.path, status, edits, binary=self.binary, truncated=self.truncated)
+
 
 class Change(NamedTuple):
     files: list[FileChange]
+    # How many more files changed, unread and not even named in `files`.
+    unlisted: int = 0
 
     @property
     def paths(self) -> list[str]:
@@ -62,23 +115,25 @@ class Change(NamedTuple):
 
     @property
     def truncated(self) -> bool:
-        return any(file.truncated for file in self.files)
+        """Whether any of it was left unread."""
+        return self.unlisted > 0 or any(file.truncated for file in self.files)
+
+    @property
+    def unread_note(self) -> str:
+        """What was left unread, as in "data.csv and 3 more files were not read in full". Empty if nothing was."""
+        names = [one_line(file.path) for file in self.files if file.truncated]
+        count = len(names) + self.unlisted
+        if not count:
+            return ""
+        if not names:
+            subject = counted(count, "file")
+        elif count == 1:
+            subject = names[0]
+        else:
+            subject = f"{names[0]} and {counted(count - 1, 'more file')}"
+        verb = "was" if count == 1 else "were"
+        return f"{subject} {verb} not read in full"
 
     def inverse(self) -> "Change":
-        """The lines that would undo this change."""
-        return Change(
-            [
-                FileChange(
-                    file.old_path,
-                    file.path,
-                    {"A": "D", "D": "A"}.get(file.status, file.status),
-                    [
-                        Edit(e.new_line, e.old_line, e.added, e.removed, e.before, e.after, e.heading)
-                        for e in file.edits
-                    ],
-                    binary=file.binary,
-                    truncated=file.truncated,
-                )
-                for file in self.files
-            ]
-        )
+        """Return the lines that would undo this change."""
+        return Change([file.inverse() for file in self.files], self.unlisted)

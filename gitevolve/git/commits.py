@@ -7,6 +7,7 @@ from gitevolve.core.errors import EvolveError
 from gitevolve.git.repo import GitError, Repo
 
 MAX_MESSAGE_LENGTH = 20_000
+COMMIT_FORMAT = "%x00%H %ct %at %P%n%an <%ae>%x00%B"
 
 
 class Commit(NamedTuple):
@@ -16,6 +17,8 @@ class Commit(NamedTuple):
     # Survives amend, rebase and cherry-pick, unlike `time`.
     author_time: int
     message: str
+    # As `Name <address>`.
+    author: str = ""
 
     @property
     def subject(self) -> str:
@@ -27,7 +30,7 @@ def read_commits(repo: Repo, shas: Sequence[str]) -> list[Commit]:
     if not shas:
         return []
     options = ("--no-walk=unsorted", "--stdin", "--no-commit-header", "--encoding=UTF-8")
-    output = repo.run("rev-list", *options, "--format=%x00%H %ct %at %P%x00%B", stdin=_lines(shas)).stdout
+    output = repo.run("rev-list", *options, f"--format={COMMIT_FORMAT}", stdin=_lines(shas)).stdout
     fields = output.decode(errors="replace").split("\0")[1:]
     found = {}
     for header, message in zip(fields[::2], fields[1::2], strict=True):
@@ -123,10 +126,11 @@ def shallow_boundary(repo: Repo) -> set[str]:
 
 
 def _parse_commit(header: str, message: str) -> Commit:
+    numbers, _, author = header.partition("\n")
     # A root commit has an empty last field, and a damaged date an empty time.
-    sha, time, author_time, *parents = header.split(" ")
+    sha, time, author_time, *parents = numbers.split(" ")
     text = message[:MAX_MESSAGE_LENGTH].replace("\r\n", "\n").lstrip("\ufeff").strip()
-    return Commit(sha, tuple(filter(None, parents)), int(time or 0), int(author_time or 0), text)
+    return Commit(sha, tuple(filter(None, parents)), int(time or 0), int(author_time or 0), text, author)
 
 
 def _commits_in_range(repo: Repo, name: str) -> list[str]:

@@ -1,146 +1,171 @@
-"""Reading changes: of commits, of the index, of the work tree, and between two trees."""
+"""Reading changes: of commits, of the index, of the work tree, and between two trees.
+
+With no limits, a change is read as it is learned, and has the diff hash that its commit has. With limits, it is read
+for the guard: small files first, and without the edits that the unread part may explain.
+"""
 
 import os
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import IO
 
 from gitevolve.core.errors import EvolveError
-from gitevolve.git.change import MAX_PATCH_BYTES, Change
+from gitevolve.git.bounded import Favourites, read_bounded
+from gitevolve.git.change import MAX_PATCH_BYTES, Change, Limits
 from gitevolve.git.commits import Commit, head_commit, read_commits
 from gitevolve.git.objects import fetch_missing_blobs
-from gitevolve.git.patch import CONTEXT_LINES, parse_change
+from gitevolve.git.patch import END_OF_LISTING, FORMAT, SETTINGS, parse_change
 from gitevolve.git.repo import GitError, Repo
 
 CHUNK_BYTES = 64 * 1024
-# A definition in a language with braces: shallow, and not a statement that merely has the same shape.
-BRACES_HEADING = (
-    "!^[ \t]*(if|for|while|switch|catch|else|do|try|return|new|throw|await)[ (]\n"
-    "^((export|function|class|const|let|var|interface|enum|async|public|func|def)[ \t].*)$\n"
-    "^[ \t]{1,4}([A-Za-z_][^=;(.]*\\([^;]*(\\{|\\(|,))[ \t]*$"
-)
-# Git's own Python pattern takes any depth, and so picks up the examples in docstrings.
-PYTHON_HEADING = "^[ \t]{0,4}((class|(async +)?def) .*)$"
-SETTINGS = (
-    *("-c", f"diff.gitevolve-python.xfuncname={PYTHON_HEADING}"),
-    *("-c", f"core.attributesFile={Path(__file__).with_name('headings.attributes')}"),
-    *("-c", f"diff.gitevolve-braces.xfuncname={BRACES_HEADING}"),
-    *("-c", "diff.suppressBlankEmpty=false"),
-    # Over a long history git would otherwise keep whole packs mapped.
-    *("-c", "core.packedGitLimit=128m", "-c", "core.packedGitWindowSize=16m"),
-)
-# Only plumbing commands take these: the user's colour, prefix and external diff settings do not reach them.
-FORMAT = ("-r", "-z", "--raw", "--patch", "--no-abbrev", f"-U{CONTEXT_LINES}", "-M", "--ignore-submodules=none")
+# Without what `git add -N` only announced, and without unmerged files: a commit holds neither.
+INDEX_DIFF = ("diff-index", "--cached", "--ita-invisible-in-index", "--diff-filter=u")
+COMMIT_DIFF = ("diff-tree", "--stdin", "--root", "--no-commit-id", "--diff-merges=first-parent")
 
 
 def commit_changes(repo: Repo, commits: Sequence[str]) -> Generator[Change | None, None, None]:
-    """Each commit against its first parent, in order, from one process. None where objects are missing."""
-    import tempfile
-
-    # diff-tree echoes a line that names no commit, which frames its output whatever the files hold.
-    fence = b"end-%s\n" % os.urandom(8).hex().encode()
-    command = (*SETTINGS, "diff-tree", "--stdin", "--root", "--no-commit-id", "--diff-merges=first-parent", *FORMAT)
+    """Yield each commit's change against its first parent, in order. None is for one that git cannot read."""
     done = 0
     while done < len(commits):
-        with tempfile.TemporaryFile() as requests:
-            requests.writelines(commit.encode() + b"\n" + fence for commit in commits[done:])
-            requests.seek(0)
-            with suppress(GitError), repo.streaming(*command, stdin=requests) as output:
-                for change in _framed_changes(output, fence):
-                    done += 1
-                    yield change
+        with suppress(GitError):
+            for change in _stream_changes(repo, commits[done:]):
+                done += 1
+                yield change
+        # Git dies at a commit whose objects are missing, so the rest need a new process.
         if done < len(commits):
             done += 1
             yield None
 
 
-def read_changes(repo: Repo, shas: Sequence[str]) -> tuple[list[Commit], Iterator[Change]]:
-    """For commits that a user named: a partial clone fetches their files, and one that cannot be read is an error."""
-
-    def changes() -> Iterator[Change]:
-        for sha, change in zip(shas, commit_changes(repo, shas), strict=True):
-            if change is None:
-                raise EvolveError(f"the files of {sha[:10]} are not in this clone", "fetch them and try again")
-            yield change
-
+def read_changes(
+    repo: Repo, shas: Sequence[str], limits: Limits | None = None
+) -> tuple[list[Commit], Iterator[Change]]:
+    """Return commits that a user named, and their changes. A partial clone fetches their files."""
     fetch_missing_blobs(repo, shas)
-    return read_commits(repo, shas), changes()
+    commits = read_commits(repo, shas)
+    return commits, _required_changes(repo, commits, limits)
 
 
-def staged_change(repo: Repo, base: str = "HEAD") -> Change:
-    """What `git commit` would commit, on top of `base`."""
-    env = {"GIT_INDEX_FILE": repo.hook_index} if repo.hook_index else None
-    options = ("diff-index", "--cached", "--ita-invisible-in-index", "--diff-filter=u", *FORMAT)
+def staged_change(
+    repo: Repo, base: str = "HEAD", limits: Limits | None = None, favourites: Favourites = tuple
+) -> Change:
+    """Return what `git commit` would commit, on top of `base`."""
+    if repo.hook_index:
+        repo = repo.with_env({"GIT_INDEX_FILE": repo.hook_index})
+    return index_change(repo, base, limits, favourites)
+
+
+def index_change(repo: Repo, base: str, limits: Limits | None, favourites: Favourites = tuple) -> Change:
+    """Return the change from `base` to the index. Before the first commit, `base` stands for nothing."""
     try:
-        return _read_change(repo, (*options, base, "--"), env)
+        return _read_change(repo, (*INDEX_DIFF, base), limits, favourites)
     except GitError:
         # Asking first whether there is a base would cost every commit a process.
         if head_commit(repo) and repo.query("rev-parse", "-q", "--verify", base):
             raise
-    return _read_change(repo, (*options, empty_tree(repo), "--"), env)
+    return _read_change(repo, (*INDEX_DIFF, empty_tree(repo)), limits, favourites)
 
 
-def tree_change(repo: Repo, old: str | None, new: str) -> Change:
-    """Between two commits or trees; None stands for nothing."""
-    return _read_change(repo, ("diff-tree", *FORMAT, old or empty_tree(repo), new, "--"))
+def tree_change(repo: Repo, old: str | None, new: str, limits: Limits | None = None) -> Change:
+    """Return the change between two commits or trees. None stands for nothing."""
+    return _read_change(repo, ("diff-tree", old or empty_tree(repo), new), limits)
 
 
-def working_tree(repo: Repo, paths: Sequence[str] = ()) -> str:
-    """The id of a tree of the files as they are now, untracked ones too. The user's index is left alone."""
-    scratch = repo.git_dir / f"evolve-index-{os.urandom(6).hex()}"
-    env = {"GIT_INDEX_FILE": str(scratch), "GIT_LITERAL_PATHSPECS": "1"}
-    try:
-        if (index := repo.git_dir / "index").exists():
-            # A copy keeps git's stat cache, and its time tells git which entries to distrust.
-            times = index.stat()
-            scratch.write_bytes(index.read_bytes())
-            os.utime(scratch, ns=(times.st_atime_ns, times.st_mtime_ns))
-        # Exit 1 means that some file was passed over: ignored, unreadable, or a repository with no commit.
-        repo.with_env(env).query("-c", "core.safecrlf=false", "add", "-A", "--ignore-errors", "--", *paths)
-        return repo.text("write-tree", env=env)
-    finally:
-        scratch.unlink(missing_ok=True)
+def working_change(repo: Repo, limits: Limits | None = None) -> Change:
+    """Return all uncommitted work: staged, unstaged and untracked. Nothing is written to the repository."""
+    from gitevolve.git.scratch import scratch_copy, stage_work
 
-
-def working_change(repo: Repo) -> Change:
-    """All uncommitted work: staged, unstaged and untracked."""
     if repo.bare:
         return Change([])
-    return tree_change(repo, head_commit(repo), working_tree(repo))
+    with scratch_copy(repo) as scratch:
+        unreadable = stage_work(scratch)
+        change = index_change(scratch, "HEAD", limits)
+    return change._replace(unlisted=change.unlisted + unreadable)
+
+
+def working_tree(repo: Repo) -> str:
+    """Return the id of a tree of the files as they are now, untracked ones too. The user's index is left alone."""
+    from gitevolve.git.scratch import scratch_copy, stage_work
+
+    with scratch_copy(repo, repo.common_dir / "objects") as scratch:
+        stage_work(scratch)
+        return scratch.text("write-tree")
 
 
 def empty_tree(repo: Repo) -> str:
     return repo.text("hash-object", "-t", "tree", "--stdin")
 
 
-def _read_change(repo: Repo, arguments: tuple[str, ...], env: dict[str, str] | None = None) -> Change:
+def _required_changes(repo: Repo, commits: list[Commit], limits: Limits | None) -> Iterator[Change]:
+    changes = commit_changes(repo, [commit.sha for commit in commits])
+    for commit, change in zip(commits, changes, strict=True):
+        if change is None or (limits and change.truncated):
+            change = _read_commit_alone(repo, commit, limits)
+        yield change
+
+
+def _read_commit_alone(repo: Repo, commit: Commit, limits: Limits | None) -> Change:
+    parent = commit.parents[0] if commit.parents else None
+    try:
+        return tree_change(repo, parent, commit.sha, limits)
+    except GitError as error:
+        cause = f"the files of {commit.sha[:10]} are not in this clone, or are damaged ({error.cause})"
+        raise EvolveError(cause, "fetch them and try again") from None
+
+
+def _read_change(
+    repo: Repo, comparison: Sequence[str], limits: Limits | None, favourites: Favourites = tuple
+) -> Change:
+    if limits:
+        return read_bounded(repo, comparison, limits, favourites)
     kept = bytearray()
-    with repo.streaming(*SETTINGS, *arguments, env=env) as output:
-        while chunk := output.read(CHUNK_BYTES):
+    with repo.streaming(*SETTINGS, *comparison, *FORMAT, "--") as output:
+        while not _find_cut(kept) and (chunk := output.read(CHUNK_BYTES)):
             kept += chunk
-            if limit := _cut_point(kept):
-                return parse_change(bytes(kept[:limit]), complete=False)
-    return parse_change(bytes(kept))
+    return _parse_up_to_cut(kept)
 
 
-def _framed_changes(output: IO[bytes], fence: bytes) -> Iterator[Change]:
-    kept, searched, limit = bytearray(), 0, 0
+def _stream_changes(repo: Repo, commits: Sequence[str]) -> Iterator[Change]:
+    import tempfile
+
+    # diff-tree echoes a line that names no commit, which frames its output whatever the files hold.
+    fence = b"end-%s\n" % os.urandom(8).hex().encode()
+    with tempfile.TemporaryFile() as requests:
+        requests.writelines(commit.encode() + b"\n" + fence for commit in commits)
+        requests.seek(0)
+        with repo.streaming(*SETTINGS, *COMMIT_DIFF, *FORMAT, stdin=requests) as output:
+            yield from map(_parse_up_to_cut, _split_at_fences(output, fence))
+
+
+def _split_at_fences(output: IO[bytes], fence: bytes) -> Iterator[bytearray]:
+    """Yield what comes before each fence. Of an overlong patch, a little more than the part before its cut is kept."""
+    kept = bytearray()
+    searched = 0
     while chunk := os.read(output.fileno(), CHUNK_BYTES):
         kept += chunk
         while (end := kept.find(fence, searched)) >= 0:
-            limit = limit or _cut_point(kept[:end])
-            yield parse_change(bytes(kept[: limit or end]), complete=not limit)
+            yield kept[:end]
             del kept[: end + len(fence)]
-            searched = limit = 0
-        if limit := limit or _cut_point(kept[: -len(fence)] if len(kept) > MAX_PATCH_BYTES else kept):
-            del kept[limit : -len(fence)]
-        searched = max(limit, len(kept) - len(fence), 0)
+            searched = 0
+        cut = _find_cut(kept)
+        if cut:
+            # One byte past the cut shows that there was more. The last bytes may be the start of a fence.
+            del kept[cut + 1 : -len(fence)]
+        searched = max(len(kept) - len(fence), 0)
 
 
-def _cut_point(output: bytearray) -> int:
-    """Where to stop keeping an overlong patch, or 0. The list of paths before it is always kept whole."""
-    if len(output) <= MAX_PATCH_BYTES or (patch_start := output.find(b"\0\0")) < 0:
+def _parse_up_to_cut(output: bytearray) -> Change:
+    cut = _find_cut(output)
+    if cut:
+        return parse_change(bytes(output[:cut]), complete=False)
+    return parse_change(bytes(output))
+
+
+def _find_cut(output: bytearray) -> int:
+    """Return where to stop keeping an overlong patch, or 0. The list of paths before it is always kept whole."""
+    if len(output) <= MAX_PATCH_BYTES:
         return 0
-    limit = patch_start + MAX_PATCH_BYTES
-    return limit if len(output) > limit else 0
+    patch_start = output.find(END_OF_LISTING)
+    if patch_start < 0 or len(output) <= patch_start + MAX_PATCH_BYTES:
+        return 0
+    return patch_start + MAX_PATCH_BYTES

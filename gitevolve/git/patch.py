@@ -1,75 +1,155 @@
-"""From the output of `--raw -z --patch` to a Change."""
+"""Asking git for a patch, and turning its output into a Change."""
 
 import re
+from pathlib import Path
+from typing import NamedTuple
 
-from gitevolve.git.change import MAX_CHANGE_LINES, MAX_FILE_LINES, MAX_LINE_LENGTH, Change, Edit, FileChange
+from gitevolve.git.change import MAX_CHANGE_LINES, MAX_FILE_LINES, MAX_LINE_LENGTH, Change, Edit, FileChange, Limits
+from gitevolve.git.listing import Entry, parse_listing
 
 CONTEXT_LINES = 3
+# A definition in a language with braces: shallow, and not a statement that merely has the same shape.
+BRACES_HEADING = (
+    "!^[ \t]*(if|for|while|switch|catch|else|do|try|return|new|throw|await)[ (]\n"
+    "^((export|function|class|const|let|var|interface|enum|async|public|func|def)[ \t].*)$\n"
+    "^[ \t]{1,4}([A-Za-z_][^=;(.]*\\([^;]*(\\{|\\(|,))[ \t]*$"
+)
+# Git's own Python pattern takes any depth, and so picks up the examples in docstrings.
+PYTHON_HEADING = "^[ \t]{0,4}((class|(async +)?def) .*)$"
+SETTINGS = (
+    *("-c", f"diff.gitevolve-python.xfuncname={PYTHON_HEADING}"),
+    *("-c", f"core.attributesFile={Path(__file__).with_name('headings.attributes')}"),
+    *("-c", f"diff.gitevolve-braces.xfuncname={BRACES_HEADING}"),
+    *("-c", "diff.suppressBlankEmpty=false"),
+    # Over a long history git would otherwise keep whole packs mapped.
+    *("-c", "core.packedGitLimit=128m", "-c", "core.packedGitWindowSize=16m"),
+)
+# Only plumbing commands take these: the user's colour, prefix and external diff settings do not reach them.
+LISTING_FORMAT = ("-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
+FORMAT = (*LISTING_FORMAT, "--patch", f"-U{CONTEXT_LINES}", "-M")
+# The end of the last path, and one more NUL before the patch.
+END_OF_LISTING = b"\0\0"
+
 # Every line of a hunk starts with its sign, so no content can pass for a header or end a run early.
 HUNK_HEADER = re.compile(r"\n@@ -(\d+)\S* \+(\d+)\S* @@(.*)")
 CHANGED_RUN = re.compile(r"(?=\n[-+])((?:\n-.*)*+)((?:\n\+.*)*+)")
+NO_NEWLINE_MARK = "\n\\ No newline at end of file"
+# Against the limit on lines, this many bytes count as a line: what reads the edits pays by the character.
+BYTES_A_LINE = 200
 
 
-def parse_change(output: bytes, complete: bool = True) -> Change:
-    """`complete` is false when the patch was cut off. Paths come from the raw part, where git quotes nothing."""
-    entries, patch = _raw_entries(output)
+class FilePatch(NamedTuple):
+    entry: Entry
+    # With a newline before each line and none at the end.
+    hunks: bytes
+    binary: bool
+    # Whether git's output for this file was read to its end.
+    complete: bool
+
+
+def parse_change(output: bytes, complete: bool = True, limits: Limits | None = None) -> Change:
+    """Return the change in git's output for FORMAT. `complete` is false when the output was cut off."""
+    # Paths come from the listing, where git quotes nothing.
+    listing, separator, patch = output.partition(END_OF_LISTING)
+    entries = parse_listing(listing + separator[:1])
+    patches = _split_by_file(entries, patch, complete)
+    if limits:
+        allowances = _share_lines(patches, limits.file_lines, limits.lines)
+    else:
+        allowances = _share_lines(patches, MAX_FILE_LINES, MAX_CHANGE_LINES)
+    return Change([_read_file(patch, allowed) for patch, allowed in zip(patches, allowances, strict=True)])
+
+
+def _split_by_file(entries: list[Entry], patch: bytes, complete: bool) -> list[FilePatch]:
     sections = (b"\n" + patch).split(b"\ndiff --git ")[1:]
-    room, position, files = MAX_CHANGE_LINES, 0, []
-    for path, old_path, status, *modes_and_blobs in entries:
+    patches = []
+    end = 0
+    for entry in entries:
+        start = end
         # A file that turns into a symlink is written as a deletion and an addition.
-        span = 2 if status == "T" else 1
-        own, position = sections[position : position + span], position + span
-        hunks, whole = b"".join(map(_hunks, own)), complete or position < len(sections)
+        end += 2 if entry.status == "T" else 1
+        own = sections[start:end]
+        hunks = b"".join(map(_cut_off_header, own))
         binary = not hunks and any(b"\nBinary files " in section for section in own)
-        allowed, length = min(room, MAX_FILE_LINES), hunks.count(b"\n")
-        edits = _edits(b"\n".join(hunks.split(b"\n", allowed + 1)[:-1]) if length > allowed else hunks)
-        room -= min(allowed, length)
-        old_mode, new_mode, old_blob, new_blob = modes_and_blobs
-        rest = (binary, length > allowed or not whole, hunks if whole and not binary else None)
-        files.append(FileChange(path, old_path, status, edits, old_mode, new_mode, old_blob, new_blob, *rest))
-    return Change(files)
+        patches.append(FilePatch(entry, hunks, binary, complete or end < len(sections)))
+    return patches
 
 
-def _raw_entries(output: bytes) -> tuple[list[list[str]], bytes]:
-    entries, start = [], 0
-    while output.startswith(b":", start):
-        end = output.index(b"\0", start)
-        *modes_and_blobs, status = output[start + 1 : end].decode().split()
-        paths = []
-        for _ in range(2 if status[0] in "RC" else 1):
-            start, end = end + 1, output.index(b"\0", end + 1)
-            paths.append(output[start:end].decode(errors="backslashreplace"))
-        start = end + 1
-        entries.append([paths[-1], paths[0], status[0], *modes_and_blobs])
-    return entries, output[start + 1 :]
-
-
-def _hunks(section: bytes) -> bytes:
-    """With a newline before each line and none at the end."""
+def _cut_off_header(section: bytes) -> bytes:
     start = section.find(b"\n@@ -")
-    return b"" if start < 0 else section[start:].removesuffix(b"\n")
+    if start < 0:
+        return b""
+    return section[start:].removesuffix(b"\n")
 
 
-def _edits(hunks: bytes) -> list[Edit]:
-    """Whole runs of lines are cut at once, which takes half the time of a library that visits each line."""
+def _share_lines(patches: list[FilePatch], file_lines: int, room: int) -> list[int]:
+    """Return how many lines of each patch to read. Short ones are served first, so that long ones hide nothing."""
+    lengths = [patch.hunks.count(b"\n") for patch in patches]
+    allowances = [0] * len(patches)
+    for number in sorted(range(len(patches)), key=lambda number: len(patches[number].hunks)):
+        average_length = len(patches[number].hunks) // max(lengths[number], 1)
+        cost_of_a_line = max(1, min(average_length, MAX_LINE_LENGTH) // BYTES_A_LINE)
+        allowances[number] = min(lengths[number], file_lines, room // cost_of_a_line)
+        room -= allowances[number] * cost_of_a_line
+    return allowances
+
+
+def _read_file(patch: FilePatch, allowed_lines: int) -> FileChange:
+    truncated = not patch.complete or patch.hunks.count(b"\n") > allowed_lines
+    whole_hunks = patch.hunks if patch.complete and not patch.binary else None
+    file = patch.entry.without_lines(patch.binary, truncated, whole_hunks)
+    hunks = _keep_whole_edits(patch, allowed_lines) if truncated else patch.hunks
+    file.edits.extend(_parse_edits(hunks))
+    return file
+
+
+def _keep_whole_edits(patch: FilePatch, allowed_lines: int) -> bytes:
+    """Return the start of a patch. Half an edit would read as lines that were only removed."""
+    if patch.entry.status == "T":
+        return b""
+    # The last piece is the rest of the patch, or a line that may itself be cut.
+    lines = patch.hunks.split(b"\n", allowed_lines + 1)[:-1]
+    # A file that is added or deleted has only one side, so its first lines mislead nobody.
+    if patch.entry.status not in "AD":
+        while lines and lines[-1].startswith((b"-", b"+", b"\\")):
+            lines.pop()
+    return b"\n".join(lines)
+
+
+def _parse_edits(hunks: bytes) -> list[Edit]:
     # Lines end at LF alone: a lone CR or a form feed is content.
-    text = hunks.decode(errors="backslashreplace").replace("\n\\ No newline at end of file", "")
+    text = hunks.decode(errors="backslashreplace").replace(NO_NEWLINE_MARK, "")
     if "\r" in text:
         text = text.replace("\r\n", "\n").removesuffix("\r")
-    headers, edits = HUNK_HEADER.split(text), []
-    for old_start, new_start, heading, body in zip(*(headers[field::4] for field in range(1, 5)), strict=True):
-        first, *runs = CHANGED_RUN.split(body)
-        old_line, new_line, unchanged = int(old_start), int(new_start), _lines(first, " ")
-        for start in range(0, len(runs), 3):
-            removed, added, following = map(_lines, runs[start : start + 3], "-+ ")
-            old_line, new_line = old_line + len(unchanged), new_line + len(unchanged)
-            around = (unchanged[-CONTEXT_LINES:], following[:CONTEXT_LINES])
-            edits.append(Edit(old_line, new_line, removed, added, *around, heading.strip()))
-            old_line, new_line, unchanged = old_line + len(removed), new_line + len(added), following
+    pieces = HUNK_HEADER.split(text)
+    edits = []
+    for start in range(1, len(pieces), 4):
+        old_line, new_line, heading, body = pieces[start : start + 4]
+        edits += _parse_hunk(int(old_line), int(new_line), heading.strip(), body)
     return edits
 
 
-def _lines(run: str, sign: str) -> list[str]:
+def _parse_hunk(old_line: int, new_line: int, heading: str, body: str) -> list[Edit]:
+    """Whole runs of lines are cut at once, which takes half the time of a library that visits each line."""
+    first, *runs = CHANGED_RUN.split(body)
+    before = _split_run(first, " ")
+    edits = []
+    for start in range(0, len(runs), 3):
+        removed = _split_run(runs[start], "-")
+        added = _split_run(runs[start + 1], "+")
+        after = _split_run(runs[start + 2], " ")
+        old_line += len(before)
+        new_line += len(before)
+        edits.append(Edit(old_line, new_line, removed, added, before[-CONTEXT_LINES:], after[:CONTEXT_LINES], heading))
+        old_line += len(removed)
+        new_line += len(added)
+        before = after
+    return edits
+
+
+def _split_run(run: str, sign: str) -> list[str]:
+    """Return the lines of a run without their sign, each cut to MAX_LINE_LENGTH."""
     lines = run.split(f"\n{sign}")[1:]
-    is_short = len(run) <= MAX_LINE_LENGTH or max(map(len, lines), default=0) <= MAX_LINE_LENGTH
-    return lines if is_short else [line[:MAX_LINE_LENGTH] for line in lines]
+    if len(run) <= MAX_LINE_LENGTH or max(map(len, lines), default=0) <= MAX_LINE_LENGTH:
+        return lines
+    return [line[:MAX_LINE_LENGTH] for line in lines]

@@ -53,7 +53,6 @@ class Repo:
             self._env["GIT_DIR"] = str(git_dir)
             if not bare:
                 self._env["GIT_WORK_TREE"] = str(root)
-        register_git_dir(common_dir, self._read_sharing)
 
     @cached_property
     def config(self) -> Config:
@@ -121,7 +120,7 @@ class Repo:
                 return spelling.relative_to(self.root).as_posix()
         raise EvolveError(f"{typed} is outside the repository")
 
-    def _read_sharing(self) -> str | None:
+    def read_sharing(self) -> str | None:
         """Return the value of core.sharedRepository."""
         value = self.ask("config", "core.sharedRepository")
         if value == "":
@@ -160,7 +159,10 @@ def open_repo(folder: Path | None = None) -> Repo:
             raise EvolveError("not in a git repository", "run this inside one, or start one with `git init`")
         raise GitError(question, done.stderr)
     git_dir, common_dir, *top = answers
-    return Repo(top[0] if top else git_dir, git_dir, common_dir, bare=not top)
+    repo = Repo(top[0] if top else git_dir, git_dir, common_dir, bare=not top)
+    # Not for every Repo: that of a temporary worktree may be gone by the time the setting is wanted.
+    register_git_dir(common_dir, repo.read_sharing)
+    return repo
 
 
 def _as_text(output: bytes) -> str:

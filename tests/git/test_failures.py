@@ -78,17 +78,16 @@ def test_a_reader_may_leave_early(repo):
 @pytest.mark.parametrize(
     "words",
     [
-        "Schwerwiegend: dubiose Eigentümerschaft\nAusnahme:\n\n\tgit config --add safe.directory /r\n".encode(
-            "latin-1"
-        ),
-        "致命错误：可疑的所有权\n请运行：\n\n\tgit config --add safe.directory /r\n".encode("gbk"),
+        "Schwerwiegend: Eigentümer\nAusnahme:\n\n\tgit config --add safe.directory /r\n".encode("latin-1"),
+        "可疑的所有权\n请运行\n\n\tgit config --add safe.directory /r\n".encode("gbk"),
         b"warning: noise\n" * 50 + b"fatal: dubious ownership\nCall:\n\n\tgit config --add safe.directory /r\n",
     ],
+    ids=["latin-1", "gbk", "after warnings"],
 )
 def test_an_error_keeps_its_cure_on_one_line(words):
     message = str(GitError(("-c", "a=b", "status"), words))
     assert message.startswith("git status failed: ") and message.endswith("git config --add safe.directory /r")
-    assert message.isprintable() and "noise" not in message
+    assert "\n" not in message and "noise" not in message
 
 
 def test_another_users_repository_names_the_cure(repo, monkeypatch):

@@ -95,10 +95,12 @@ def after_edit(repo: Repo, index: Index | None, talk: Conversation, paths: Seque
     from gitevolve.git.edits import uncommitted_edits
 
     change = uncommitted_edits(repo, paths)
-    if not change.files:
+    if not change.files and not change.truncated:
         return []
-    warnings = guard(repo, index, change) if repo.config["guard.enabled"] else []
-    return [_warned(repo, talk, warnings), _signals(repo, talk, change), new_rules(repo, index, talk, paths=paths)]
+    parts = []
+    if repo.config["guard.enabled"]:
+        parts += [_warned(repo, talk, guard(repo, index, change)), _say_unread(talk, change)]
+    return [*parts, _signals(repo, talk, change), new_rules(repo, index, talk, paths=paths)]
 
 
 def looks_failed(output: str) -> bool:
@@ -150,6 +152,14 @@ def _warned(repo: Repo, talk: Conversation, warnings: "list[GuardWarning]") -> s
     # Without the last line, which tells how to overrule the warning: that is for the user to decide.
     lines = [line for warning in shown for line in warning.lines[:-1]]
     return _quotation("gitevolve warning: this edit goes against the repository's memory.", lines, HEED)
+
+
+def _say_unread(talk: Conversation, change: "Change") -> str:
+    """Return a line on what the guard could not check, once in a conversation."""
+    note = change.unread_note
+    if not note or not talk.unsaid([f"unread {note}"]):
+        return ""
+    return f"gitevolve: this edit is too large to check whole: {note}."
 
 
 def _signals(repo: Repo, talk: Conversation, change: "Change") -> str:
