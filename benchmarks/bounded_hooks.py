@@ -135,7 +135,7 @@ def measure_edit(clone: Path, files: Files) -> Cost:
     """Cost the agents' hook, after one patch to all of these files."""
     write_files(clone, files.items())
     patch = "".join(f"*** Update File: {name}\n" for name in files)
-    event = {"hook_event_name": "PostToolUse", "session_id": str(len(files)), "cwd": str(clone)}
+    event = {"hook_event_name": "PostToolUse", "session_id": os.urandom(4).hex(), "cwd": str(clone)}
     event |= {"tool_name": "apply_patch", "tool_input": {"command": f"*** Begin Patch\n{patch}*** End Patch\n"}}
     return measure(clone, "git-evolve", "agent-hook", "codex", stdin=json.dumps(event))
 
