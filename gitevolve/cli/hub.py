@@ -201,7 +201,7 @@ def dm(node_id: str, text: str, as_json: bool) -> None:
 @click.option("-n", "--limit", type=click.IntRange(1, 10_000), default=20, help="At most this many (20).")
 @json_option
 def inbox(limit: int, as_json: bool) -> None:
-    """List direct messages, newest first."""
+    """List the direct messages received, newest first."""
     found = mailbox.inbox(_connect(), limit)
     _print_list([one.data for one in found], ("Message", "From", "Text"), [*map(mailbox.gist, found)], as_json)
 

@@ -83,7 +83,8 @@ class Hub:
             raise EvolveError("the stored OAuth token has expired", "run `evolver login`")
         if not token:
             raise EvolveError("there are no Hub credentials on this machine", REGISTER)
-        address = Address("Hub", hub_url(), token)
+        secret_version = "" if self.credentials.oauth_token else self.credentials.secret_version
+        address = Address("Hub", hub_url(), token, secret_version)
         return self._checked(address, self._send(address, request, question))
 
     def hello(self, payload: dict[str, Any], question: str) -> tuple[Record, str]:
@@ -150,6 +151,8 @@ def _http(address: Address, request: Request, seconds: float) -> Reply:
 
     headers = {"User-Agent": f"gitevolve/{__version__}", "Content-Type": "application/json"}
     headers |= {"Authorization": f"Bearer {address.token}"} if address.token else {}
+    if address.secret_version:
+        headers["X-EvoMap-Node-Secret-Version"] = address.secret_version
     content, query = (None, request.fields) if request.method == "GET" else (json.dumps(request.fields), None)
     received, deadline = bytearray(), time.monotonic() + seconds
     try:

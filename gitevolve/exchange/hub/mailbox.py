@@ -10,6 +10,7 @@ from gitevolve.exchange.records import Record
 from gitevolve.memory.redact import redact
 
 PAGE_SIZE = 100
+MAX_MESSAGES_READ = 10_000
 MAX_MESSAGE_LENGTH = 8_000
 
 
@@ -55,16 +56,25 @@ def send_message(hub: Hub, recipient: str, text: str) -> Record:
 
 
 def inbox(hub: Hub, limit: int) -> list[Record]:
-    """Newest first."""
+    """Return the direct messages that this node has received, newest first."""
     if not hub.proxy_status:
-        return listed(hub.direct(Request("GET", "/a2a/dm/inbox", {"node_id": hub.node_id})), "messages")[:limit]
-    messages: list[Record] = []
-    while size := min(PAGE_SIZE, limit - len(messages)):
-        reply = hub.via_proxy(Request("GET", "/dm/list", {"limit": size, "offset": len(messages)}))
-        messages += (page := listed(reply, "messages")[:size])
-        if len(page) < size:
+        reply = hub.direct(Request("GET", "/a2a/dm/inbox", {"node_id": hub.node_id}))
+        return _keep_inbound(listed(reply, "messages"))[:limit]
+    # The Proxy lists what was sent along with what was received.
+    received: list[Record] = []
+    for offset in range(0, MAX_MESSAGES_READ, PAGE_SIZE):
+        reply = hub.via_proxy(Request("GET", "/dm/list", {"limit": PAGE_SIZE, "offset": offset}))
+        page = listed(reply, "messages")
+        received += _keep_inbound(page)
+        if len(received) >= limit or len(page) < PAGE_SIZE:
             break
-    return messages
+    else:
+        hub.notify(f"Only the newest {MAX_MESSAGES_READ:,} messages were read.")
+    return received[:limit]
+
+
+def _keep_inbound(messages: list[Record]) -> list[Record]:
+    return [message for message in messages if message.word("direction") != "outbound"]
 
 
 def gist(message: Record) -> tuple[str, str, str]:

@@ -52,6 +52,6 @@ def register(hub: Hub, name: str) -> dict[str, Any]:
     node_id = reply.plain("your_node_id") or hub.credentials.node_id
     if not all(re.fullmatch(r"[!-~]{1,500}", value) for value in (node_id, secret)):
         raise EvolveError("the Hub's reply has no usable node id and secret", "nothing was stored")
-    store_node(node_id, secret)
+    store_node(node_id, secret, reply.plain("node_secret_version"))
     claim = {key: reply.plain(key)[:500] for key in ("claim_code", "claim_url")}
     return {"node_id": node_id, "stored_in": str(folder), **claim}
