@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from gitevolve.git.objects import read_blobs
 from gitevolve.git.repo import Repo
+from gitevolve.memory.history import BranchHistory
 from gitevolve.memory.index import Index
 from gitevolve.memory.lessons import ACTIVE, RETIRED, Lesson, lessons
 from gitevolve.memory.lines import names_of
@@ -13,8 +14,8 @@ MAX_PATHS_ASKED = 100
 
 
 def current_lessons(repo: Repo, index: Index) -> list[Lesson]:
-    """Those worth showing today, newest first."""
-    active = (lesson for lesson in lessons(index) if lesson.state == ACTIVE)
+    """Return those worth showing today on the current branch, newest first."""
+    active = (lesson for lesson in lessons(index, BranchHistory(repo, index)) if lesson.state == ACTIVE)
     return [lesson for lesson in checked(repo, index, active) if lesson.state == ACTIVE]
 
 

@@ -1,4 +1,4 @@
-"""`lessons`, `remember` and `forget`."""
+"""`lessons`, `remember`, `forget` and `restore`."""
 
 import click
 
@@ -6,9 +6,11 @@ from gitevolve.advise.pages import lesson_fields, patterns_page
 from gitevolve.advise.relevance import checked, current_lessons
 from gitevolve.cli.opening import memory_to_read, memory_to_write
 from gitevolve.cli.output import emit, fields, json_option, say, warn
+from gitevolve.core.errors import EvolveError
 from gitevolve.core.patterns import matches, translate
 from gitevolve.core.text import counted, one_line
 from gitevolve.learn import lessons as recording
+from gitevolve.memory.history import BranchHistory
 from gitevolve.memory.lessons import ACTIVE, FORGOTTEN, Lesson
 from gitevolve.memory.lessons import lessons as every_lesson
 from gitevolve.memory.lookup import find_lesson
@@ -18,17 +20,23 @@ SHOWN_BY_DEFAULT = 20
 
 @click.command()
 @click.option("--all", "everything", is_flag=True, help="Every lesson, with the retired and superseded ones.")
+@click.option("--forgotten", is_flag=True, help="Only the forgotten ones, which `restore` brings back.")
 @click.option("-n", "--limit", type=click.IntRange(1), help=f"At most this many; plain text shows {SHOWN_BY_DEFAULT}.")
 @click.option("--path", "paths", multiple=True, metavar="PATH", help="About this file, folder or pattern.")
 @click.option("--markdown", is_flag=True, help="Print the project's patterns as a page.")
 @json_option
-def lessons(everything: bool, limit: int | None, paths: tuple[str, ...], markdown: bool, as_json: bool) -> None:
-    """List the lessons that still apply, newest first."""
+def lessons(
+    everything: bool, forgotten: bool, limit: int | None, paths: tuple[str, ...], markdown: bool, as_json: bool
+) -> None:
+    """List the lessons that apply on this branch, newest first."""
     with memory_to_read() as memory:
         repo, index = memory.repo, memory.index
-        found = checked(repo, index, every_lesson(index)) if everything else current_lessons(repo, index)
+        if everything or forgotten:
+            found = checked(repo, index, every_lesson(index, BranchHistory(repo, index)))
+        else:
+            found = current_lessons(repo, index)
         patterns = translate(path for path in map(repo.path_in_repo, paths) if path != ".")
-    found = [lesson for lesson in found if lesson.state != FORGOTTEN]
+    found = [lesson for lesson in found if (lesson.state == FORGOTTEN) == forgotten]
     if patterns:
         found = [lesson for lesson in found if any(matches(patterns, path) for path in lesson.event["paths"])]
     if as_json:
@@ -73,6 +81,28 @@ def forget(lesson_id: str, purge: bool, as_json: bool) -> None:
         recording.forget(memory, lesson)
     forgotten = lesson._replace(state=FORGOTTEN)
     emit(forgotten.as_json()) if as_json else say(f"Forgot {lesson.id[:8]}: {lesson.title}")
+
+
+@click.command()
+@click.argument("lesson_id", metavar="ID")
+@json_option
+def restore(lesson_id: str, as_json: bool) -> None:
+    """Bring back a forgotten or retired lesson, and its warnings.
+
+    `lessons --forgotten` and `lessons --all` list them. A commit stands for its lesson.
+    """
+    with memory_to_read() as memory:
+        before = find_lesson(memory, lesson_id)
+        (lesson,) = checked(memory.repo, memory.index, [recording.restore(memory, before)])
+    if lesson.state != ACTIVE:
+        cause = f"lesson {lesson.id[:8]} is still {lesson.state}, because {lesson.why}"
+        raise EvolveError(cause, "to keep its advice all the same, use `git evolve remember`")
+    if as_json:
+        emit(lesson.as_json())
+    elif before.state == ACTIVE:
+        say(f"{lesson.id[:8]} is active on this branch already: {lesson.title}")
+    else:
+        say(f"Restored {lesson.id[:8]}: {lesson.title}")
 
 
 def print_lesson(lesson: Lesson) -> None:

@@ -30,7 +30,13 @@ SECTIONS = {
         "context": "context",
         "report": "report",
     },
-    "Teach and tidy": {"solidify": "rollback", "run": "run", "distill": "distill", "forget": "lessons"},
+    "Teach and tidy": {
+        "solidify": "rollback",
+        "run": "run",
+        "distill": "distill",
+        "forget": "lessons",
+        "restore": "lessons",
+    },
     "Evolve lessons into rules": {
         "stats": "proposals",
         "analyze": "proposals",

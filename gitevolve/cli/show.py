@@ -9,6 +9,7 @@ from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, fields, json_option, say
 from gitevolve.cli.proposals import show_proposal
 from gitevolve.core.text import one_line
+from gitevolve.memory.history import BranchHistory
 from gitevolve.memory.lessons import FORGOTTEN, Lesson, lessons_from
 from gitevolve.memory.lookup import find
 from gitevolve.memory.outcomes import Outcome, verdict_words
@@ -26,7 +27,11 @@ def show(name: str, as_json: bool) -> None:
             return
         thing, index = find(memory, name), memory.index
         outcome = thing.source if isinstance(thing, Lesson) else thing
-        own = [thing] if isinstance(thing, Lesson) else [x for x in lessons_from(index, thing) if x.state != FORGOTTEN]
+        if isinstance(thing, Lesson):
+            own = [thing]
+        else:
+            every = lessons_from(index, thing, BranchHistory(memory.repo, index))
+            own = [lesson for lesson in every if lesson.state != FORGOTTEN]
         lessons, steps = checked(memory.repo, index, own), chain(index, outcome) if outcome else []
     if as_json:
         record = (

@@ -16,6 +16,7 @@ from gitevolve.git.commits import find_commits
 from gitevolve.git.diffs import commit_changes
 from gitevolve.git.repo import Repo
 from gitevolve.memory.evidence import EVIDENCE
+from gitevolve.memory.history import BranchHistory
 from gitevolve.memory.lessons import ACTIVE, Lesson, lessons_from
 from gitevolve.memory.lookup import find
 from gitevolve.memory.outcomes import Outcome, verdict_words
@@ -68,7 +69,8 @@ def bundle(memory: Memory, name: str, validation: Sequence[str] = ()) -> list[As
 def _lesson_and_outcome(memory: Memory, name: str) -> tuple[Lesson | None, Outcome | None]:
     found = find(memory, name)
     if isinstance(found, Outcome):
-        return next((one for one in lessons_from(memory.index, found) if one.state == ACTIVE), None), found
+        own = lessons_from(memory.index, found, BranchHistory(memory.repo, memory.index))
+        return next((one for one in own if one.state == ACTIVE), None), found
     if found.state != ACTIVE:
         raise EvolveError(
             f"the lesson {found.id[:8]} no longer holds: {found.why}", "choose one from `git evolve lessons`"

@@ -11,7 +11,18 @@ from gitevolve.learn.relations import Relations
 from gitevolve.learn.study import Study
 from gitevolve.memory.events import content_id, lesson_event, link_event, new_event, timestamp
 from gitevolve.memory.evidence import Event, latest, next_revision
-from gitevolve.memory.lessons import ACTIVE, FORGOTTEN, SUPERSEDED, Lesson, lesson_of, lessons_from, revisions_of
+from gitevolve.memory.history import BranchHistory
+from gitevolve.memory.lessons import (
+    ACTIVE,
+    FORGOTTEN,
+    RETIRED,
+    SUPERSEDED,
+    Lesson,
+    lesson_of,
+    lessons_from,
+    restoration_of,
+    revisions_of,
+)
 from gitevolve.memory.outcomes import outcome_of
 from gitevolve.memory.redact import redact
 from gitevolve.memory.store import Memory
@@ -35,6 +46,7 @@ def record_lesson(memory: Memory, one: Study, relations: Relations) -> bool:
     lesson_id = commit_lesson_id(one.diff_hash, commit)
     revisions = revisions_of(memory.index, lesson_id)
     fields: Event = text._asdict() | {"commit": commit.sha, "revision": next_revision(revisions)}
+    fields |= restoration_of(revisions)
     event = lesson_event(lesson_id, one.found.kind, fields.pop("title"), commit.time, **fields)
     if revisions and (worded := latest(revisions))["wording"] != "plain" and _same_note(memory, worded, one):
         event = worded | {key: event[key] for key in ("commit", "revision", "timestamp")}
@@ -74,13 +86,13 @@ def remember(
     lesson_id = content_id(origin, one_line(words, MAX_TEXT_LENGTH), scope, sorted(set(avoid)))
     fields: Event = {"remedy": "" if words == title else words, "paths": scope, "avoid": sorted(set(avoid))}
     with memory.writing():
-        known = lesson_of(memory.index, lesson_id)
+        history = BranchHistory(memory.repo, memory.index)
+        known = lesson_of(memory.index, lesson_id, history=history)
         if not known:
             memory.record(lesson_event(lesson_id, origin, title, **fields))
-        elif known.state == FORGOTTEN:
-            restored = next_revision([e for e in memory.index.about(lesson_id) if e["type"] == "tombstone"])
-            memory.record(known.event | {"revision": known.event["revision"] + 1, "restored": restored})
-        if lesson := lesson_of(memory.index, lesson_id):
+        elif known.state in (FORGOTTEN, RETIRED):
+            _record_restoration(memory, known)
+        if lesson := lesson_of(memory.index, lesson_id, history=history):
             return lesson
     raise EvolveError("this text was purged from memory", "word it differently")
 
@@ -88,6 +100,23 @@ def remember(
 def forget(memory: Memory, lesson: Lesson) -> None:
     if lesson.state != FORGOTTEN:
         memory.record(_tombstone(lesson.event))
+
+
+def restore(memory: Memory, lesson: Lesson) -> Lesson:
+    """Undo the forgetting of a lesson, set aside the commits that retire it, and return it as it then stands."""
+    if lesson.state == FORGOTTEN or lesson.retired_by:
+        _record_restoration(memory, lesson)
+    history = BranchHistory(memory.repo, memory.index)
+    return lesson_of(memory.index, lesson.id, history=history) or lesson
+
+
+def _record_restoration(memory: Memory, lesson: Lesson) -> None:
+    """Write a new revision. A release that does not know `overrules` reads the rest of it as usual."""
+    tombstones = [event for event in memory.index.about(lesson.id) if event["type"] == "tombstone"]
+    fields: Event = {"revision": lesson.event["revision"] + 1, "restored": next_revision(tombstones)}
+    if lesson.retired_by:
+        fields["overrules"] = sorted({*lesson.event.get("overrules", []), *lesson.retired_by})
+    memory.record(lesson.event | fields)
 
 
 def _tombstone(lesson: Event) -> Event:

@@ -47,6 +47,7 @@ SHAPES: dict[str, dict[str, Any]] = {
         **dict.fromkeys(("paths", "symbols", "tests", "quote", "avoid"), TEXTS),
         "revision": int,
         "restored?": int,
+        "overrules?": TEXTS,
         "earlier?": TEXTS,
         "weight?": (float, int),
     },

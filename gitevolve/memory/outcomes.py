@@ -8,6 +8,8 @@ from gitevolve.memory.evidence import EVIDENCE, FAILURES, Event, latest
 from gitevolve.memory.index import Index
 
 SAME_CHANGE = ("rewrites", "duplicate_of")
+# The id of work that was never committed is shorter.
+COMMIT_ID_LENGTH = 40
 
 
 class Outcome(NamedTuple):
@@ -138,6 +140,16 @@ def reverts_in_force(index: Index, outcome: Outcome) -> list[Event]:
     """Reverts of this change that have not themselves been reverted."""
     reverts = standing(index, outcome.links_in("reverts"))
     return [link for link in reverts if not standing(index, _links(_same_change(index, link["commit"]), "reverts"))]
+
+
+def carriers_of(index: Index, key: str) -> list[str]:
+    """Return every commit that has carried a change, starting with `key` if that is one."""
+    return [name for name in _same_change(index, key) if len(name) >= COMMIT_ID_LENGTH]
+
+
+def links_to(index: Index, key: str, rel: str) -> list[Event]:
+    """Return the links of one kind from other changes to this one, which need not have an outcome."""
+    return _links(_same_change(index, key), rel)
 
 
 def reading_of(key: str, about: list[Event]) -> Event | None:

@@ -13,6 +13,7 @@ from gitevolve.git.repo import Repo
 from gitevolve.library.folder import has_history
 from gitevolve.library.promoted import promoted_rules
 from gitevolve.library.rules import PROTECTED_LEVELS, Rule
+from gitevolve.memory.history import BranchHistory
 from gitevolve.memory.index import Index
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of
 
@@ -69,7 +70,8 @@ def lesson_entries(repo: Repo, index: Index, work: Surroundings) -> list[Entry]:
     # A commit that merely shares words with the query teaches nothing, and would take a rule's room.
     telling = [hit for hit in found if hit.lesson or (hit.outcome and hit.outcome.failed)]
     entries = [_of_hit(hit, RECALLED) for hit in telling[:MAX_RECALLED]]
-    standing = [lesson for one in index.column(STANDING_IDS) if (lesson := lesson_of(index, one))]
+    history = BranchHistory(repo, index)
+    standing = filter(None, (lesson_of(index, one, history=history) for one in index.column(STANDING_IDS)))
     entries += [_of_lesson(lesson, "standing") for lesson in standing if _applies(lesson, work)]
     entries += [] if query.strip() else [_of_hit(hit, "recent") for hit in recent(repo, index)]
     firsts: dict[str, Entry] = {}

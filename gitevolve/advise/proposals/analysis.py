@@ -20,6 +20,7 @@ from gitevolve.advise.proposals.replacements import Replacement, replacements
 from gitevolve.advise.proposals.reuse import Reuse, reuse
 from gitevolve.core.text import one_line
 from gitevolve.learn.catch_up import Progress, no_progress
+from gitevolve.memory.history import BranchHistory
 from gitevolve.memory.lessons import ACTIVE, lesson_of
 from gitevolve.memory.redact import redact
 from gitevolve.memory.store import Memory
@@ -58,7 +59,9 @@ def analyze(memory: Memory, least: Thresholds, progress: Progress = no_progress)
 def _is_unfounded(memory: Memory, proposal: Proposal, holding: set[str]) -> bool:
     if proposal.type == GUARD:
         return proposal.id not in holding
-    lesson = lesson_of(memory.index, proposal.lesson) if proposal.type == SKILL and proposal.lesson else None
+    lesson = None
+    if proposal.type == SKILL and proposal.lesson:
+        lesson = lesson_of(memory.index, proposal.lesson, history=BranchHistory(memory.repo, memory.index))
     return bool(lesson and lesson.state != ACTIVE)
 
 

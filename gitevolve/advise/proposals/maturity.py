@@ -9,6 +9,7 @@ from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted
 from gitevolve.library.promoted import promoted_rules
 from gitevolve.library.reading import read_library
+from gitevolve.memory.history import BranchHistory
 from gitevolve.memory.lessons import Lesson, lesson_of
 from gitevolve.memory.lookup import find_lesson
 from gitevolve.memory.store import Memory
@@ -53,7 +54,8 @@ def lesson_to_promote(memory: Memory, name: str) -> Lesson:
     proposal = find_proposal(memory.index, name)
     if proposal and proposal.status not in (ACCEPTED, APPLIED):
         raise EvolveError(f"proposal {proposal.id[:8]} is {proposal.status}", "only an accepted one can be promoted")
-    lesson = lesson_of(memory.index, proposal.lesson or "") if proposal else find_lesson(memory, name)
+    history = BranchHistory(memory.repo, memory.index)
+    lesson = lesson_of(memory.index, proposal.lesson or "", history=history) if proposal else find_lesson(memory, name)
     if not lesson:
         raise EvolveError(f"proposal {name} has no lesson behind it", "`git evolve promote` lists what can be promoted")
     return checked(memory.repo, memory.index, [lesson])[0]

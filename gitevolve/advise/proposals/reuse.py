@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from gitevolve.advise.relevance import checked
 from gitevolve.git.repo import Repo
+from gitevolve.memory.history import BranchHistory
 from gitevolve.memory.index import Index
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of
 from gitevolve.memory.outcomes import outcome_of
@@ -34,7 +35,9 @@ def reuse(repo: Repo, index: Index) -> list[Reuse]:
     for lesson_id, session in shown + cited:
         sessions[lesson_id].add(session)
     times_shown, times_cited = (Counter(lesson_id for lesson_id, _ in uses) for uses in (shown, cited))
-    lessons = checked(repo, index, filter(None, (lesson_of(index, lesson_id) for lesson_id in sessions)))
+    history = BranchHistory(repo, index)
+    known = filter(None, (lesson_of(index, lesson_id, history=history) for lesson_id in sessions))
+    lessons = checked(repo, index, known)
     found = [
         Reuse(lesson, times_shown[lesson.id], times_cited[lesson.id], len(sessions[lesson.id]))
         for lesson in lessons

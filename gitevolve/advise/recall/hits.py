@@ -12,6 +12,7 @@ from gitevolve.advise.relevance import checked
 from gitevolve.core.text import age, one_line
 from gitevolve.git.repo import Repo
 from gitevolve.memory.evidence import Event, seconds
+from gitevolve.memory.history import BranchHistory
 from gitevolve.memory.index import Index
 from gitevolve.memory.lessons import ACTIVE, SUPERSEDED, Lesson, lesson_of, lessons_from
 from gitevolve.memory.outcomes import Outcome, outcome_of, standing, verdict_words
@@ -65,9 +66,10 @@ def recall(
     asked = read_query(index, query)
     candidates = iter(ranked(index, asked.terms, list(dict.fromkeys([*paths, *asked.paths]))[:MAX_PATHS]))
     hits: dict[str, Hit] = {}
+    history = BranchHistory(repo, index)
     # Folding and checking against the tree cost far more than scoring, so only the leaders get them.
     while len(hits) < limit and (leaders := list(islice(candidates, 2 * limit + 4))):
-        for hit in _still_true(repo, index, [hit for key, one in leaders for hit in _hits(index, key, one)]):
+        for hit in _still_true(repo, index, [hit for key, one in leaders for hit in _hits(history, key, one)]):
             hits.setdefault(hit.id, hit)
     return sorted(hits.values(), key=lambda hit: -hit.score)[:limit]
 
@@ -76,12 +78,13 @@ def recent(repo: Repo, index: Index, limit: int = DEFAULT_LIMIT) -> list[Hit]:
     """The last week's failures, and its successes that have some evidence behind them; up to `limit` of each."""
     now = int(time.time())
     failures, successes = [], []
+    history = BranchHistory(repo, index)
     for outcome in _outcomes_since(index, now - RECENT_SECONDS):
         if outcome.failed:
-            failures.append(_recent_hit(index, outcome, "a recent failure"))
+            failures.append(_recent_hit(history, outcome, "a recent failure"))
         elif outcome.line["outcome"]["score"] >= RECENT_SCORE and not outcome.rewound:
             in_week = now - RECENT_SECONDS <= seconds(outcome.line) <= now + 60
-            successes += [_recent_hit(index, outcome, "a recent success")] if in_week else []
+            successes += [_recent_hit(history, outcome, "a recent success")] if in_week else []
     return [hit for hits in (failures, successes) for hit in _still_true(repo, index, hits[: 3 * limit])[:limit]]
 
 
@@ -93,12 +96,16 @@ def log_recall(repo: Repo, query: str, hits: Iterable[Hit], where: str, session:
         log_miss(repo.state_dir, query, session)
 
 
-def _hits(index: Index, key: str, candidate: Candidate) -> Iterator[Hit]:
+def _hits(history: BranchHistory, key: str, candidate: Candidate) -> Iterator[Hit]:
+    index = history.index
     words = sorted(candidate.terms, key=lambda term: -candidate.terms[term])[:5]
     reasons = {"matches": words, "touches": candidate.paths[:3]}
     why = "; ".join(f"{verb} {', '.join(items)}" for verb, items in reasons.items() if items)
     outcome = outcome_of(index, key)
-    lessons = lessons_from(index, outcome) if outcome else list(filter(None, [lesson_of(index, key)]))
+    if outcome:
+        lessons = lessons_from(index, outcome, history)
+    else:
+        lessons = list(filter(None, [lesson_of(index, key, history=history)]))
     for lesson in lessons:
         if lesson.state == ACTIVE:
             bonus = LESSON_BONUS + STRENGTH_BONUS * min(lesson.strength - 1, 5)
@@ -121,9 +128,10 @@ def _outcome_hit(outcome: Outcome, score: float, why: str) -> Hit:
     return Hit(line["id"], outcome.note, outcome.commit, round(score, 2), why, seconds(line), None, outcome)
 
 
-def _recent_hit(index: Index, outcome: Outcome, why: str) -> Hit:
+def _recent_hit(history: BranchHistory, outcome: Outcome, why: str) -> Hit:
+    index = history.index
     score = outcome.line["outcome"]["score"]
-    lesson = next((lesson for lesson in lessons_from(index, outcome) if lesson.state == ACTIVE), None)
+    lesson = next((lesson for lesson in lessons_from(index, outcome, history) if lesson.state == ACTIVE), None)
     if lesson:
         return _lesson_hit(lesson, score, why)
     reverts = standing(index, outcome.links_in("reverts"))
