@@ -1,13 +1,15 @@
-"""`git-evolve hook NAME ARGUMENTS`. Each hook imports only what it needs, and none fails on an error of its own."""
+"""`git-evolve hook NAME ARGUMENTS`. Each hook imports only what it needs, and only a binding check can fail."""
 
 import os
 import sys
 
-from gitevolve.core.errors import swallowing
+from gitevolve.core.errors import explained, log_error
+from gitevolve.core.text import one_line, printable
 from gitevolve.git.repo import Repo, open_repo
 
 WAKE_UPS = ("post-commit", "post-merge", "post-rewrite")
-NAMES = (*WAKE_UPS, "prepare-commit-msg", "commit-msg", "check", "worker")
+CHECKS = ("prepare-commit-msg", "commit-msg", "check")
+NAMES = (*WAKE_UPS, *CHECKS, "worker")
 # For a hook manager's entries, so that nothing is done or said twice where the shims are installed too.
 UNLESS_NATIVE = "--unless-native"
 
@@ -21,14 +23,37 @@ def run_git_hook(arguments: list[str]) -> int:
         return 0
     try:
         repo = open_repo()
-    except Exception:
+    except Exception as error:
         # With no repository there is no log to write to.
-        return 0
-    with swallowing(repo.state_dir, name):
+        return _report_failure(None, name, error)
+    try:
         if _waits_for_rebase(repo, name, rest) or (UNLESS_NATIVE in arguments and _left_to_shim(repo, name)):
             return 0
-        return _run(repo, name, rest)
-    return 0
+        return _run(repo, name, rest, managed=UNLESS_NATIVE in arguments)
+    except Exception as error:
+        log_error(repo.state_dir, name, error)
+        return _report_failure(repo, name, error)
+
+
+def _report_failure(repo: Repo | None, name: str, error: Exception) -> int:
+    """Return the exit code of a hook that failed. A check that could not run says so and, if binding, refuses."""
+    if os.environ.get("GITEVOLVE_DEBUG"):
+        sys.excepthook(type(error), error, error.__traceback__)
+    if name not in CHECKS:
+        return 0
+    refuses = name == "check" or (name == "commit-msg" and _is_blocking(repo))
+    heading = "commit refused. It could not be checked" if refuses else "not checked"
+    print(printable(f"evolve: {heading}: {one_line(str(explained(error)), 1000)}"), file=sys.stderr)
+    return 1 if refuses else 0
+
+
+def _is_blocking(repo: Repo | None) -> bool:
+    from gitevolve.advise.guard.staged import is_blocking
+    from gitevolve.hooks.advice import BLOCKED
+
+    if repo:
+        return is_blocking(repo)
+    return os.path.exists(os.path.join(os.environ.get("GIT_DIR", ".git"), BLOCKED))
 
 
 def _waits_for_rebase(repo: Repo, name: str, arguments: list[str]) -> bool:
@@ -44,7 +69,7 @@ def _left_to_shim(repo: Repo, name: str) -> bool:
     return is_served_natively(repo, name)
 
 
-def _run(repo: Repo, name: str, arguments: list[str]) -> int:
+def _run(repo: Repo, name: str, arguments: list[str], managed: bool) -> int:
     if name == "worker":
         from gitevolve.hooks.worker import run_worker
 
@@ -56,7 +81,8 @@ def _run(repo: Repo, name: str, arguments: list[str]) -> int:
     elif name == "prepare-commit-msg":
         from gitevolve.hooks.advice import prepare_commit_msg
 
-        prepare_commit_msg(repo, arguments)
+        # A shim from an earlier release ignores the exit code, and does not set this.
+        return prepare_commit_msg(repo, arguments, may_refuse=managed or "GITEVOLVE_MAY_REFUSE" in os.environ)
     else:
         from gitevolve.hooks.advice import commit_msg
 

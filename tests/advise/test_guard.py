@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from gitevolve.advise.guard.avoidance import holds
@@ -149,9 +152,11 @@ def test_a_deliberate_revert_is_left_alone(installed, fix):
     assert named(installed, {}, "HEAD") == []
 
 
-def test_amending_a_fix_does_not_undo_it(installed, fix):
-    installed.stage({PATH: CLIENT.replace("except TimeoutError", "except OSError")})
-    assert "evolve" not in installed.run("git", "commit", "--amend", "--no-edit").stderr
+@pytest.mark.parametrize("options", [["--no-edit"], ["-m", "Retry instead"]])
+def test_amending_a_fix_does_not_undo_it(installed, fix, options):
+    installed.write({".git/evolve/config.toml": "hooks.background = false\nguard.block = true\n"})
+    assert named(installed, {PATH: CLIENT, "retry.py": module("retry")}) == [("undoes_fix", fix)]
+    assert "evolve" not in installed.run("git", "commit", "--amend", *options).stderr
 
 
 def test_a_fix_on_another_branch_is_not_held_against_this_one(installed):
@@ -202,7 +207,10 @@ def test_blocking_refuses_until_acknowledged(installed, fix):
     installed.stage({PATH: CLIENT})
     refused = installed.run("git", "commit", "-q", "-m", "Tidy", code=1).stderr
     assert refused.count("undoes the fix") == 1 and installed.head() == fix
-    installed.run("sh", "-c", refused.rpartition("go ahead with: ")[2], env={"GIT_EDITOR": "true"})
+    assert "git commit" not in refused
+    option, kept = re.search(r"same command: (.*)\n  Your message is kept in (.*)", refused).groups()
+    assert Path(kept).read_text() == "Tidy\n"
+    installed.run("sh", "-c", f"git commit -m Tidy {option}")
     assert installed.git("log", "-1", "--format=%B") == f"Tidy\n\nEvolve-Ack: {fix[:10]}"
 
 

@@ -138,8 +138,8 @@ def test_the_off_switch(repo, spy):
     assert not spy.calls() and not queue(repo).files
 
 
-@pytest.mark.parametrize(("blocked", "code", "expected"), [(False, 1, 0), (True, 0, 0), (True, 1, 1), (True, 139, 0)])
-def test_only_a_refusal_at_commit_msg_fails_a_commit(repo, spy, blocked, code, expected):
+@pytest.mark.parametrize(("blocked", "code", "expected"), [(False, 1, 0), (True, 0, 0), (True, 1, 1), (True, 139, 1)])
+def test_only_a_binding_check_that_refuses_or_crashes_fails_a_commit(repo, spy, blocked, code, expected):
     repo.write({".git/evolve-blocked": ""} if blocked else {})
     repo.git("commit", "--allow-empty", "-m", "One", env={"CODE": str(code)}, code=expected)
     assert ("commit-msg" in spy.calls()) == blocked

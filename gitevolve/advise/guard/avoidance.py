@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import islice
 
 from gitevolve.advise.guard.warnings import BREAKS_RULE, GuardWarning
 from gitevolve.classify.comments import is_comment
@@ -10,7 +11,8 @@ from gitevolve.core.config import Config
 from gitevolve.core.patterns import Patterns, matches
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change
-from gitevolve.library.guards import guard_rules
+from gitevolve.git.repo import Repo
+from gitevolve.library.guards import GuardRule, guard_rules
 from gitevolve.memory.index import Index
 
 MAX_PLACES = 5
@@ -18,31 +20,42 @@ MAX_PLACES = 5
 UNSCOPED_EXEMPT = ("docs", "lock", "generated")
 
 
-def broken_rules(index: Index | None, change: Change, config: Config) -> list[GuardWarning]:
-    """A project's own lesson speaks before a library rule about the same text."""
+def broken_rules(repo: Repo, index: Index | None, change: Change, base: str | None) -> list[GuardWarning]:
+    """Return a warning for each place that adds text to avoid. `base` is the revision below the change."""
     added = "\n".join(line for file in change.files for line in file.added)
-    warnings: dict[tuple[str, str, int], GuardWarning] = {}
-    for lesson_id, text, scope in index.execute("SELECT lesson, text, scope FROM avoids").fetchall() if index else []:
-        if index and text in added and (said := _lesson_says(index, lesson_id, text)):
-            for path, line in _places(change, text, json.loads(scope), config):
-                warnings.setdefault((text, path, line), said._replace(path=path, line=line))
+    rules: list[tuple[str, Patterns, GuardWarning | None]] = []
+    if index:
+        for lesson_id, text, scope in _list_lesson_rules(index):
+            if text in added:
+                rules.append((text, scope, _describe_lesson(repo, index, base, lesson_id, text)))
     for rule in guard_rules():
-        for text in (text for text in rule.avoid if text in added):
-            what = f"this adds `{one_line(text)}`, which your library's rule {rule.id} ({rule.date}) says to avoid"
-            why = _reasons(rule.title, rule.rationale, rule.instead)
-            for path, line in _places(change, text, rule.scope, config):
-                warnings.setdefault(
-                    (text, path, line), GuardWarning(BREAKS_RULE, None, rule.id, path, line, what, why, rule.id)
-                )
+        rules += [(text, rule.scope, _describe_library_rule(rule, text)) for text in rule.avoid if text in added]
+    warnings: dict[tuple[str, str, int], GuardWarning] = {}
+    for text, scope, warning in rules:
+        if not warning:
+            continue
+        for path, line in islice(_find_places(change, text, scope, repo.config), MAX_PLACES):
+            # The first one speaks: a project's own lesson, before a library rule about the same text.
+            warnings.setdefault((text, path, line), warning._replace(path=path, line=line))
     return list(warnings.values())
 
 
+def list_scopes(index: Index | None) -> list[Patterns]:
+    """Return the paths of every rule that has some."""
+    scopes = [rule.scope for rule in guard_rules()]
+    if index:
+        scopes += [scope for _, _, scope in _list_lesson_rules(index)]
+    return list(filter(None, scopes))
+
+
 def holds(line: str, text: str) -> bool:
-    """Literal text, but not as a part of a longer name: `strcpy(` is not in `safe_strcpy(`."""
+    """Return whether a line has this literal text, but not in a longer name: `strcpy(` is not in `safe_strcpy(`."""
     start = line.find(text)
     while start >= 0:
-        before, after = line[start - 1 : start] if start else "", line[start + len(text) : start + len(text) + 1]
-        if not (_in_name(before) and _in_name(text[0])) and not (_in_name(after) and _in_name(text[-1])):
+        end = start + len(text)
+        runs_on_before = start > 0 and _in_name(line[start - 1]) and _in_name(text[0])
+        runs_on_after = _in_name(line[end : end + 1]) and _in_name(text[-1])
+        if not (runs_on_before or runs_on_after):
             return True
         start = line.find(text, start + 1)
     return False
@@ -52,38 +65,53 @@ def _in_name(character: str) -> bool:
     return character.isascii() and (character.isalnum() or character == "_")
 
 
-def _places(change: Change, text: str, scope: Patterns, config: Config) -> list[tuple[str, int]]:
-    moved = {"".join(line.split()) for file in change.files for line in file.removed if text in line}
-    return list(_occurrences(change, text, scope, config, moved))[:MAX_PLACES]
+def _list_lesson_rules(index: Index) -> list[tuple[str, str, Patterns]]:
+    rows = index.execute("SELECT lesson, text, scope FROM avoids").fetchall()
+    return [(lesson_id, text, json.loads(scope)) for lesson_id, text, scope in rows]
 
 
-def _occurrences(
-    change: Change, text: str, scope: Patterns, config: Config, moved: set[str]
-) -> Iterator[tuple[str, int]]:
+def _find_places(change: Change, text: str, scope: Patterns, config: Config) -> Iterator[tuple[str, int]]:
+    """Yield the path and number of each new line that holds `text`. A line that only moves is not new."""
+    moved = {_squeeze(line) for file in change.files for line in file.removed if text in line}
     for file in change.files:
-        if not (matches(scope, file.path) if scope else path_class(file.path, config) not in UNSCOPED_EXEMPT):
+        in_scope = matches(scope, file.path) if scope else path_class(file.path, config) not in UNSCOPED_EXEMPT
+        if not in_scope:
             continue
         # A rule against a comment, such as a linter pragma or "TODO", is about comments.
         about_comments = is_comment(text, file.path) or text.strip(":").isupper()
         for edit in file.edits:
             for number, line in enumerate(edit.added, edit.new_line):
-                is_new = holds(line, text) and "".join(line.split()) not in moved
+                is_new = holds(line, text) and _squeeze(line) not in moved
                 if is_new and (about_comments or not is_comment(line, file.path)):
                     yield file.path, number
 
 
-def _lesson_says(index: Index, lesson_id: str, text: str) -> GuardWarning | None:
+def _squeeze(line: str) -> str:
+    return "".join(line.split())
+
+
+def _describe_lesson(repo: Repo, index: Index, base: str | None, lesson_id: str, text: str) -> GuardWarning | None:
+    """Return the warning of a lesson, still without a place, or None if the lesson is not in force above `base`."""
+    from gitevolve.memory.history import BranchHistory
     from gitevolve.memory.lessons import ACTIVE, lesson_of
 
-    lesson = lesson_of(index, lesson_id)
+    lesson = lesson_of(index, lesson_id, history=BranchHistory(repo, index, base))
     if not text.strip() or not lesson or lesson.state != ACTIVE or text not in lesson.event["avoid"]:
         return None
     event, short_id = lesson.event, lesson.id[:8]
     what = f"this adds `{one_line(text)}`, which lesson {short_id} ({event['timestamp'][:10]}) says to avoid"
-    why = _reasons(lesson.title, event["cause"] or event["remedy"], str(event.get("instead", "")))
+    why = _list_reasons(lesson.title, event["cause"] or event["remedy"], str(event.get("instead", "")))
     return GuardWarning(BREAKS_RULE, lesson.commit, short_id, "", 0, what, why, lesson.id)
 
 
-def _reasons(title: str, rationale: str, instead: str) -> list[str]:
-    lines = [title, rationale.removeprefix(title), f"Use `{instead}` instead." if instead not in title else ""]
+def _describe_library_rule(rule: GuardRule, text: str) -> GuardWarning:
+    what = f"this adds `{one_line(text)}`, which your library's rule {rule.id} ({rule.date}) says to avoid"
+    why = _list_reasons(rule.title, rule.rationale, rule.instead)
+    return GuardWarning(BREAKS_RULE, None, rule.id, "", 0, what, why, rule.id)
+
+
+def _list_reasons(title: str, rationale: str, instead: str) -> list[str]:
+    lines = [title, rationale.removeprefix(title)]
+    if instead not in title:
+        lines.append(f"Use `{instead}` instead.")
     return [one_line(line, 300) for line in lines if line.strip()]

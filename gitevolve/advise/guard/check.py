@@ -1,31 +1,68 @@
 """The guard: warnings for a change that undoes a fix, repeats a failure or breaks a rule."""
 
-from gitevolve.advise.guard.avoidance import broken_rules
+from gitevolve.advise.guard.avoidance import UNSCOPED_EXEMPT, broken_rules, list_scopes
 from gitevolve.advise.guard.repeats import Inspection
-from gitevolve.advise.guard.warnings import GuardWarning
+from gitevolve.advise.guard.warnings import UNREAD, GuardWarning
 from gitevolve.classify.citations import acknowledgements, reverted_commits
-from gitevolve.git.change import Change
+from gitevolve.classify.paths import path_class
+from gitevolve.core.patterns import matches
+from gitevolve.git.change import ADVISORY, BINDING, Change
 from gitevolve.git.commits import Commit
 from gitevolve.git.repo import Repo
 from gitevolve.memory.index import Index
 
-MIN_ACK_LENGTH = 4
-
 
 def guard(
-    repo: Repo, index: Index | None, change: Change, message: str = "", commit: Commit | None = None
+    repo: Repo,
+    index: Index | None,
+    change: Change,
+    message: str = "",
+    commit: Commit | None = None,
+    base: str | None = "HEAD",
 ) -> list[GuardWarning]:
-    """`commit` is the one that holds the change; without it, the change is to go on top of HEAD."""
-    if not change.files or reverted_commits(message):
-        return []
-    warnings = broken_rules(index, change, repo.config)
-    if index and (repeats := Inspection(index, change, repo.config).repeats()):
-        # Folding verdicts and lessons is paid for only by the rare commit that matches something.
-        from gitevolve.advise.guard.precedents import warnings_for
+    """Return the warnings for a change that its message does not answer.
 
-        warnings = warnings_for(repo, index, repeats, commit) + warnings
-    # `git revert --no-commit`, to be committed under a message of the user's own.
-    if warnings and not commit and repo.ask("rev-parse", "-q", "--verify", "REVERT_HEAD"):
+    `commit` is the one that holds the change; without it, the change is to go on top of `base`.
+    """
+    if not change.files:
         return []
-    acknowledged = [name for name in acknowledgements(message) if len(name) >= MIN_ACK_LENGTH]
+    if commit:
+        base = commit.parents[0] if commit.parents else None
+    warnings = _check_precedents(repo, index, change, message, commit, base) if index else []
+    warnings += broken_rules(repo, index, change, base)
+    acknowledged = acknowledgements(message)
     return [warning for warning in warnings if not any(map(warning.is_named_by, acknowledged))]
+
+
+def describe_unread(repo: Repo, index: Index | None, change: Change, message: str = "") -> str:
+    """Return a phrase for what the guard should have read and did not. Empty if nothing, or if it is acknowledged."""
+    if not change.truncated or UNREAD in acknowledgements(message):
+        return ""
+    scopes = list_scopes(index)
+
+    def is_guarded(path: str) -> bool:
+        return path_class(path, repo.config) not in UNSCOPED_EXEMPT or any(matches(scope, path) for scope in scopes)
+
+    cut_files = [file for file in change.files if file.truncated and is_guarded(file.path)]
+    return change._replace(files=cut_files).unread_note
+
+
+def _check_precedents(
+    repo: Repo, index: Index, change: Change, message: str, commit: Commit | None, base: str | None
+) -> list[GuardWarning]:
+    repeats = Inspection(index, change, repo.config).repeats()
+    if not repeats:
+        return []
+    # Folding verdicts and lessons is paid for only by the rare commit that matches something.
+    from gitevolve.advise.guard.precedents import warnings_for
+    from gitevolve.advise.guard.reverts import drop_explained
+    from gitevolve.memory.history import BranchHistory
+
+    reverted = reverted_commits(message)
+    # `git revert --no-commit`, to be committed under a message of the user's own.
+    if not commit and (under_way := repo.query("rev-parse", "-q", "--verify", "REVERT_HEAD")):
+        reverted.append(under_way)
+    # Undoing a commit takes about as much reading as this change did, and a hook may have had to cut that short.
+    limits = ADVISORY if change.truncated else BINDING
+    repeats = drop_explained(repo, index, repeats, reverted, limits)
+    return warnings_for(BranchHistory(repo, index, base), repeats, commit.sha if commit else None)

@@ -1,101 +1,141 @@
-"""From matching lines to a warning: does the earlier fix or failure still stand, and what is there to say of it?"""
+"""From matching lines to a warning: does the fix or failure stand in this history, and what is there to say of it?"""
 
 from gitevolve.advise.guard.repeats import Repeat
 from gitevolve.advise.guard.warnings import GuardWarning
 from gitevolve.core.text import one_line
-from gitevolve.git.commits import Commit, find_commits, is_ancestor
-from gitevolve.git.repo import Repo
+from gitevolve.git.commits import find_commits, shallow_boundary
 from gitevolve.memory.evidence import Event, latest
-from gitevolve.memory.index import Index
-from gitevolve.memory.lessons import FORGOTTEN, Lesson, lessons_from
+from gitevolve.memory.history import BranchHistory
+from gitevolve.memory.lessons import FORGOTTEN, Lesson, drop_overruled, lessons_from
 from gitevolve.memory.lines import REPEATS_FAILURE, UNDOES_FIX
-from gitevolve.memory.outcomes import Outcome, outcome_of, reverts_in_force, standing
+from gitevolve.memory.outcomes import COMMIT_ID_LENGTH, Outcome, carriers_of, links_to, outcome_of, reverts_in_force
 
 MAX_WARNINGS = 5
 FAILED_AS = {"rolled_back": "was rolled back", "validation_failed": "failed validation"}
 
 
-def warnings_for(repo: Repo, index: Index, repeats: list[Repeat], commit: Commit | None) -> list[GuardWarning]:
+def warnings_for(history: BranchHistory, repeats: list[Repeat], own_commit: str | None) -> list[GuardWarning]:
+    """Return a warning for each precedent that stands in `history`. `own_commit` holds the change, if one does."""
     warnings: dict[str, GuardWarning] = {}
     for repeat in repeats:
-        judge = _undone_fix if repeat.mistake.type == UNDOES_FIX else _repeated_failure
-        if len(warnings) < MAX_WARNINGS and (warning := judge(repo, index, repeat, commit)):
+        # Memory may know the very commit that is checked, and it is no precedent for itself.
+        if own_commit in carriers_of(history.index, repeat.mistake.key):
+            continue
+        if repeat.mistake.type == UNDOES_FIX:
+            warning = _warn_of_undone_fix(history, repeat)
+        else:
+            warning = _warn_of_reverted_change(history, repeat) or _warn_of_failed_attempt(history, repeat)
+        if warning:
             warnings.setdefault(warning.id, warning)
+        if len(warnings) == MAX_WARNINGS:
+            break
     return list(warnings.values())
 
 
-def _undone_fix(repo: Repo, index: Index, repeat: Repeat, commit: Commit | None) -> GuardWarning | None:
-    fix = outcome_of(index, repeat.mistake.key)
-    if not fix or fix.rewound or (commit and commit.sha in fix.events):
+def _warn_of_undone_fix(history: BranchHistory, repeat: Repeat) -> GuardWarning | None:
+    fix = outcome_of(history.index, repeat.mistake.key)
+    if not fix or fix.line["evidence"] == "rolled_back":
         return None
-    lessons = lessons_from(index, fix)
+    lessons = lessons_from(history.index, fix, history)
     # A fixup that was squashed into its feature is no longer a fix of anything.
-    is_still_a_fix = fix.key == repeat.mistake.key or fix.line["kind"] == "fix" or lessons
-    if not is_still_a_fix or reverts_in_force(index, fix) or fix.line["evidence"] == "rolled_back":
+    if fix.key != repeat.mistake.key and fix.line["kind"] != "fix" and not lessons:
         return None
-    sha = _in_history(repo, fix, commit)
-    if not sha or _dismissed(index, [event for about in fix.events.values() for event in about], lessons):
+    sha = history.find_carrier(fix.key)
+    # A shallow clone lacks the commit, and so may one that got the fix in a squash. Its lines are here, at any rate.
+    if not sha and not fix.rewound and _is_absent(history, fix):
+        sha = fix.commit
+    if not sha or _is_reverted(history, fix, lessons) or _is_dismissed(history, fix.key, lessons):
         return None
     what = f"this undoes the fix {sha[:10]} of {fix.line['timestamp'][:10]}"
-    return _warning(UNDOES_FIX, sha, repeat, what, [fix.note], lessons)
+    return _make_warning(UNDOES_FIX, sha, repeat, what, [fix.note], lessons)
 
 
-def _repeated_failure(repo: Repo, index: Index, repeat: Repeat, commit: Commit | None) -> GuardWarning | None:
-    key = repeat.mistake.key
-    failure = outcome_of(index, key)
-    about = [event for events in failure.events.values() for event in events] if failure else index.about(key)
-    if commit and failure and commit.sha in failure.events:
-        return None
+def _warn_of_reverted_change(history: BranchHistory, repeat: Repeat) -> GuardWarning | None:
+    index, key = history.index, repeat.mistake.key
     # A reverted merge, or a commit older than what was learned, has no outcome: only the link names it.
-    links = [e for e in about if e["type"] == "link" and e["rel"] == "reverts" and e["target"] == key]
-    reverts = (outcome_of(index, link["commit"]) for link in standing(index, links))
-    revert = next((found for found in reverts if found and not reverts_in_force(index, found)), None)
-    if revert and (not commit or commit.sha not in revert.events) and (sha := _in_history(repo, revert, commit)):
-        lessons = lessons_from(index, revert)
+    failure = outcome_of(index, key)
+    for link in links_to(index, key, "reverts"):
+        revert = outcome_of(index, link["commit"])
+        sha = _locate_revert(history, revert, key) if revert else None
+        if not (revert and sha):
+            continue
+        lessons = lessons_from(index, revert, history)
+        if _is_reverted(history, revert, lessons) or _is_dismissed(history, key, lessons):
+            continue
         what = f"this repeats {key[:10]}, which {sha[:10]} reverted on {revert.line['timestamp'][:10]}"
-        said = [failure.note if failure else revert.note]
-    elif failure and (how := FAILED_AS.get(failure.line["evidence"])) and _is_same_attempt(repeat, failure):
-        lessons = lessons_from(index, failure)
-        when = latest(failure.of_type("verdict") or [failure.line])["timestamp"][:10]
-        what = f"this repeats {key[:10] if failure.commit else 'an attempt'}, which {how} on {when}"
-        said = [failure.note, failure.line.get("verdict_reason", "")]
-    else:
+        return _make_warning(REPEATS_FAILURE, key, repeat, what, [(failure or revert).note], lessons)
+    return None
+
+
+def _warn_of_failed_attempt(history: BranchHistory, repeat: Repeat) -> GuardWarning | None:
+    """Warn of work that was rolled back or failed validation. It is in no history, so it counts on every branch."""
+    key = repeat.mistake.key
+    failure = outcome_of(history.index, key)
+    if not failure or failure.line["evidence"] not in FAILED_AS:
         return None
-    if _dismissed(index, about, lessons):
+    # After a failed validation, the natural next step is the same work with a correction.
+    if failure.line["evidence"] == "validation_failed" and not repeat.exact:
         return None
-    warning = _warning(REPEATS_FAILURE, key, repeat, what, said, lessons)
-    return warning if len(key) >= 40 else warning._replace(commit=None)
+    lessons = lessons_from(history.index, failure, history)
+    if _is_dismissed(history, key, lessons):
+        return None
+    when = latest(failure.of_type("verdict") or [failure.line])["timestamp"][:10]
+    name = key[:10] if failure.commit else "an attempt"
+    what = f"this repeats {name}, which {FAILED_AS[failure.line['evidence']]} on {when}"
+    said = [failure.note, failure.line.get("verdict_reason", "")]
+    return _make_warning(REPEATS_FAILURE, key, repeat, what, said, lessons)
 
 
-def _is_same_attempt(repeat: Repeat, failure: Outcome) -> bool:
-    """After a failed validation, the natural next step is the same work with a correction."""
-    return repeat.exact or failure.line["evidence"] != "validation_failed"
+def _locate_revert(history: BranchHistory, revert: Outcome, reverted: str) -> str | None:
+    """Return the commit by which a revert is in this history, or None if it is not."""
+    sha = history.find_carrier(revert.key)
+    if sha or revert.rewound or not _is_absent(history, revert):
+        return sha
+    # This clone lacks the revert. It may lie beyond a shallow clone's edge, or have come in a squash.
+    may_be_here = shallow_boundary(history.repo) or history.find_carrier(reverted)
+    return revert.commit if may_be_here and not reverts_in_force(history.index, revert) else None
 
 
-def _in_history(repo: Repo, outcome: Outcome, commit: Commit | None) -> str | None:
-    """The commit that carries `outcome` below the change. One that this clone lacks is taken on its lines alone."""
-    base = (commit.parents[0] if commit.parents else None) if commit else "HEAD"
-    carriers = [key for key in dict.fromkeys([outcome.key, *outcome.events]) if len(key) >= 40]
-    found = next((sha for sha in carriers if base and is_ancestor(repo, sha, base)), None)
-    return found or (None if find_commits(repo, carriers) else outcome.commit)
+def _is_absent(history: BranchHistory, outcome: Outcome) -> bool:
+    return not find_commits(history.repo, carriers_of(history.index, outcome.key))
 
 
-def _dismissed(index: Index, about: list[Event], lessons: list[Lesson]) -> bool:
-    acks = [e for e in about if e["type"] == "link" and e["rel"] == "acknowledges" and e.get("how") == "retire"]
-    own = {event.get("commit") for event in about if event["type"] == "outcome"}
-    return bool(standing(index, [ack for ack in acks if ack["commit"] not in own])) or (
-        bool(lessons) and all(lesson.state == FORGOTTEN for lesson in lessons)
-    )
+def _is_reverted(history: BranchHistory, precedent: Outcome, lessons: list[Lesson]) -> bool:
+    return bool(_drop_overruled(history, history.find_reverts(precedent.key), lessons))
 
 
-def _warning(kind: str, key: str, repeat: Repeat, what: str, said: list[str], lessons: list[Lesson]) -> GuardWarning:
+def _is_dismissed(history: BranchHistory, key: str, lessons: list[Lesson]) -> bool:
+    """Return whether its lessons were all forgotten, or a commit in this history went against it on purpose."""
+    if lessons and all(lesson.state == FORGOTTEN for lesson in lessons):
+        return True
+    acks = [link for link in links_to(history.index, key, "acknowledges") if link.get("how") == "retire"]
+    return bool(_drop_overruled(history, history.keep_unreverted(acks), lessons))
+
+
+def _drop_overruled(history: BranchHistory, links: list[Event], lessons: list[Lesson]) -> list[Event]:
+    overruled = {sha for lesson in lessons for sha in lesson.event.get("overrules", [])}
+    return drop_overruled(history.index, links, overruled)
+
+
+def _make_warning(
+    kind: str, key: str, repeat: Repeat, what: str, said: list[str], lessons: list[Lesson]
+) -> GuardWarning:
+    """`said` is the precedent's subject, then whatever else is known of it without a lesson."""
     lesson = next((lesson for lesson in lessons if lesson.state != FORGOTTEN), None)
     if lesson:
-        texts = {name: lesson.event[name] for name in ("symptom", "cause", "remedy")}
-        # A terse message gives fields that only repeat its subject.
-        news = [name for name, text in texts.items() if text.rstrip(".").lower() not in said[0].lower()]
-        told = [f"{name.title()}: {texts[name]}" for name in news if name != "remedy" or len(news) == 1]
-        said = [said[0], *(told or said[1:])]
-        said += [f"Covered by {lesson.event['tests'][0]}"] if lesson.event["tests"] else []
+        said = _explain(lesson, said[0], said[1:])
     why = [one_line(line, 300) for line in said if line]
-    return GuardWarning(kind, key, key[:10], repeat.path, repeat.line, what, why, lesson.id if lesson else None)
+    commit = key if len(key) >= COMMIT_ID_LENGTH else None
+    return GuardWarning(kind, commit, key[:10], repeat.path, repeat.line, what, why, lesson.id if lesson else None)
+
+
+def _explain(lesson: Lesson, subject: str, fallback: list[str]) -> list[str]:
+    """Return the subject, what the lesson adds to it, and the test that covers it."""
+    texts = {name: lesson.event[name] for name in ("symptom", "cause", "remedy")}
+    # A terse message gives fields that only repeat its subject.
+    news = [name for name, text in texts.items() if text.rstrip(".").lower() not in subject.lower()]
+    told = [f"{name.title()}: {texts[name]}" for name in news if name != "remedy" or len(news) == 1]
+    lines = [subject, *(told or fallback)]
+    if lesson.event["tests"]:
+        lines.append(f"Covered by {lesson.event['tests'][0]}")
+    return lines

@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 BREAKS_RULE = "breaks_rule"
+# What `Evolve-Ack` names to pass a binding check with a change that is too large to read in full.
+UNREAD = "unread"
 
 
 class GuardWarning(NamedTuple):
