@@ -1,28 +1,39 @@
-"""What a commit message says about other commits and about lessons."""
+"""What the author of a commit message says about other commits and about lessons.
+
+The guard asks on every commit, so each function first looks for a word that most messages lack.
+"""
 
 import re
+
+from gitevolve.git.messages import parse_message
 
 SHA = r"(?:commit\s+)?(?:https?://\S+/commit/)?\b([0-9a-f]{7,64})\b"
 CAUSE = (
     r"(?:^[ \t]*(?:fixes|fixed|fix|amends):?|regress(?:ion|ed)\s+(?:from|since|in|by|with)"
     r"|introduced\s+(?:in|by|with)|broken?\s+(?:by|since|in)|(?:caused|broken|regressed)[ -]by:?)\s+" + SHA
 )
-REVERTED = r"(?:^[ \t]*|\bthis\s+)reverts?\s+" + SHA
+# Git's words, and Azure's "Reverted commit `1a2b3c4d`".
+REVERTED = r"(?:(?:^[ \t]*|\bthis\s+)reverts?\s+|^reverted commit `)" + SHA
+ACKNOWLEDGED = r"([a-z0-9][a-z0-9_.-]{3,79})(?:[ \t]+(keep|retire)\b)?"
+CITED_RULE = r"(?ai)\[rule:\s*([\w.-]{1,80})\s*\]"
 AUTOSQUASH_PREFIXES = ("fixup! ", "amend! ", "squash! ")
 
 
 def cited_causes(message: str) -> list[str]:
-    """Ids, as written, of the commits that the message blames."""
-    return _ids(CAUSE, message)
+    """Return the ids, as written, of the commits that the message blames."""
+    return _find_ids(CAUSE, message)
 
 
 def reverted_commits(message: str) -> list[str]:
-    return _ids(REVERTED, message) if "evert" in message else []
+    """Return the ids, as written, of the commits that the message says it reverts."""
+    return _find_ids(REVERTED, message) if "evert" in message else []
 
 
 def fixup_subject(message: str) -> str | None:
-    """The subject or id that `git commit --fixup` named."""
-    subject = message.partition("\n")[0]
+    """Return the subject or id that `git commit --fixup` named."""
+    if "fixup! " not in message:
+        return None
+    subject = parse_message(message).subject
     if not subject.startswith("fixup! "):
         return None
     while subject.startswith(AUTOSQUASH_PREFIXES):
@@ -31,20 +42,31 @@ def fixup_subject(message: str) -> str | None:
 
 
 def acknowledgements(message: str) -> dict[str, str]:
-    """Each id in an `Evolve-Ack:` trailer, with the word after it: keep, retire or nothing."""
+    """Return each id in an `Evolve-Ack:` trailer, with the word after it: keep, retire or nothing."""
+    if "evolve-ack" not in message.lower():
+        return {}
+    # With no subject written yet, `git commit --trailer` leaves the trailer as the first line.
+    if message.lstrip().lower().startswith("evolve-ack"):
+        message = f"No subject\n\n{message}"
     found: dict[str, str] = {}
-    if "evolve-ack" in (lowered := message.lower()):
-        for value in re.findall(r"(?m)^[ \t]*evolve-ack[ \t]*:(.*)$", lowered):
-            found |= dict(re.findall(r"([a-z0-9][a-z0-9_.-]{3,79})(?:[ \t]+(keep|retire)\b)?", value))
+    for value in parse_message(message).trailer_values("evolve-ack"):
+        found.update(re.findall(ACKNOWLEDGED, value.lower()))
     return found
 
 
 def cited_rules(message: str) -> list[str]:
-    return re.findall(r"(?ai)\[rule:\s*([\w.-]{1,80})\s*\]", message) if "[" in message else []
+    """Return the id in each `[Rule: ID]` of the message."""
+    if "[rule:" not in message.lower():
+        return []
+    # In front of a type, a citation is one more prefix, which the reader takes off.
+    first_line = message.partition("\n")[0]
+    below = parse_message(message).own_text.partition("\n")[2]
+    return re.findall(CITED_RULE, f"{first_line}\n{below}")
 
 
-def _ids(pattern: str, message: str) -> list[str]:
+def _find_ids(pattern: str, message: str) -> list[str]:
     # Most messages hold no id at all, and this search is far cheaper to compile and run.
     if not re.search(r"[0-9a-fA-F]{7}", message):
         return []
-    return list(dict.fromkeys(name.lower() for name in re.findall(pattern, message, re.IGNORECASE | re.MULTILINE)))
+    names = re.findall(pattern, parse_message(message).own_text, re.IGNORECASE | re.MULTILINE)
+    return list(dict.fromkeys(name.lower() for name in names))

@@ -10,6 +10,8 @@ from gitevolve.classify.reading import KINDS
 from gitevolve.classify.significance import Significance
 from gitevolve.classify.words import Wording
 from gitevolve.git.change import FileChange
+from gitevolve.git.messages import parse_message
+from gitevolve.git.subjects import remove_prefixes
 
 PREFIXES = {kind: kind for kind in KINDS} | {
     "bugfix": "fix",
@@ -48,7 +50,7 @@ class Kind(NamedTuple):
 def find_kind(message: str, wording: Wording, by_class: dict[str, list[FileChange]], judged: Significance) -> Kind:
     if declared := _declared(message):
         return declared
-    if message.startswith(MERGES) or _names_a_release(wording):
+    if parse_message(message).subject.startswith(MERGES) or _names_a_release(wording):
         return Kind("chore")
     if not judged.live:
         return Kind(next((kind for what, kind in INERT_KINDS.items() if what in judged.inert), "chore"))
@@ -96,16 +98,23 @@ def _stating_words(kind: str, wording: Wording) -> str:
 
 
 def _declared(message: str) -> Kind | None:
-    # A squashed branch lists the reverts of its own steps.
-    if message.startswith(('Revert "', "Revert '")) or (
-        citations.reverted_commits(message) and "* Revert " not in message
-    ):
+    """Return the kind that the message states by a revert's words or by its Conventional Commit type."""
+    parsed = parse_message(message)
+    if parsed.subject.startswith(('Revert "', "Revert '")):
         return Kind("revert", "revert")
-    head, colon, _ = message.partition("\n")[0].partition(":")
+    if citations.reverted_commits(message) and not _lists_revert(parsed.body):
+        return Kind("revert", "revert")
+    head, colon, _ = parsed.subject.partition(":")
     word, bracket, _ = head.rstrip("! ").lower().partition("(")
-    if colon and word.strip() in PREFIXES and (not bracket or ")" in message.partition("\n")[0]):
+    if colon and word.strip() in PREFIXES and (not bracket or ")" in parsed.subject):
         return Kind(PREFIXES[word.strip()], word.strip())
     return None
+
+
+def _lists_revert(body: str) -> bool:
+    """Tell whether the body is that of a squashed branch, which lists the reverts of its own steps."""
+    steps = [line.strip()[2:] for line in body.split("\n") if line.strip().startswith("* ")]
+    return any(remove_prefixes(step).startswith("Revert ") for step in steps)
 
 
 def _names_a_release(wording: Wording) -> bool:

@@ -13,3 +13,5 @@ class Classification(NamedTuple):
     significant: bool
     # Why the change is significant or not, and whether only a part of it was read.
     reason: str
+    # Whether it only moves dependencies to other versions, with no reason given. That repairs nothing.
+    is_bump: bool = False

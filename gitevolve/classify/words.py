@@ -3,10 +3,11 @@
 import re
 from functools import cache, lru_cache
 
+from gitevolve.git.messages import parse_message
+
 WORD = r"\w+"
 MAX_AREA_WORDS = 3
 MAX_BODY_LENGTH = 600
-LINKS = ("Closes #", "Closes: ", "Ref: ", "Change-Id: ", "Reported-at: ", "Submitted-at: ", "http://", "https://")
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -38,9 +39,12 @@ class Wording:
     """The words of a message: of its subject, and of the start of its body."""
 
     def __init__(self, message: str) -> None:
-        subject, _, body = message.lstrip().partition("\n")
-        area, summary = _subject_parts(subject[:MAX_BODY_LENGTH])
-        self.area, self.summary, self.body = words(area), words(summary), words(_prose(body[:MAX_BODY_LENGTH]))
+        parsed = parse_message(message)
+        area, summary = _subject_parts(parsed.subject[:MAX_BODY_LENGTH])
+        unquoted = [line for line in parsed.body[:MAX_BODY_LENGTH].split("\n") if not line.startswith(">")]
+        self.area = words(area)
+        self.summary = words(summary)
+        self.body = words("\n".join(unquoted))
         self.verb = self.summary[0] if self.summary else ""
         # The gap keeps a phrase from running out of the subject into the body.
         self.words = [*self.area, *self.summary, *[""] * 4, *self.body]
@@ -78,14 +82,8 @@ def _first_words(phrases: frozenset[str]) -> frozenset[str]:
 
 
 def _subject_parts(subject: str) -> tuple[str, str]:
-    """The area that leads a subject, as in "http2: close the stream" or "[ABC-12] Close the stream", and the rest."""
+    """The area that leads a subject, as in "http2: close the stream" or "[http2] Close the stream", and the rest."""
     area, _, summary = subject.partition("]" if subject.startswith("[") else ": ")
     if not summary.strip() or len(area.split()) > MAX_AREA_WORDS:
         return "", subject
     return area, summary
-
-
-def _prose(body: str) -> str:
-    """Without trailers such as Signed-off-by, whose names and addresses are no words of the message."""
-    lines = body.split("\n")
-    return "\n".join([line for line in lines if not line.startswith(LINKS) and "-by: " not in line.lower()])

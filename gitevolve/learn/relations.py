@@ -7,7 +7,9 @@ from gitevolve.classify.citations import cited_causes, fixup_subject, reverted_c
 from gitevolve.classify.diffhash import diff_hash
 from gitevolve.git.ancestry import Ancestry
 from gitevolve.git.commits import Commit, find_commits
+from gitevolve.git.messages import parse_message
 from gitevolve.git.repo import Repo
+from gitevolve.git.subjects import remove_prefixes
 from gitevolve.learn.causes import Suspects, suspects
 from gitevolve.learn.study import Study
 from gitevolve.memory.events import COMMIT
@@ -87,7 +89,7 @@ class History:
         if cited := self._resolved(one, reverted_commits(one.commit.message)):
             return cited
         undone = (self.as_ancestor(outcome, one) for outcome in self.equals(diff_hash(one.change, inverse=True)))
-        quoted = one.commit.subject.partition('"')[2].rpartition('"')[0]
+        quoted = parse_message(one.commit.message).subject.partition('"')[2].rpartition('"')[0]
         return [sha] if (sha := next(filter(None, undone), None)) else self._by_subject(one, quoted)
 
     def _by_subject(self, one: Study, subject: str | None) -> list[str]:
@@ -95,7 +97,13 @@ class History:
             return []
         options = (f"-n{SUBJECT_SEARCH_DEPTH}", "--no-commit-header", "--format=%H %s")
         listed = self.repo.text("rev-list", *options, one.commit.parents[0], "--").split("\n")
-        entries = (line.partition(" ") for line in listed)
-        return [sha for sha, _, text in entries if text == subject or (len(subject) >= 7 and sha.startswith(subject))][
-            :1
-        ]
+        entries = [line.split(" ", 1) for line in listed if " " in line]
+        for sha, text in entries:
+            if text == subject or (len(subject) >= 7 and sha.startswith(subject)):
+                return [sha]
+        # A host may have put its prefix on the commit, and not on the title that the revert quotes.
+        bare_subject = remove_prefixes(subject)
+        for sha, text in entries:
+            if text.endswith(bare_subject) and remove_prefixes(text) == bare_subject:
+                return [sha]
+        return []

@@ -5,6 +5,7 @@ from contextlib import closing
 from itertools import islice
 
 from gitevolve.git.commits import find_commits, shallow_boundary
+from gitevolve.git.subjects import remove_host_prefix
 from gitevolve.learn.catch_up import Progress
 from gitevolve.learn.studies import studies
 from gitevolve.learn.study import Study
@@ -31,7 +32,9 @@ def add_scan(index: Index, one: Study) -> None:
         add_lines(index, number, traced.product + traced.tests + traced.docs, traced.symbol_prints)
         index.execute("REPLACE INTO vocabularies VALUES (?, ?)", (number, one.vocabulary))
         if significant:
-            add_document(index, sha, one.note, one.body, one.change.paths[:SEARCHED_PATHS], one.code)
+            add_document(
+                index, sha, remove_host_prefix(one.note), one.body, one.change.paths[:SEARCHED_PATHS], one.code
+            )
         add_mistake(index, UNDOES_FIX, sha, one.undoing)
 
 
@@ -70,4 +73,6 @@ def _scan_without_objects(index: Index, key: str) -> None:
     update = f"UPDATE changes SET scan = {Scan.WITHOUT_OBJECTS} WHERE key = ? AND +scan = {Scan.PENDING}"
     reading = reading_of(key, index.about(key)) if index.execute(update, (key,)).rowcount else None
     if reading and reading["significant"]:
-        add_document(index, key, reading["outcome"]["note"], "", reading["paths"][:SEARCHED_PATHS], [])
+        add_document(
+            index, key, remove_host_prefix(reading["outcome"]["note"]), "", reading["paths"][:SEARCHED_PATHS], []
+        )

@@ -13,6 +13,7 @@ from gitevolve.core.config import Config
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change, FileChange
 from gitevolve.git.commits import Commit
+from gitevolve.git.messages import parse_message
 from gitevolve.learn.distil.lesson import LessonText, distil_fix
 from gitevolve.learn.trace import NAME, Trace, name_hashes, trace
 from gitevolve.memory.events import outcome_event
@@ -23,7 +24,7 @@ from gitevolve.memory.redact import redact
 MAX_BODY_LENGTH = 2_000
 MAX_SEARCHED_NAMES = 40
 REPAIR = r"(?i)\A[^\n]*\bfix|\nfixes:(?! *(?:#|http))|\bregression (?:from|since|in)\b"
-TRAILER = re.compile(r"(?im)^(?:[a-z]+(?:-[a-z]+)+|cc|fixes|closes|bug|refs?):? +\S+(?:.*[>)])?$|https?://\S+")
+URL = r"https?://\S+"
 
 
 class Study(NamedTuple):
@@ -71,14 +72,17 @@ class Study(NamedTuple):
 
 
 def study(commit: Commit, change: Change, config: Config) -> Study:
-    found, message = classify(change, commit.message, config), commit.message
+    message = commit.message
+    parsed = parse_message(message)
+    found = classify(change, message, config)
     # A repair of a test, the build or a manual has that kind, and still has a cause and can be undone.
-    says_repair = found.kind != "revert" and bool(cited_causes(message) or re.search(REPAIR, message))
+    may_repair = found.kind != "revert" and not found.is_bump
+    says_repair = may_repair and bool(cited_causes(message) or re.search(REPAIR, parsed.own_text))
     is_repair, is_fix = says_repair or found.kind == "fix", found.significant and found.kind == "fix"
     is_certain = says_repair or (is_fix and NO_SIGNAL not in found.signals)
     traced = trace(change, config, guarded=is_repair or found.kind == "revert")
     lesson = distil_fix(message, change, config, is_certain) if is_fix else None
-    body = TRAILER.sub("", message[: 2 * MAX_BODY_LENGTH].partition("\n")[2]) if found.significant else ""
+    body = re.sub(URL, "", parsed.body[: 2 * MAX_BODY_LENGTH]) if found.significant else ""
     return Study(
         commit,
         change if found.kind == "revert" else _without_lines(change),
@@ -90,7 +94,7 @@ def study(commit: Commit, change: Change, config: Config) -> Study:
         stored_spots(_undoing(message, change, config, found, traced)) if is_certain or lesson else [],
         redact(body)[:MAX_BODY_LENGTH],
         _code_words(traced) if found.significant else [],
-        array("I", name_hashes(traced.added_names + NAME.findall(commit.subject))).tobytes(),
+        array("I", name_hashes(traced.added_names + NAME.findall(parsed.subject))).tobytes(),
     )
 
 

@@ -9,10 +9,12 @@ from gitevolve.classify.symbols import changed_symbols
 from gitevolve.core.config import Config
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change, FileChange
+from gitevolve.git.messages import parse_message
+from gitevolve.git.own_output import remove_own_output
 from gitevolve.learn.distil import excerpts, prose
 from gitevolve.learn.distil import vocabulary as words
 from gitevolve.learn.distil.excerpts import CodeEdit, scrubbed
-from gitevolve.learn.distil.message import Account, plain_title, read_message, split_sentences, statement
+from gitevolve.learn.distil.message import Account, plain_title, read_account, split_sentences, statement
 from gitevolve.learn.distil.prose import Explanation
 from gitevolve.memory.redact import redact
 
@@ -45,11 +47,11 @@ def distil_fix(message: str, change: Change, config: Config, is_certain: bool = 
     classes = excerpts.files_by_class(change, config)
     product = excerpts.main_edits(excerpts.code_edits(classes.get("code", [])))
     edits = product or excerpts.code_edits(classes.get("build", []) + classes.get("test", []))
-    if not edits or message.startswith(AUTOSQUASH_PREFIXES):
+    if not edits or parse_message(message).subject.startswith(AUTOSQUASH_PREFIXES):
         return None
     secrets = excerpts.secrets_in(edits)
     changelog = split_sentences(scrubbed(excerpts.changelog_entry(change), secrets))
-    account = _titled(read_message(scrubbed(message, secrets)), changelog)
+    account = _titled(read_account(message, secrets), changelog)
     told = prose.explain(account, changelog)
     # Outside the product itself, only a fix that explains itself is worth a reader's time.
     in_product = product and not excerpts.EXAMPLE.search(product[0].file.path)
@@ -73,9 +75,9 @@ def distil_revert(message: str, change: Change, config: Config, reverted_subject
     if not files:
         return None
     secrets = excerpts.secrets_in(edits)
-    account = read_message(scrubbed(message, secrets))
+    account = read_account(message, secrets)
     named, remark = _revert_title(account.title)
-    tried = read_message(scrubbed(reverted_subject, secrets)).title or plain_title(named or remark)
+    tried = read_account(reverted_subject, secrets).title or plain_title(named or remark)
     if words.says_something(remark, 2) and words.words_of(remark) != words.words_of(tried):
         account.sentences.insert(0, remark)
     told = _why_taken_back(account)
@@ -95,11 +97,10 @@ def distil_rollback(
     files, edits = _substance(change, config)
     files = files or change.files
     secrets = excerpts.secrets_in(edits)
-    lines = [line for line in scrubbed(reason, secrets).split("\n") if not line.lstrip().startswith("evolve:")]
-    why = " ".join(" ".join(lines).split())
+    why = " ".join(scrubbed(remove_own_output(reason), secrets).split())
     if not files or not why:
         return None
-    tried = read_message(scrubbed(subject, secrets)).title
+    tried = read_account(subject, secrets).title
     symptom, _, cause = why.partition(" because ")
     title = f"{fate}: {tried}" if words.says_something(tried) else f"{fate} {_place(files)}: {why}"
     quote = excerpts.quote(excerpts.quotable(edits, f"{reason}\n{subject}"), f"{tried} {why}")

@@ -1,8 +1,11 @@
-"""A commit message as a title and sentences, without trailers, templates, ticket numbers and pasted output."""
+"""The author's words in a commit message as a title and sentences, without templates, asides and pasted output."""
 
 import re
 from typing import NamedTuple
 
+from gitevolve.git.messages import parse_message
+from gitevolve.git.subjects import remove_prefixes
+from gitevolve.learn.distil.excerpts import scrubbed
 from gitevolve.learn.distil.vocabulary import capitalised
 
 MAX_SENTENCES = 14
@@ -10,13 +13,11 @@ MAX_LINES = 100
 MAX_PARAGRAPH = 2000
 FIELDS = ("symptom", "cause", "remedy")
 
-TRAILER = re.compile(
-    r"(?i)(?:[a-z]++(?:-[a-z]++)*?-(?:by|at|id|on|to|ack|url|with|from|change) ?:"
-    r"|(?:cc|bug|links?|refs?|url|see(?: also)?|issue|pr|cve|test(?:s|ed| plan)?|(?:fixes|closes|resolves)):"
-    r"|evolve[:-]|\[\d+\]|\(cherry picked from|conflicts:|\W*+generated with|https?://\S++$"
-    r"|(?:reported|reviewed|tested|assisted|pointed out) by|thanks|follow-?up to )"
+# Credit, references and accounts of testing, which explain nothing.
+ASIDE = re.compile(
+    r"(?i)(?:bug|links?|refs?|url|see(?: also)?|issue|pr|cve|test(?:s|ed| plan)?):|\[\d+\]|\W*+generated with"
+    r"|(?:reported|reviewed|tested|assisted|pointed out) by|thanks|follow-?up to "
 )
-ANY_TRAILER = re.compile(r"[A-Z][A-Za-z]*+(?:-[A-Za-z]++)++: ")
 TEMPLATE = re.compile(r"#++ |[-*] \[[ xX]\]|[-=_*~]{3,}+$|\*\*[^*]++\*\*:?$|<|\||>")
 LABEL = re.compile(
     r"(?i)[#* ]*+(?:(symptoms?|problem|impact)|((?:root[ -])?cause|reason|why)|(fix|solution|remedy))"
@@ -35,6 +36,7 @@ REFERENCES = re.compile(
 )
 REVERT_NOTICE = re.compile(
     r"(?i)this (?:partially )?reverts\s++(?:commit\s++)?[0-9a-f]{7,64}(?:, reversing\s++changes made to \w++)?[.,]?"
+    r"|reverted commit `[0-9a-f]{7,64}`\.?|reason for revert: *+"
 )
 PREFIX = re.compile(r"(?i)(?:(?:bug|hot)?fix|revert|chore|perf|feat)(?:\(([^()]{1,40})\))?!?: *+|\[\w*fix\] *+")
 AREA = re.compile(r"\[[^\]]{1,30}\]:? |[\w./*,-]++(?: [\w./*,-]++){0,2}: ")
@@ -50,12 +52,15 @@ class Account(NamedTuple):
     error: str
 
 
-def read_message(message: str) -> Account:
-    subject, *body = message.strip().split("\n", MAX_LINES)[:MAX_LINES]
+def read_account(message: str, secrets: list[str]) -> Account:
+    """Return the title and sentences of a message, redacted and without these secrets."""
+    parsed = parse_message(message)
+    text = scrubbed(f"{parsed.subject}\n{parsed.body}", secrets)
+    subject, *body = text.split("\n", MAX_LINES)[:MAX_LINES]
     # Some authors run the body on from the subject, with no blank line between them.
-    while body and body[0][:1].islower() and len(subject) > 50 and not TRAILER.match(body[0]):
+    while body and body[0][:1].islower() and len(subject) > 50 and not ASIDE.match(body[0]):
         subject += " " + body.pop(0)
-    title, *sentences = split_sentences("" if subject.startswith("evolve:") else subject) or [""]
+    title, *sentences = split_sentences(subject) or [""]
     paragraphs, error = _paragraphs(_without_boilerplate(subject, body))
     labelled: dict[str, list[str]] = {}
     for field, paragraph in paragraphs:
@@ -67,7 +72,8 @@ def read_message(message: str) -> Account:
 
 
 def plain_title(subject: str) -> str:
-    """Without a Conventional Commit type; its scope stays."""
+    """Return a subject without its prefixes and its Conventional Commit type. The type's scope stays."""
+    subject = remove_prefixes(subject)
     if prefix := PREFIX.match(subject):
         subject = (f"{prefix[1]}: " if prefix[1] else "") + subject[prefix.end() :]
     return capitalised(subject.rstrip(".,: "))
@@ -91,27 +97,26 @@ def _without_boilerplate(subject: str, lines: list[str]) -> list[str]:
     # A squashed pull request lists the subjects of its commits; after the first, they answer its review.
     if subject.endswith(")") and body.startswith("* ") and "\n\n* " in body:
         body = re.sub(r"(?m)(?<=\n\n)\* .{0,50}+$", "", body)
-    body = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", body) if "<!--" in body else body
-    return (REVERT_NOTICE.sub("", body) if "everts" in body else body).split("\n")
+    return (REVERT_NOTICE.sub("", body) if "evert" in body else body).split("\n")
 
 
 def _paragraphs(lines: list[str]) -> tuple[list[tuple[str, str]], str]:
     """Each paragraph or list item with the field that its label names, and the first line of a pasted error."""
     paragraphs: list[tuple[str, list[str]]] = [("", [])]
-    error, fenced, in_trailers = "", False, False
+    error, fenced, in_aside = "", False, False
     for line in lines:
         text, (field, current) = line.strip()[:MAX_PARAGRAPH], paragraphs[-1]
         fenced ^= text.startswith("```")
         role = "output" if fenced else _role_of_line(line, text, any(current))
-        # The rest of a wrapped trailer is no prose either.
-        in_trailers = role == "trailer" or (in_trailers and role == "prose")
+        # The rest of a wrapped aside is no prose either.
+        in_aside = role == "aside" or (in_aside and role == "prose")
         if role == "output" and not error and ERROR_LINE.search(text):
             error = text[:160]
         if role == "label" and (label := LABEL.match(text)):
             paragraphs.append((FIELDS[(label.lastindex or 1) - 1], [text[label.end() :]]))
         elif role == "item":
             paragraphs.append(("" if any(current) else field, [ITEM.sub("", text, 1)]))
-        elif role == "prose" and not in_trailers:
+        elif role == "prose" and not in_aside:
             current.append(text)
         elif any(current):
             paragraphs.append(("", []))
@@ -124,8 +129,8 @@ def _role_of_line(line: str, text: str, continues_prose: bool) -> str:
     item = ITEM.match(text)
     if LABEL.match(text):
         return "label"
-    if TRAILER.match(text, item.end() if item else 0) or (not continues_prose and ANY_TRAILER.match(text)):
-        return "trailer"
+    if ASIDE.match(text, item.end() if item else 0):
+        return "aside"
     if OUTPUT.match(text) or text.endswith(("{", "}", ");")):
         return "output"
     if TEMPLATE.match(text):

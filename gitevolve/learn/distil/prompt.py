@@ -4,6 +4,7 @@ import json
 
 from gitevolve.core.config import Config
 from gitevolve.git.change import Change
+from gitevolve.git.messages import parse_message
 from gitevolve.learn.distil import excerpts
 from gitevolve.learn.distil.excerpts import CodeEdit
 from gitevolve.memory.evidence import Event
@@ -44,7 +45,7 @@ def prompt_for(lesson: Event, message: str, change: Change, config: Config) -> s
     evidence = {
         "draft": {key: redact(lesson[key])[:500] for key in TEXTS if lesson[key]},
         "paths": [redact(path)[:LINE_WIDTH] for path in lesson["paths"][:8]],
-        "message": excerpts.scrubbed(message, secrets)[:MAX_MESSAGE],
+        "message": excerpts.scrubbed(parse_message(message).own_text, secrets)[:MAX_MESSAGE],
         "diff": _diff(shown, secrets) or [redact(line)[:LINE_WIDTH] for line in lesson["quote"][:EDIT_LINES]],
     }
     instructions = INSTRUCTIONS.format(situation=SITUATIONS[lesson["origin"]])
