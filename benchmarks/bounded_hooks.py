@@ -75,6 +75,7 @@ CASES: dict[str, Callable[[], Case]] = {
     "30-mb-line": lambda: edited_once("app.js", b"function alpha(b){return b+1};" * 1_000_000),
     "50000-added": lambda: Case({}, modules("vendor", 50_000, 3)),
     "50000-renamed": lambda: Case(modules("old", 50_000, 3), modules("new", 50_000, 3)),
+    "12000-renamed": lambda: Case(modules("old", 12_000, 3), modules("new", 12_000, 3)),
     "5000-renamed-and-edited": lambda: Case(modules("old", 5_000, 20), modules("new", 5_000, 20, b"x = 1\n")),
     "5000-edited": lambda: Case(modules("src", 5_000, 2), modules("src", 5_000, 2, b"x = 1\n")),
     "200-mid-sized": lambda: Case(modules("src", 200, 12_000), modules("src", 200, 12_000, b"x = 1\n")),

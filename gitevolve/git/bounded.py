@@ -5,6 +5,7 @@ choose those that fit, and ask for their patch alone.
 """
 
 import os
+import re
 import sys
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
@@ -18,8 +19,12 @@ from gitevolve.git.repo import Repo
 # Returns the paths to read first. It is called only when there is a choice to make.
 Favourites = Callable[[], Collection[str]]
 
-# About 100,000 files.
-MAX_LISTING_BYTES = 12 * MIB
+# About 25,000 files, which take a tenth of a second to parse and sort.
+MAX_LISTING_BYTES = 3 * MIB
+MODIFIED_ENTRY = rb":\d{6} \d{6} \w{40,}+ \w{40,}+ M\0[^\0]+\0"
+# Of the time that is left. Without the listing nothing can be read; a patch leaves time for a second attempt.
+LISTING_SHARE = 0.7
+PATCH_SHARE = 0.4
 # Windows allows a command line of 32,767 characters.
 MAX_PATHSPEC_LENGTH = 24_000 if sys.platform == "win32" else 200_000
 # Git tries every path that we name against every file.
@@ -39,28 +44,30 @@ class CpuBudget:
         self._seconds = seconds
         self._start = _cpu_used()
 
-    def half(self) -> float | None:
-        """Return what the next step may use, which leaves as much again for the steps after it. None is no limit."""
+    def used(self) -> float:
+        return _cpu_used() - self._start
+
+    def allow(self, share: float, extra: float = 0) -> float | None:
+        """Return a share of the time that is left, for one step. None is no limit."""
         if self._seconds is None:
             return None
-        return max(self._left() / 2, MIN_CPU_SECONDS)
+        return max((self._seconds - self.used()) * share, MIN_CPU_SECONDS) + extra
 
     def is_spent(self) -> bool:
-        return self._seconds is not None and self._left() <= 0
-
-    def _left(self) -> float:
-        return (self._seconds or 0) - (_cpu_used() - self._start)
+        return self._seconds is not None and self.used() >= self._seconds
 
 
-def read_bounded(repo: Repo, comparison: Sequence[str], limits: Limits, favourites: Favourites = tuple) -> Change:
-    """Return as much of a change as the limits allow. `comparison` is a diff command with its revisions."""
-    budget = CpuBudget(limits.cpu_seconds)
-    entries, unseen = _list_entries(repo, comparison, budget)
+def read_bounded(
+    repo: Repo, comparison: Sequence[str], limits: Limits, favourites: Favourites = tuple, only: Sequence[str] = ()
+) -> Change:
+    """Return as much of a change as the limits allow.
+
+    `comparison` is a diff command with its revisions. `only` narrows it to some paths.
+    """
+    reading = _Reading(repo, comparison, limits, only)
+    entries, unseen = reading.list_entries()
     same_content, changed = _separate_renames(entries)
-    candidates = changed
-    if len(changed) > limits.listed_files:
-        preferred = favourites()
-        candidates = sorted(changed, key=lambda entry: _rank(entry, preferred))[: limits.listed_files]
+    candidates = _shortlist(changed, limits, favourites)
     sizes = read_sizes(repo, (blob for entry in candidates for blob in blobs_of(entry)))
 
     files: list[FileChange] = []
@@ -70,12 +77,12 @@ def read_bounded(repo: Repo, comparison: Sequence[str], limits: Limits, favourit
         # Git would load even a file that is only renamed, which a deadline leaves no time for.
         is_everything = len(chosen) == len(changed) and not unseen and not (same_content and limits.cpu_seconds)
         with suppress(OutOfTime):
-            files = _read_files(repo, comparison, chosen, is_everything, attempt, budget)
+            files = reading.read_files(chosen, is_everything)
             break
 
     read = {file.path for file in files} | {file.old_path for file in files}
     unread = [entry.without_lines(truncated=True) for entry in candidates if printable_path(entry.path) not in read]
-    files += _mark_binaries(repo, unread, sizes, limits, budget)
+    files += reading.mark_binaries(unread, sizes)
     # Past the limit, a file whose content is the same goes uncounted: nothing of it is left to read.
     for entry in same_content[: limits.listed_files]:
         if printable_path(entry.path) not in read:
@@ -88,30 +95,66 @@ def read_bounded(repo: Repo, comparison: Sequence[str], limits: Limits, favourit
     return without_moved_edits(repo, change, sizes, limits)
 
 
-def _list_entries(repo: Repo, comparison: Sequence[str], budget: CpuBudget) -> tuple[list[Entry], int]:
-    """Return the changed files, and how many more there are. Of too many, only the modified ones are returned."""
-    listing, count, is_whole = _read_listing(repo, comparison, budget)
-    if is_whole:
-        return parse_listing(listing), 0
-    listing, _, _ = _read_listing(repo, (*comparison, "--diff-filter=M"), budget)
-    entries = parse_listing(listing)
-    return entries, max(count - len(entries), 1)
+class _Reading:
+    """The questions that one reading puts to git, each within the time that is left."""
 
+    def __init__(self, repo: Repo, comparison: Sequence[str], limits: Limits, only: Sequence[str]) -> None:
+        self.repo = repo
+        self.command = (*SETTINGS, "--literal-pathspecs", *comparison)
+        self.limits = limits
+        self.only = only
+        self.budget = CpuBudget(limits.cpu_seconds)
+        self.overhead = 0.0
 
-def _read_listing(repo: Repo, comparison: Sequence[str], budget: CpuBudget) -> tuple[bytes, int, bool]:
-    """Return the start of git's listing, the number of files that it went through, and whether the start is all."""
-    listing = b""
-    fields = 0
-    is_whole = False
-    command = (*comparison, *LISTING_FORMAT, "--no-renames", "--")
-    with suppress(OutOfTime):
-        with repo.streaming(*command, cpu_seconds=budget.half()) as output:
-            listing = output.read(MAX_LISTING_BYTES if budget.half() else -1)
-            while chunk := output.read(MIB):
-                fields += chunk.count(b"\0")
-        is_whole = not fields
-    fields += listing.count(b"\0")
-    return listing, fields // 2, is_whole
+    def list_entries(self) -> tuple[list[Entry], int]:
+        """Return the changed files, and how many more there are. Of too many, only the modified ones are returned."""
+        listing, is_whole = self._read_listing()
+        if is_whole and (len(listing) <= MAX_LISTING_BYTES or self.limits.cpu_seconds is None):
+            return parse_listing(listing), 0
+        modified = b"".join(re.findall(MODIFIED_ENTRY, listing))
+        entries = parse_listing(modified[:MAX_LISTING_BYTES])
+        count = listing.count(b"\0") // 2
+        return entries, max(count - len(entries), 0 if is_whole else 1)
+
+    def read_files(self, chosen: list[Entry], is_everything: bool) -> list[FileChange]:
+        """Return the chosen files with their edits. Raises OutOfTime."""
+        if not chosen or self.budget.is_spent():
+            return []
+        paths = self.only if is_everything else _fit_command_line(chosen)
+        # With a sign before each, lines of one byte make a patch twice as long as the files.
+        max_bytes = 2 * self.limits.total_bytes + MIB
+        patch = bytearray()
+        seconds = self.budget.allow(PATCH_SHARE, extra=self.overhead)
+        with self.repo.streaming(*self.command, *FORMAT, "--", *paths, cpu_seconds=seconds) as output:
+            while len(patch) < max_bytes and (chunk := output.read(MIB)):
+                patch += chunk
+        return parse_change(bytes(patch), len(patch) < max_bytes, self.limits).files
+
+    def mark_binaries(self, unread: list[FileChange], sizes: dict[str, int]) -> list[FileChange]:
+        """Return the same files, with the large binary ones no longer called unread: they have no lines to read."""
+        files = []
+        probes = 0
+        for file in unread:
+            large = [blob for blob in blobs_of(file) if sizes.get(blob, 0) > self.limits.file_bytes]
+            if large and probes < MAX_BINARY_PROBES and not self.budget.is_spent():
+                probes += 1
+                if _is_binary(self.repo, large[-1]):
+                    file = file._replace(binary=True, truncated=False)
+            files.append(file)
+        return files
+
+    def _read_listing(self) -> tuple[bytes, bool]:
+        """Return git's listing, and whether it had the time to finish."""
+        command = (*self.command, *LISTING_FORMAT, "--no-renames", "--", *self.only)
+        listing = b""
+        is_whole = False
+        with suppress(OutOfTime):
+            with self.repo.streaming(*command, cpu_seconds=self.budget.allow(LISTING_SHARE)) as output:
+                listing = output.read()
+            is_whole = True
+        # Each later diff goes through the index again, however few files it is asked for.
+        self.overhead = self.budget.used()
+        return listing, is_whole
 
 
 def _separate_renames(entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
@@ -135,6 +178,14 @@ def _separate_renames(entries: list[Entry]) -> tuple[list[Entry], list[Entry]]:
     for remaining in deleted.values():
         changed += remaining
     return same_content, changed
+
+
+def _shortlist(changed: list[Entry], limits: Limits, favourites: Favourites) -> list[Entry]:
+    """Return the files that the change will name. Asking for the size of every file would take too long."""
+    if len(changed) <= limits.listed_files:
+        return changed
+    preferred = favourites()
+    return sorted(changed, key=lambda entry: _rank(entry, preferred))[: limits.listed_files]
 
 
 def _rank(entry: Entry, preferred: Collection[str]) -> tuple[bool, bool]:
@@ -198,23 +249,6 @@ def _extension(entry: Entry) -> str:
     return "" if "/" in extension or extension == entry.path else extension
 
 
-def _read_files(
-    repo: Repo, comparison: Sequence[str], chosen: list[Entry], is_everything: bool, limits: Limits, budget: CpuBudget
-) -> list[FileChange]:
-    if not chosen:
-        return []
-    paths = [] if is_everything else _fit_command_line(chosen)
-    command = (*SETTINGS, "--literal-pathspecs", *comparison, *FORMAT, "--", *paths)
-    # With a sign before each, lines of one byte make a patch twice as long as the files.
-    max_bytes = 2 * limits.total_bytes + MIB
-    with repo.streaming(*command, cpu_seconds=budget.half()) as output:
-        chunks = []
-        while len(chunks) * MIB < max_bytes and (chunk := output.read(MIB)):
-            chunks.append(chunk)
-    patch = b"".join(chunks)
-    return parse_change(patch, len(patch) < max_bytes, limits).files
-
-
 def _fit_command_line(chosen: list[Entry]) -> list[str]:
     room = MAX_PATHSPEC_LENGTH
     fitting = []
@@ -223,22 +257,6 @@ def _fit_command_line(chosen: list[Entry]) -> list[str]:
         if room >= 0:
             fitting.append(entry)
     return [entry.path for entry in _without_half_renames(fitting, chosen) or fitting[:1]]
-
-
-def _mark_binaries(
-    repo: Repo, unread: list[FileChange], sizes: dict[str, int], limits: Limits, budget: CpuBudget
-) -> list[FileChange]:
-    """Return the same files, with the large binary ones no longer called unread: they have no lines to read."""
-    files = []
-    probes = 0
-    for file in unread:
-        large = [blob for blob in blobs_of(file) if sizes.get(blob, 0) > limits.file_bytes]
-        if large and probes < MAX_BINARY_PROBES and not budget.is_spent():
-            probes += 1
-            if _is_binary(repo, large[-1]):
-                file = file._replace(binary=True, truncated=False)
-        files.append(file)
-    return files
 
 
 def _is_binary(repo: Repo, blob: str) -> bool:

@@ -39,8 +39,8 @@ ADVISORY = Limits(
     file_bytes=MIB,
     total_bytes=8 * MIB,
     file_lines=MAX_FILE_LINES,
-    lines=5_000,
-    cpu_seconds=0.55,
+    lines=4_000,
+    cpu_seconds=0.5,
 )
 # For a check whose answer counts: all that memory can hold. With no deadline, it is the same on every machine.
 BINDING = Limits(
@@ -125,7 +125,9 @@ class Change(NamedTuple):
         count = len(names) + self.unlisted
         if not count:
             return ""
-        if not names:
+        if not names and count == 1:
+            subject = "a part of the change"
+        elif not names:
             subject = counted(count, "file")
         elif count == 1:
             subject = names[0]

@@ -55,15 +55,17 @@ def staged_change(
     return index_change(repo, base, limits, favourites)
 
 
-def index_change(repo: Repo, base: str, limits: Limits | None, favourites: Favourites = tuple) -> Change:
+def index_change(
+    repo: Repo, base: str, limits: Limits | None, favourites: Favourites = tuple, only: Sequence[str] = ()
+) -> Change:
     """Return the change from `base` to the index. Before the first commit, `base` stands for nothing."""
     try:
-        return _read_change(repo, (*INDEX_DIFF, base), limits, favourites)
+        return _read_change(repo, (*INDEX_DIFF, base), limits, favourites, only)
     except GitError:
         # Asking first whether there is a base would cost every commit a process.
         if head_commit(repo) and repo.query("rev-parse", "-q", "--verify", base):
             raise
-    return _read_change(repo, (*INDEX_DIFF, empty_tree(repo)), limits, favourites)
+    return _read_change(repo, (*INDEX_DIFF, empty_tree(repo)), limits, favourites, only)
 
 
 def tree_change(repo: Repo, old: str | None, new: str, limits: Limits | None = None) -> Change:
@@ -114,12 +116,16 @@ def _read_commit_alone(repo: Repo, commit: Commit, limits: Limits | None) -> Cha
 
 
 def _read_change(
-    repo: Repo, comparison: Sequence[str], limits: Limits | None, favourites: Favourites = tuple
+    repo: Repo,
+    comparison: Sequence[str],
+    limits: Limits | None,
+    favourites: Favourites = tuple,
+    only: Sequence[str] = (),
 ) -> Change:
     if limits:
-        return read_bounded(repo, comparison, limits, favourites)
+        return read_bounded(repo, comparison, limits, favourites, only)
     kept = bytearray()
-    with repo.streaming(*SETTINGS, *comparison, *FORMAT, "--") as output:
+    with repo.streaming(*SETTINGS, "--literal-pathspecs", *comparison, *FORMAT, "--", *only) as output:
         while not _find_cut(kept) and (chunk := output.read(CHUNK_BYTES)):
             kept += chunk
     return _parse_up_to_cut(kept)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 
 from gitevolve.git.change import ADVISORY, Change, FileChange
+from gitevolve.git.commits import head_commit
 from gitevolve.git.diffs import index_change
 from gitevolve.git.listing import printable_path, read_sizes
 from gitevolve.git.patch import FORMAT, SETTINGS, parse_change
@@ -11,6 +12,7 @@ from gitevolve.git.process import OutOfTime
 from gitevolve.git.repo import Repo
 
 MAX_EDITED_FILES = 100
+MAX_OTHER_DELETIONS = 20
 # What git compresses in about a tenth of a second.
 MAX_STAGED_BYTES = 3 * ADVISORY.file_bytes
 ONE_FILE_CPU_SECONDS = 0.2
@@ -57,13 +59,22 @@ def _read_through_scratch(repo: Repo, paths: list[str]) -> Change:
 
     with scratch_copy(repo) as scratch:
         unreadable = stage_work(scratch, paths)
-        # The whole index is compared, since one of these files may have been staged under another name before.
-        change = index_change(scratch, "HEAD", ADVISORY, favourites=lambda: set(paths))
+        compared = [*paths, *_list_former_names(scratch, paths)]
+        change = index_change(scratch, "HEAD", ADVISORY, only=compared)
     asked = set(map(printable_path, paths))
     files = [file for file in change.files if file.path in asked or file.old_path in asked]
-    if change.unlisted:
-        unreadable = max(unreadable, len(asked) - len(files))
-    return Change(files, unreadable)
+    return Change(files, change.unlisted + unreadable)
+
+
+def _list_former_names(repo: Repo, paths: list[str]) -> list[str]:
+    """Return deleted files that these may be under new names. Without them, old lines would read as new."""
+    if not head_commit(repo):
+        return []
+    listed = repo.text("diff-index", "--cached", "--diff-filter=D", "--name-only", "-z", "HEAD", "--")
+    deleted = listed.split("\0")[:-1]
+    names = {path.rpartition("/")[2] for path in paths}
+    namesakes = [path for path in deleted if path.rpartition("/")[2] in names]
+    return [*namesakes[:MAX_EDITED_FILES], *deleted[:MAX_OTHER_DELETIONS]]
 
 
 def _leave_out_ignored(repo: Repo, paths: Sequence[str]) -> list[str]:

@@ -35,7 +35,7 @@ HUNK_HEADER = re.compile(r"\n@@ -(\d+)\S* \+(\d+)\S* @@(.*)")
 CHANGED_RUN = re.compile(r"(?=\n[-+])((?:\n-.*)*+)((?:\n\+.*)*+)")
 NO_NEWLINE_MARK = "\n\\ No newline at end of file"
 # Against the limit on lines, this many bytes count as a line: what reads the edits pays by the character.
-BYTES_A_LINE = 200
+BYTES_A_LINE = 60
 
 
 class FilePatch(NamedTuple):
@@ -82,14 +82,14 @@ def _cut_off_header(section: bytes) -> bytes:
     return section[start:].removesuffix(b"\n")
 
 
-def _share_lines(patches: list[FilePatch], file_lines: int, room: int) -> list[int]:
+def _share_lines(patches: list[FilePatch], file_lines: int, room: float) -> list[int]:
     """Return how many lines of each patch to read. Short ones are served first, so that long ones hide nothing."""
     lengths = [patch.hunks.count(b"\n") for patch in patches]
     allowances = [0] * len(patches)
     for number in sorted(range(len(patches)), key=lambda number: len(patches[number].hunks)):
         average_length = len(patches[number].hunks) // max(lengths[number], 1)
-        cost_of_a_line = max(1, min(average_length, MAX_LINE_LENGTH) // BYTES_A_LINE)
-        allowances[number] = min(lengths[number], file_lines, room // cost_of_a_line)
+        cost_of_a_line = max(1, min(average_length, MAX_LINE_LENGTH) / BYTES_A_LINE)
+        allowances[number] = min(lengths[number], file_lines, max(int(room / cost_of_a_line), 0))
         room -= allowances[number] * cost_of_a_line
     return allowances
 

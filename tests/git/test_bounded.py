@@ -117,6 +117,14 @@ def test_an_agents_edit_to_a_large_file_is_named_as_unread(repo):
     assert change.files[0].removed and change.unread_note == "new.csv was not read in full"
 
 
+def test_an_agents_edit_to_a_renamed_file_shows_only_what_changed(repo):
+    repo.commit("Start", {"old.py": FIXED + numbered(9)})
+    repo.git("mv", "old.py", "new.py")
+    repo.write({"new.py": UNDONE + numbered(9)})
+    (file,) = uncommitted_edits(repo.open(), ["new.py"]).files
+    assert (file.old_path, file.removed, file.added) == ("old.py", [CHECK.rstrip()], [])
+
+
 def git_files(repo):
     return {path: path.read_bytes() for path in (repo.path / ".git").rglob("*") if path.is_file()}
 
@@ -145,7 +153,7 @@ def test_a_file_that_cannot_be_read_is_not_taken_for_unchanged(repo):
     repo.commit("Start", {"a.py": FIXED})
     repo.write({"a.py": UNDONE})
     (repo.path / "a.py").chmod(0)
-    assert working_change(repo.open()).unread_note == "1 file was not read in full"
+    assert working_change(repo.open()).unread_note == "a part of the change was not read in full"
 
 
 def test_a_kept_tree_is_outside_the_repositorys_objects(repo):
