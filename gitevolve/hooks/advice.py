@@ -20,8 +20,6 @@ from gitevolve.memory.usage import log_shown
 BLOCKED = "evolve-blocked"
 # Git writes over its own message file at the next commit.
 REFUSED_MESSAGE = "evolve-refused-message"
-# An amend replaces HEAD, so its change starts one commit earlier.
-AMENDED = "HEAD^"
 REFUSED = 1
 # The shim of prepare-commit-msg stops a commit for this code alone, so that no crash can.
 REFUSED_EARLY = 3
@@ -42,7 +40,7 @@ def prepare_commit_msg(repo: Repo, arguments: list[str], may_refuse: bool) -> in
     elif blocking:
         # Before anything that can fail or be killed.
         replace_file(marker, "")
-    findings = _advise(repo, path, _guess_base(arguments, invocation))
+    findings = _advise(repo, path, _find_base(repo, _seems_to_amend(arguments, invocation)))
     if marker.exists():
         # commit-msg will check all that was left out here.
         replace_file(marker, "\n".join(warning.lines[0] for warning in findings.warnings))
@@ -60,7 +58,7 @@ def commit_msg(repo: Repo, arguments: list[str], binding: bool) -> int:
         return 0
     path, invocation = _message_file(repo, arguments), read_invocation()
     # Where an amend cannot be told from `-C HEAD`, taking it for one would let any commit undo the last fix.
-    base = AMENDED if invocation and invocation.amends else "HEAD"
+    base = _find_base(repo, amends=bool(invocation and invocation.amends))
     refusal = _find_refusal(repo, path, base, shown, "add to the same command")
     if not refusal:
         return 0
@@ -128,12 +126,19 @@ def _describe(
         add_comments(template, lines)
 
 
-def _guess_base(arguments: list[str], invocation: Invocation | None) -> str:
-    """Return the revision below the commit. For advice, one that takes HEAD's message may pass for an amend."""
+def _find_base(repo: Repo, amends: bool) -> str:
+    """Return the revision below the change. An amend replaces HEAD, but what a merge brought was checked before."""
+    if amends and not repo.query("rev-parse", "-q", "--verify", "HEAD^2"):
+        return "HEAD^"
+    return "HEAD"
+
+
+def _seems_to_amend(arguments: list[str], invocation: Invocation | None) -> bool:
+    """Where git's command line is out of sight, a commit that takes HEAD's message passes for an amend."""
     if invocation:
-        return AMENDED if invocation.amends else "HEAD"
+        return invocation.amends
     from_pre_commit = [os.environ.get(f"PRE_COMMIT_COMMIT_{name}") for name in ("MSG_SOURCE", "OBJECT_NAME")]
-    return AMENDED if ["commit", "HEAD"] in (arguments[1:], from_pre_commit) else "HEAD"
+    return ["commit", "HEAD"] in (arguments[1:], from_pre_commit)
 
 
 def _is_pick(repo: Repo, invocation: Invocation | None) -> bool:

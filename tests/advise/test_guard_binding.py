@@ -208,3 +208,13 @@ def test_what_even_a_binding_check_leaves_unread_fails_it(repo, hook, monkeypatc
     assert code == 1 and "Evolve-Ack: unread" in said
     assert "long.py" in repo.do("check", "--strict", code=1).err
     assert "No warnings" not in repo.do("check").err
+
+
+def test_a_merge_brings_its_acknowledgements_even_when_amended(repo):
+    repo.git("checkout", "-q", "-b", "side")
+    repo.commit(f"Tidy\n\nEvolve-Ack: {repo.fix_sha}", {PATH: CLIENT})
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "--no-edit", "side")
+    repo.do("check", "--strict", "HEAD")
+    install_hooks(repo.open())
+    assert repo.run("git", "commit", "-q", "--amend", "-m", "Merge the tidying").stderr == ""

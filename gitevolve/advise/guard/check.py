@@ -27,7 +27,7 @@ def guard(
     if not change.files:
         return []
     if commit:
-        base = commit.parents[0] if commit.parents else None
+        base = _find_history_tip(commit)
     warnings = _check_precedents(repo, index, change, message, commit, base) if index else []
     warnings += broken_rules(repo, index, change, base)
     acknowledged = acknowledgements(message)
@@ -47,6 +47,13 @@ def describe_unread(repo: Repo, index: Index | None, change: Change, message: st
     return change._replace(files=cut_files).unread_note
 
 
+def _find_history_tip(commit: Commit) -> str | None:
+    """Return the revision whose history a commit is judged by. A merge brings the answers of all its parents."""
+    if len(commit.parents) > 1:
+        return commit.sha
+    return commit.parents[0] if commit.parents else None
+
+
 def _check_precedents(
     repo: Repo, index: Index, change: Change, message: str, commit: Commit | None, base: str | None
 ) -> list[GuardWarning]:
@@ -62,7 +69,7 @@ def _check_precedents(
     # `git revert --no-commit`, to be committed under a message of the user's own.
     if not commit and (under_way := repo.query("rev-parse", "-q", "--verify", "REVERT_HEAD")):
         reverted.append(under_way)
-    # Undoing a commit takes about as much reading as this change did, and a hook may have had to cut that short.
+    # A reverted commit is about as large as its revert: if a hook cut this change short, it cannot afford that one.
     limits = ADVISORY if change.truncated else BINDING
     repeats = drop_explained(repo, index, repeats, reverted, limits)
     return warnings_for(BranchHistory(repo, index, base), repeats, commit.sha if commit else None)
