@@ -10,7 +10,7 @@ BOT_OPENINGS = (
     r"Updates the requirements on \[",
     r"Updates `\S+` from \S+ to ",
     r"(?:\[!\[)?Dependabot (?:compatibility|will resolve)",
-    r"\[//\]: # \(dependabot|\W*+Dependabot is rebasing",
+    r"\[//\]: # \(dependabot|\W{0,9}+Dependabot is rebasing",
     r"updated-dependencies:",
     r"\| (?:datasource|Package) \|",
     r"(?:<h3>)?Snyk has created this PR",
@@ -28,7 +28,7 @@ BOT_NAME = r"(?i)\[bot\]|\bbot\b|renovate|dependabot|greenkeeper|depfu|snyk|pyup
 
 HIDDEN_BLOCKS = (
     r"<!-- This is an auto-generated comment.*?end of auto-generated comment.*?-->",
-    r"<!--.*?-->",
+    r"<!--(?:(?!<!--).)*?-->",
     r"^[ \t]*+<!--.*",
     r"<details>\s*+<summary>[^<]{0,80}?(?:release\s++notes|changelog|commits).*?(?:</details>|\Z)",
 )
