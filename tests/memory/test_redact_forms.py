@@ -130,6 +130,11 @@ fetch(url, { credentials: "include" })
 id-token: write
 bypass = "cache"
 PASS: test_login
+minipass: 7.1.2
+if(token == HTTP3_TOKEN__STATUS) {
+const char *proxyuserpwd = test_arg4;
+cookie=0x35f946ead8d8f9e4, table=0
+https://{token}:x-oauth-basic@example.com/app.git
 git log -p 0109e496f
 Fix login for user 'john123' with an empty password
 the token is 2FA-bound

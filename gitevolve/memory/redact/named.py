@@ -119,11 +119,16 @@ def _is_secret(pair: Pair) -> bool:
         return _fits_an_unsure_name(pair)
     if _is_sure_link(pair):
         return True
-    if _is_label(pair):
+    if _is_label(pair) or _may_be_an_identifier(pair):
         return values.looks_like_a_password(pair.value)
     if pair.link in ("space", "sentence", "argument") and not pair.value.isdigit():
         return _fits_a_sentence(pair)
     return values.is_unlike_a_word(pair.value)
+
+
+def _may_be_an_identifier(pair: Pair) -> bool:
+    """Tell whether the value may be a variable or a constant with a digit in it, as in `token = next_arg4;`."""
+    return pair.link in ("assignment", "comparison") and not pair.is_quoted and "_" in pair.value
 
 
 def _is_label(pair: Pair) -> bool:
@@ -135,7 +140,8 @@ def _fits_a_key(pair: Pair) -> bool:
     # In a sentence, "key" may well come before a commit's id or a public fingerprint, which have other lengths.
     if pair.link in ("space", "argument") and len(pair.value) not in KEY_LENGTHS:
         return False
-    return values.looks_generated(pair.value)
+    is_number = pair.value.startswith("0x") and len(pair.value) < 40
+    return not is_number and values.looks_generated(pair.value)
 
 
 def _fits_an_unsure_name(pair: Pair) -> bool:

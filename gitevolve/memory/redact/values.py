@@ -16,11 +16,12 @@ STAND_INS = (
     # A variable of a shell or a template, or a hole in a format.
     r"[$%#][{(]|\{[{%$]|<[%?]|\$(?:[a-z_]++|[a-z]++(?:[A-Z][a-z]++)++|[A-Z_][A-Z\d_]*+|\d)(?:$|[-/:.\[\\])|\$env:",
     r"%\w++%$|%[-.*\d]*+[a-z](?![A-Za-z\d])|\{[\w.:\[\]]*+(?:\}|!r|$)|<[\w -]++>|\[[A-Za-z_ :-]++\]|@\w++@$|\\[nrt0]$",
-    # A range of versions, after a package's name.
-    r"[\^~]\d++\.\d",
+    # A version, after a package's name.
+    r"[\^~]\d++\.\d|\d{1,3}\.\d{1,3}\.\d{1,3}$",
     # A path or an address: the secret is kept there.
     r"(?:~|\.\.?|<tmp>)/|/[a-z._-]++(?:/|$)|[a-z+]++://|[\w./-]+\.(?:pem|key|crt|txt|json|ya?ml|html|[jt]sx?|py|[ch])$",
-    r"(?i:none|null|nil|nullptr|true|false|undefined|yes|no|on|off|required|optional|inherit|include|omit|same-origin"
+    r"(?i:none|null|nil|nullptr|true|false|undefined|yes|no|on|off|required|optional"
+    r"|inherit|include|omit|same-origin|x-oauth-basic"
     r"|read|write|str|string|secretstr|bytes|int|bool|boolean|number|any|await|new|\d{1,2})\W*+$",
 )
 CODE = (
