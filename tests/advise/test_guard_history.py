@@ -1,5 +1,7 @@
 """Memory follows the branch, a revert explains only itself, and a lesson can be brought back."""
 
+import shutil
+
 import pytest
 
 from gitevolve.advise.guard.avoidance import MAX_PLACES
@@ -260,3 +262,26 @@ def test_a_rule_reaches_prose_only_by_its_paths_and_comments_only_if_it_is_about
     assert warned(repo, {"docs/a.md": "On k8s\n", "a.py": "# TODO: later\n# noqa\n"}) == ["breaks_rule"] * 3
     repo.do("forget", repo.rows("lessons", "--path", "docs/")[0]["id"])
     assert warned(repo, {"docs/a.md": "On k8s\n"}) == []
+
+
+def test_a_rolled_back_commit_is_not_its_own_precedent(repo, fix):
+    tried = repo.commit("Cache", {PATH: FIXED_AND_CACHED})
+    repo.do("rollback", tried, "--mode", "none")
+    assert repo.rows("check", tried)[0]["warnings"] == []
+
+
+def test_a_fix_whose_commit_a_clone_lacks_is_guarded_by_its_lines(repo, fix, tmp_path):
+    repo.commit("Add more", {"other.py": "x = 1\n"})
+    shallow = Member(repo.clone(tmp_path / "shallow", "--depth=1").path)
+    shallow.git("fetch", "-q", "origin", "refs/notes/evolve:refs/notes/evolve")
+    # The index of a clone that has since lost the commit.
+    shutil.copytree(repo.path / ".git/evolve", shallow.path / ".git/evolve", ignore=shutil.ignore_patterns("visited*"))
+    assert warned(shallow, {PATH: CLIENT}) == ["undoes_fix"]
+
+
+@pytest.mark.parametrize(("word", "expected"), [("", []), ("keep", ["repeats_failure"])])
+def test_acknowledging_a_reverted_change_ends_its_warning_unless_it_is_kept(repo, fix, word, expected):
+    tried = repo.commit("Cache", {PATH: FIXED_AND_CACHED})
+    revert(repo, tried)
+    repo.commit(f"Allow a cache\n\nEvolve-Ack: {tried} {word}", {"notes.py": "x = 1\n"})
+    assert warned(repo, {PATH: FIXED_AND_CACHED}) == expected
