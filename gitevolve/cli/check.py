@@ -19,7 +19,7 @@ from gitevolve.memory.store import Memory
 
 @click.command()
 @click.argument("revs", nargs=-1, metavar="[REV]...")
-@click.option("--strict", is_flag=True, help="Exit 1 if there is a warning, or a part is too large to check.")
+@click.option("--strict", is_flag=True, help="Exit 1 if there is a warning, or the check is incomplete.")
 @json_option
 def check(revs: tuple[str, ...], strict: bool, as_json: bool) -> None:
     """Warn if a change undoes a fix, repeats a failure or breaks a rule.
@@ -40,7 +40,7 @@ def check(revs: tuple[str, ...], strict: bool, as_json: bool) -> None:
         cure = "change the code, or acknowledge each with its Evolve-Ack trailer"
         raise EvolveError(counted(warnings, "warning"), cure)
     if strict and unread:
-        cure = f"split the change, or add the trailer `Evolve-Ack: {UNREAD}`"
+        cure = f"to accept that, add the trailer `Evolve-Ack: {UNREAD}`"
         raise EvolveError(f"{counted(unread, 'change')} could not be checked in full", cure)
     if not (warnings or unread or as_json):
         warn(

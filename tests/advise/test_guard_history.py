@@ -133,8 +133,12 @@ def test_a_synced_acknowledgement_disarms_no_clone_that_lacks_it(tmp_path, optio
     other = team.clone("other", *options)
     other.sync()
     assert is_shown(other, fix)
-    if options == ["--single-branch"]:
-        assert warned(other, {PATH: CLIENT}) == ["undoes_fix"]
+    if options == ["--depth=1"]:
+        other.stage({PATH: CLIENT})
+        assert "shallow clone" in other.do("check", "--strict", code=1).err
+        other.git("fetch", "-q", "--unshallow")
+        other.do("learn")
+    assert warned(other, {PATH: CLIENT}) == ["undoes_fix"]
 
 
 @pytest.mark.parametrize(("options", "expected"), [(["--single-branch"], []), (["--depth=1"], ["repeats_failure"])])

@@ -1,5 +1,7 @@
 """The guard: warnings for a change that undoes a fix, repeats a failure or breaks a rule."""
 
+import json
+
 from gitevolve.advise.guard.avoidance import UNSCOPED_EXEMPT, broken_rules, list_scopes
 from gitevolve.advise.guard.repeats import Inspection
 from gitevolve.advise.guard.warnings import UNREAD, GuardWarning
@@ -9,7 +11,13 @@ from gitevolve.core.patterns import matches
 from gitevolve.git.change import ADVISORY, BINDING, Change
 from gitevolve.git.commits import Commit
 from gitevolve.git.repo import Repo
-from gitevolve.memory.index import Index
+from gitevolve.memory.index import Index, Scan
+
+# A fix's lines come from its commit, which a shallow clone may lack.
+UNREAD_FIX = f"""
+    SELECT changes.key FROM json_each(?) CROSS JOIN paths ON paths.path = value
+    CROSS JOIN touches ON touches.path = paths.n CROSS JOIN changes ON changes.n = change
+    WHERE kind = 'fix' AND scan = {Scan.WITHOUT_OBJECTS} AND merged NOT NULL"""
 
 
 def guard(
@@ -36,7 +44,23 @@ def guard(
 
 def describe_unread(repo: Repo, index: Index | None, change: Change, message: str = "") -> str:
     """Return a phrase for what the guard should have read and did not. Empty if nothing, or if it is acknowledged."""
-    if not change.truncated or UNREAD in acknowledgements(message):
+    if UNREAD in acknowledgements(message):
+        return ""
+    gaps = [_describe_cut_files(repo, index, change), _describe_missing_fix(repo, index, change)]
+    return "; ".join(filter(None, gaps))
+
+
+def _describe_missing_fix(repo: Repo, index: Index | None, change: Change) -> str:
+    if not (index and (repo.common_dir / "shallow").exists()):
+        return ""
+    fix = index.value(UNREAD_FIX, json.dumps([file.old_path for file in change.files]))
+    if not fix:
+        return ""
+    return f"this shallow clone cannot read the fix {fix[:10]} (run `git fetch --unshallow` and `git evolve learn`)"
+
+
+def _describe_cut_files(repo: Repo, index: Index | None, change: Change) -> str:
+    if not change.truncated:
         return ""
     scopes = list_scopes(index)
 
