@@ -13,7 +13,6 @@ MAX_CHANGE_LINES = 20_000
 # Files past this point of a patch are known by their blob ids, so stored diff hashes depend on it.
 MAX_PATCH_BYTES = 8 * MIB
 MAX_LINE_LENGTH = 1_000
-BOUNDED_PART = f"only the first {MAX_FILE_LINES:,} lines of a file's patch and {MAX_CHANGE_LINES:,} in all were read"
 OPPOSITE_STATUS = {"A": "D", "D": "A"}
 
 

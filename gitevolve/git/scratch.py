@@ -35,6 +35,14 @@ def scratch_copy(repo: Repo, objects: Path | None = None) -> Iterator[Repo]:
         yield writable.with_env({"GIT_INDEX_FILE": str(index)})
 
 
+@contextmanager
+def rehearsing(repo: Repo) -> Iterator[Repo]:
+    """Yield the repository for a dry run: the objects that it writes are thrown away, and it cannot move a ref."""
+    with tempfile.TemporaryDirectory(prefix="gitevolve-", ignore_cleanup_errors=True) as folder:
+        # Git refuses ref updates in quarantine, so no ref can be left pointing at an object that is gone.
+        yield _with_object_store(repo, Path(folder)).with_env({"GIT_QUARANTINE_PATH": folder})
+
+
 def stage_work(scratch: Repo, paths: Sequence[str] = ()) -> int:
     """Stage these paths, by default all, in a scratch copy. Return how many files git could not read."""
     if scratch.query(*STAGING_SETTINGS, "add", "-A", "--ignore-errors", "--", *paths) is not None:

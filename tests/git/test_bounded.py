@@ -11,7 +11,9 @@ from gitevolve.git import bounded
 from gitevolve.git.change import ADVISORY, BINDING
 from gitevolve.git.diffs import read_changes, staged_change, tree_change, working_change
 from gitevolve.git.edits import uncommitted_edits
-from gitevolve.git.scratch import keep_working_tree, with_kept_trees
+from gitevolve.git.scratch import keep_working_tree, rehearsing, with_kept_trees
+from gitevolve.rollback.modes import choose_mode
+from gitevolve.rollback.perform import roll_back
 
 SMALL = ADVISORY._replace(
     listed_files=8, files=4, file_bytes=2_000, total_bytes=20_000, file_lines=40, lines=100, cpu_seconds=30
@@ -154,6 +156,16 @@ def test_a_file_that_cannot_be_read_is_not_taken_for_unchanged(repo):
     repo.write({"a.py": UNDONE})
     (repo.path / "a.py").chmod(0)
     assert working_change(repo.open()).unread_note == "a part of the change was not read in full"
+
+
+def test_a_rehearsed_rollback_leaves_no_objects_and_can_move_no_ref(repo):
+    repo.commit("Start", {"a.py": FIXED})
+    repo.write({"secret.env": "KEY=1\n"})
+    before = repo.git("count-objects")
+    with rehearsing(repo.open()) as rehearsal:
+        assert "secret.env" in str(roll_back(rehearsal, None, choose_mode(rehearsal.config, None), "", True).as_json())
+        assert rehearsal.ask("update-ref", "refs/heads/other", "HEAD") is None
+    assert repo.git("count-objects") == before
 
 
 def test_a_kept_tree_is_outside_the_repositorys_objects(repo):
