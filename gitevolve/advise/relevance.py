@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
+from gitevolve.git.change import ADVISORY
+from gitevolve.git.listing import read_sizes
 from gitevolve.git.objects import read_blobs
-from gitevolve.git.repo import Repo
+from gitevolve.git.repo import GitError, Repo
 from gitevolve.memory.history import BranchHistory
 from gitevolve.memory.index import Index
 from gitevolve.memory.lessons import ACTIVE, RETIRED, Lesson, lessons
@@ -25,7 +27,7 @@ def checked(repo: Repo, index: Index, candidates: Iterable[Lesson]) -> list[Less
     paths = {path for lesson in found if _is_about_code(lesson) for path in lesson.event["paths"]}
     names = {path: {path, *names_of(index, path).values()} for path in paths}
     asked = sorted(set().union(*names.values()))
-    contents = dict(zip(asked, read_blobs(repo, [f"HEAD:{name}" for name in asked], lenient=True), strict=True))
+    contents = _read_small_files(repo, asked)
 
     def files_of(lesson: Lesson) -> list[str]:
         return [name for path in lesson.event["paths"] for name in names[path]]
@@ -40,6 +42,19 @@ def checked(repo: Repo, index: Index, candidates: Iterable[Lesson]) -> list[Less
     there = _at_head(repo, {name for files in unseen.values() for name in files if contents[name] is None})
     gone = {lesson_id for lesson_id, files in unseen.items() if there.isdisjoint(files)}
     return [lesson._replace(state=RETIRED, why="its code is gone") if lesson.id in gone else lesson for lesson in found]
+
+
+def _read_small_files(repo: Repo, paths: list[str]) -> dict[str, bytes | None]:
+    """Return each file's content at HEAD. None is for one that is missing, or too large for a hook to load."""
+    names = [f"HEAD:{path}" for path in paths]
+    try:
+        sizes = read_sizes(repo, names)
+    except GitError:
+        # In a partial clone some gits die at the first blob that they may not fetch.
+        sizes = {}
+    small = [name for name in names if sizes.get(name, 0) <= ADVISORY.file_bytes]
+    contents = dict(zip(small, read_blobs(repo, small, lenient=True), strict=True))
+    return {path: contents.get(name) for path, name in zip(paths, names, strict=True)}
 
 
 def _is_about_code(lesson: Lesson) -> bool:
