@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from gitevolve.classify.comments import is_comment, syntax_of
-from gitevolve.classify.passages import lead_in
-from gitevolve.classify.tokens import uncommented_lines
 from gitevolve.git.change import Edit, FileChange
+from gitevolve.syntax.comments import is_comment
+from gitevolve.syntax.context import guess_opening
+from gitevolve.syntax.languages import syntax_of
+from gitevolve.syntax.tokens import uncommented_lines
 
 
 def first_added(files: Iterable[FileChange], texts: Iterable[str]) -> str:
@@ -37,7 +38,7 @@ def _lines_with(file: FileChange, texts: list[str]) -> Iterator[int]:
 
 def _added_code(edit: Edit, count: int, path: str) -> list[str]:
     syntax = syntax_of(path)
-    opening = lead_in(edit.before + edit.added + edit.after, edit, syntax)
+    opening = guess_opening(edit.before + edit.added + edit.after, edit, syntax)
     return uncommented_lines(opening + "\n".join(edit.before + edit.added[:count]), syntax)[len(edit.before) :]
 
 

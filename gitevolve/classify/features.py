@@ -6,21 +6,18 @@ After any change here, train the model again with scripts/train_kinds.py.
 import re
 from itertools import pairwise
 
-from gitevolve.classify.paths import suffix
 from gitevolve.classify.significance import Significance
 from gitevolve.classify.vocabulary import THEMES
 from gitevolve.classify.words import WORD, Wording, stem
 from gitevolve.git.change import FileChange
+from gitevolve.syntax.languages import suffix
+from gitevolve.syntax.lines import BRANCHES, COMMENTS, DECLARATIONS, DOC_COMMENTS
 
 # The model samples a change: so many files, and so many edits and lines of those.
 MAX_FILES = 8
 MAX_EDITS = 30
 MAX_LINES = 60
 MAX_SUBJECT_WORDS = 24
-DECLARATIONS = ("def ", "class ", "func ", "fn ", "pub ", "export ", "public ", "function ", "fun ", "#define ")
-BRANCHES = ("if ", "if(", "elif ", "else", "} else", "try", "except", "} catch")
-DOC_COMMENTS = ("/**", "///", '"""', "* ", ":param")
-COMMENTS = (*DOC_COMMENTS, "//", "# ", "/*", "*/", "--")
 
 
 def features(wording: Wording, by_class: dict[str, list[FileChange]], judged: Significance) -> set[str]:

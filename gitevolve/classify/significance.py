@@ -2,10 +2,6 @@
 
 from typing import NamedTuple
 
-from gitevolve.classify.comments import UNKNOWN, Syntax, syntax_of
-from gitevolve.classify.passages import Passage, lead_in, passages
-from gitevolve.classify.paths import is_fixture, path_class, suffix
-from gitevolve.classify.tokens import read_source
 from gitevolve.core.config import Config
 from gitevolve.git.change import (
     MAX_CHANGE_LINES,
@@ -13,8 +9,13 @@ from gitevolve.git.change import (
     MAX_LINE_LENGTH,
     MAX_PATCH_BYTES,
     Change,
+    Edit,
     FileChange,
 )
+from gitevolve.syntax.context import guess_opening, join_near_edits
+from gitevolve.syntax.languages import UNKNOWN, Syntax, suffix, syntax_of
+from gitevolve.syntax.paths import is_fixture, path_class
+from gitevolve.syntax.tokens import read_source
 
 INERT_CLASSES = {"docs": "documentation", "lock": "lockfiles", "generated": "generated files"}
 # In the order in which a reason looks for its example.
@@ -82,19 +83,23 @@ def _inert_edits(file: FileChange, live: str) -> list[str]:
     if suffix(file.path) in SPACE_IS_DATA:
         return []
     found = set()
-    for passage in passages(file.edits):
-        if not (what := _inert_passage(passage, syntax)):
+    for edit in join_near_edits(file.edits):
+        what = _judge_edit(edit, syntax)
+        if not what:
             return []
         found.add(what)
     return sorted(found)
 
 
-def _inert_passage(passage: Passage, syntax: Syntax) -> str:
-    sides = (passage.old, passage.new)
+def _judge_edit(edit: Edit, syntax: Syntax) -> str:
+    """Return "comments" or "formatting" if that is all that an edit changes, and else ""."""
+    old_lines = edit.before + edit.removed + edit.after
+    new_lines = edit.before + edit.added + edit.after
     # The rest of an overlong line was not read.
-    if any(max(map(len, lines), default=0) >= MAX_LINE_LENGTH for lines in sides):
+    if max(map(len, old_lines + new_lines), default=0) >= MAX_LINE_LENGTH:
         return ""
-    old, new = (read_source(lead_in(lines, passage.edit, syntax) + "\n".join(lines), syntax) for lines in sides)
+    old = read_source(guess_opening(old_lines, edit, syntax) + "\n".join(old_lines), syntax)
+    new = read_source(guess_opening(new_lines, edit, syntax) + "\n".join(new_lines), syntax)
     if old.code != new.code:
         return ""
     return "formatting" if old.comments == new.comments else "comments"

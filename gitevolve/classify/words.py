@@ -3,15 +3,12 @@
 import re
 from functools import cache, lru_cache
 
+from gitevolve.core.text import word_set as word_set
 from gitevolve.git.messages import parse_message
 
 WORD = r"\w+"
 MAX_AREA_WORDS = 3
 MAX_BODY_LENGTH = 600
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 def phrase_set(text: str) -> frozenset[str]:

@@ -18,6 +18,10 @@ def one_line(text: str, width: int = 200) -> str:
     return folded if len(folded) <= width else folded[: width - 3].rstrip() + "..."
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -25,6 +25,7 @@ MARKS = (
     ("repeats", r":\d++: this repeats "),
     ("adds", r":\d++: this adds `"),
     ("warnings.", LINE + r"No warnings\.$"),
+    ("checked:", rf"(?:{ID}|The staged change) is not fully checked: "),
     # A heading or a label that still has its padding. A hex dump starts as a heading does.
     ("  ", LINE + rf"{ID}\x20\x20(?![0-9a-f]{{2}}\b)\S"),
     ("Cause:   ", r"\x20\x20Cause:\x20{3,4}\S"),
@@ -45,7 +46,7 @@ MARKS = (
     ("**Id:**", rf"\*\*Id:\*\* {ID} \({DATE}"),
     ("Cite", r"What this project has learned\. Cite one|Cite each rule or lesson that you follow"),
     # remember, forget, accept and reject.
-    (": ", LINE + rf"(?:Remembered|Forgot|Accepted|Rejected|Purged) {ID}: "),
+    (": ", LINE + rf"(?:Remembered|Forgot|Restored|Accepted|Rejected|Purged) {ID}: "),
     # context, and what agents are told.
     ("[Rule:", r"If you follow one, cite it as"),
     ("[Rule:", rf"\[Rule: {ID}\] [^\[]{{0,300}}?\(\w++ (?:{ID} )?{DATE}\)"),

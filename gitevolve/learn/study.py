@@ -7,19 +7,19 @@ from typing import NamedTuple
 from gitevolve.classify.citations import cited_causes
 from gitevolve.classify.classifier import classify
 from gitevolve.classify.diffhash import diff_hash
-from gitevolve.classify.fingerprints import Spot, comment_spot, traced_files
 from gitevolve.classify.reading import NO_SIGNAL, Classification
 from gitevolve.core.config import Config
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change, FileChange
 from gitevolve.git.commits import Commit
-from gitevolve.git.messages import parse_message
+from gitevolve.git.messages import parse_message, remove_bot_body
 from gitevolve.learn.distil.lesson import LessonText, distil_fix
 from gitevolve.learn.trace import NAME, Trace, name_hashes, trace
 from gitevolve.memory.events import outcome_event
 from gitevolve.memory.evidence import Event
 from gitevolve.memory.lines import stored_spots
 from gitevolve.memory.redact import redact
+from gitevolve.syntax.fingerprints import Spot, comment_spot, traced_files
 
 MAX_BODY_LENGTH = 2_000
 MAX_SEARCHED_NAMES = 40
@@ -72,6 +72,7 @@ class Study(NamedTuple):
 
 
 def study(commit: Commit, change: Change, config: Config) -> Study:
+    commit = commit._replace(message=remove_bot_body(commit.message, commit.author))
     message = commit.message
     parsed = parse_message(message)
     found = classify(change, message, config)

@@ -5,11 +5,11 @@ from collections import defaultdict
 from typing import NamedTuple
 from zlib import crc32
 
-from gitevolve.classify.fingerprints import Spot, spots
-from gitevolve.classify.paths import path_class
-from gitevolve.classify.symbols import edit_symbol
 from gitevolve.core.config import Config
 from gitevolve.git.change import Change, FileChange
+from gitevolve.syntax.fingerprints import Spot, spots
+from gitevolve.syntax.paths import path_class
+from gitevolve.syntax.symbols import edit_symbol
 
 MAX_PRODUCT_LINES = 6_000
 MAX_OTHER_LINES = 300

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gitevolve.classify.fingerprints import MAX_WRAPS, Spot, only_reorders
 from gitevolve.memory.evidence import Event
 from gitevolve.memory.index import Index
+from gitevolve.syntax.fingerprints import MAX_WRAPS, Spot, only_reorders
 
 MAX_NAMES = 12
 MAX_MISTAKE_LINES = 400

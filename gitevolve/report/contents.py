@@ -9,7 +9,6 @@ from gitevolve.advise.pages import lesson_fields
 from gitevolve.advise.proposals.records import PENDING, ROUTING, Proposal, proposals
 from gitevolve.advise.proposals.words import evidence_fields
 from gitevolve.advise.relevance import current_lessons
-from gitevolve.classify.paths import path_class
 from gitevolve.core.text import one_line, printable
 from gitevolve.git.commits import head_commit
 from gitevolve.git.repo import Repo
@@ -22,6 +21,7 @@ from gitevolve.memory.lines import names_of
 from gitevolve.memory.outcomes import verdict_words
 from gitevolve.memory.selection import Selection, selected
 from gitevolve.report.timeline import Change, as_change, timeline
+from gitevolve.syntax.paths import path_class
 
 HOT_FILES = 12
 MAX_STEPS = 12
@@ -48,7 +48,7 @@ def contents(repo: Repo, index: Index) -> dict[str, Any]:
 
 def hot_files(repo: Repo, index: Index, changes: list[Change]) -> list[dict[str, Any]]:
     """The product's files that were fixed more than once, under today's names."""
-    listed = repo.run("ls-tree", "-r", "-z", "--name-only", "HEAD", check=False).stdout
+    listed = repo.run("ls-tree", "-r", "-z", "--name-only", "HEAD").stdout if head_commit(repo) else b""
     present = set(listed.decode(errors="backslashreplace").split("\0"))
     today: dict[str, str | None] = {}
     fixes = defaultdict(list)

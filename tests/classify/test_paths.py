@@ -1,8 +1,8 @@
 import pytest
 
-from gitevolve.classify.comments import is_comment
-from gitevolve.classify.paths import path_class
 from gitevolve.core.config import Config, load_config
+from gitevolve.syntax.comments import is_comment
+from gitevolve.syntax.paths import path_class
 
 PATHS = {
     "code": """

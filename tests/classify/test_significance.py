@@ -5,11 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitevolve.classify.classifier import classify
-from gitevolve.classify.comments import SYNTAXES
-from gitevolve.classify.tokens import read_source, uncommented_lines
 from gitevolve.core.config import Config
 from gitevolve.git.change import MAX_FILE_LINES, MAX_LINE_LENGTH, Change, Edit, FileChange
 from gitevolve.git.diffs import staged_change
+from gitevolve.syntax.languages import BY_FILE
+from gitevolve.syntax.tokens import read_source, uncommented_lines
 
 FILLER = "".join(f"    Line {word} of the long story is told here.\n" for word in "abcdefgh")
 DOCSTRING = f'import os\n\n\ndef f():\n    """Start.\n\n{FILLER}    OLD\n{FILLER}    """\n    return 1\n'
@@ -129,9 +129,9 @@ SCRAPS = st.lists(st.sampled_from([*"()[]{}'\"`#/*\\,: \t\n\f\ra", '"""', "/*", 
 )
 
 
-@given(SCRAPS, SCRAPS, st.sampled_from(sorted(SYNTAXES)))
+@given(SCRAPS, SCRAPS, st.sampled_from(sorted(BY_FILE)))
 def test_any_text_is_read(old, new, extension):
-    assert len(uncommented_lines(new, SYNTAXES[extension])) == new.count("\n") + 1
+    assert len(uncommented_lines(new, BY_FILE[extension].syntax)) == new.count("\n") + 1
     edit = Edit(9, 9, old.split("\n"), [*new.split("\n"), "todo!()"], ["a"], [], "def f():")
     assert classify(Change([FileChange(f"a.{extension}", f"a.{extension}", "M", [edit])]), old, Config()).reason
 
@@ -147,5 +147,5 @@ def test_python_indentation_is_judged_as_python_does(rows):
         return "\n".join(lines)
 
     old, new = program(1, 4), program(2, 2)
-    same = read_source(old, SYNTAXES["py"]).code == read_source(new, SYNTAXES["py"]).code
+    same = read_source(old, BY_FILE["py"].syntax).code == read_source(new, BY_FILE["py"].syntax).code
     assert same == (ast.dump(ast.parse(old)) == ast.dump(ast.parse(new)))

@@ -1,8 +1,8 @@
 import pytest
 
-from gitevolve.classify.symbols import changed_symbols, defined_name, edit_symbol
 from gitevolve.git.change import Edit, FileChange
 from gitevolve.git.diffs import commit_changes
+from gitevolve.syntax.symbols import changed_symbols, defined_name, edit_symbol
 
 
 def edit(added, before=(), heading="", after=()):

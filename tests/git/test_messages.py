@@ -9,7 +9,7 @@ from gitevolve.classify.classifier import classify
 from gitevolve.core.config import Config
 from gitevolve.git.change import Change, Edit, FileChange
 from gitevolve.git.commits import Commit
-from gitevolve.git.messages import Trailer, parse_message, remove_bot_body
+from gitevolve.git.messages import Trailer, parse_message
 from gitevolve.learn.distil.lesson import distil_revert
 from gitevolve.learn.study import study
 
@@ -121,10 +121,12 @@ def test_a_bump_repairs_nothing(message):
     assert not (is_repair or lesson or searched or any(citations))
 
 
-def test_any_body_of_a_bots_bump_is_the_bots():
+def test_any_body_of_a_bots_bump_is_the_bots(repo):
+    repo.commit("Start", {"requirements.txt": "padder==1.0\n"})
     message = f"Update padder to 2.0\n\n{NOTES}"
-    assert remove_bot_body(message, "updater[bot] <bot@example.com>") == "Update padder to 2.0"
-    assert remove_bot_body(message, "Test <test@example.com>") == message
+    repo.commit(message, {"requirements.txt": "padder==2.0\n"}, "--author=updater[bot] <bot@example.com>")
+    repo.commit(message, {"requirements.txt": "padder==2.0.0\n"})
+    assert [line["kind"] for line in repo.json("classify", "HEAD~1", "HEAD")] == ["build", "revert"]
 
 
 def test_a_bump_can_be_explained_acknowledged_and_reverted():

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from gitevolve.advise.context.surroundings import Surroundings
 from gitevolve.core.patterns import matches
-from gitevolve.library.languages import language_of, names_of
 from gitevolve.library.rules import Rule, heirs, in_force, keys, reachable
 from gitevolve.library.triggers import Words, words_of
+from gitevolve.syntax.languages import language_of, names_of
 
 # The nearer to the task, the sooner a rule gets room in the budget.
 WEIGHTS = {"query": 100, "path": 20, "folder": 10, "dependency": 3, "language": 1}

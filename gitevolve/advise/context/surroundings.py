@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitevolve.advise.context.dependencies import dependencies_in, manifests_among
 from gitevolve.git.repo import Repo
-from gitevolve.library.languages import language_of
+from gitevolve.syntax.languages import language_of
 
 MAX_QUERY_LENGTH = 8_000
 MAX_TOUCHED = 200

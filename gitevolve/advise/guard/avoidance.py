@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from itertools import islice
 
 from gitevolve.advise.guard.warnings import BREAKS_RULE, GuardWarning
-from gitevolve.classify.comments import is_comment
-from gitevolve.classify.paths import path_class
 from gitevolve.core.config import Config
 from gitevolve.core.patterns import Patterns, matches
 from gitevolve.core.text import one_line
@@ -14,6 +12,8 @@ from gitevolve.git.change import Change
 from gitevolve.git.repo import Repo
 from gitevolve.library.guards import GuardRule, guard_rules
 from gitevolve.memory.index import Index
+from gitevolve.syntax.comments import is_comment
+from gitevolve.syntax.paths import path_class
 
 MAX_PLACES = 5
 # Prose may name what code must not use, so a rule reaches these only through its own paths.

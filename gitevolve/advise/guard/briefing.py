@@ -1,7 +1,5 @@
 """What the author of a commit is told while writing its message."""
 
-import re
-
 from gitevolve.advise.guard.warnings import GuardWarning
 from gitevolve.classify.classifier import classify
 from gitevolve.classify.reading import NO_SIGNAL
@@ -12,11 +10,10 @@ from gitevolve.git.repo import Repo
 from gitevolve.memory.index import Index
 from gitevolve.memory.usage import log_shown
 from gitevolve.memory.words import one_word
+from gitevolve.syntax.symbols import heading_function
 
 MAX_LESSONS = 2
 MAX_FUNCTIONS = 8
-# In Go, the first parenthesis may hold a receiver.
-CALLED = r"\b(?!func\b)(\w++) ?\("
 
 
 def headline(change: Change, message: str, config: Config) -> str:
@@ -48,8 +45,8 @@ def template_lines(
 
 
 def _functions(change: Change) -> str:
-    """From the hunks' headings alone: compiling the patterns of `classify.symbols` would be a tenth of the hook."""
+    """Return the functions that the hunks' headings name, as a query."""
     headings = [edit.heading for file in change.files for edit in file.edits if "(" in edit.heading][:MAX_FUNCTIONS]
-    names = [found[1] for heading in headings if (found := re.search(CALLED, heading))]
+    names = filter(None, map(heading_function, headings))
     # A name's parts are common words: slow to rank, and no evidence.
     return " ".join(map(one_word, names)).lower()

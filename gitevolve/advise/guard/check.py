@@ -6,12 +6,12 @@ from gitevolve.advise.guard.avoidance import UNSCOPED_EXEMPT, broken_rules, list
 from gitevolve.advise.guard.repeats import Inspection
 from gitevolve.advise.guard.warnings import UNREAD, GuardWarning
 from gitevolve.classify.citations import acknowledgements, reverted_commits
-from gitevolve.classify.paths import path_class
 from gitevolve.core.patterns import matches
 from gitevolve.git.change import ADVISORY, BINDING, Change
 from gitevolve.git.commits import Commit
 from gitevolve.git.repo import Repo
 from gitevolve.memory.index import Index, Scan
+from gitevolve.syntax.paths import path_class
 
 # A fix's lines come from its commit, which a shallow clone may lack.
 UNREAD_FIX = f"""

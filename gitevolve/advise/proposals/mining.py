@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from gitevolve import __version__
 from gitevolve.advise.proposals.swaps import Swap, swaps_in
-from gitevolve.classify.paths import path_class
 from gitevolve.core.files import replace_file
 from gitevolve.git.diffs import commit_changes
 from gitevolve.git.repo import Repo
 from gitevolve.learn.catch_up import Progress
 from gitevolve.memory.index import Index, Scan
+from gitevolve.syntax.paths import path_class
 
 CACHE_FILE = "swaps.json"
 # Every fix is read. Of other changes, only the newest: they show whether the project has since turned back.

@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from gitevolve.advise.guard.avoidance import holds
-from gitevolve.classify.comments import is_comment
-from gitevolve.classify.paths import path_class
+from gitevolve.git.commits import find_commits
 from gitevolve.git.objects import read_blobs
 from gitevolve.git.repo import Repo
+from gitevolve.syntax.comments import is_comment
+from gitevolve.syntax.paths import path_class
 
 FILES_AT_ONCE = 500
 
@@ -34,7 +35,9 @@ def places_of(repo: Repo, revision: str, literals: Collection[str], endings: tup
 
 
 def _files(repo: Repo, revision: str, endings: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    listed = repo.run("ls-tree", "-r", "-z", revision, check=False).stdout.decode(errors="backslashreplace")
+    if not find_commits(repo, [revision]):
+        return
+    listed = repo.run("ls-tree", "-r", "-z", revision).stdout.decode(errors="backslashreplace")
     entries = (entry.partition("\t") for entry in listed.split("\0"))
     wanted = [
         (path, facts.split()[2])

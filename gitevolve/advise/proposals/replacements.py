@@ -7,14 +7,15 @@ from typing import NamedTuple
 from gitevolve.advise.guard.avoidance import holds
 from gitevolve.advise.proposals.mining import Mined, mined_changes
 from gitevolve.advise.proposals.places import Place, places_of
-from gitevolve.advise.proposals.swaps import QUALIFIER, Swap
-from gitevolve.classify.symbols import defined_name
+from gitevolve.advise.proposals.swaps import Swap
 from gitevolve.git.repo import Repo
 from gitevolve.learn.catch_up import Progress, no_progress
-from gitevolve.library.languages import LANGUAGES, language_of
 from gitevolve.memory.index import Index
 from gitevolve.memory.outcomes import Outcome, outcome_of
 from gitevolve.memory.redact import redact
+from gitevolve.syntax.languages import endings_of_family, family_of, language_of
+from gitevolve.syntax.symbols import defined_name
+from gitevolve.syntax.tokens import find_qualifiers
 
 MIN_FIXES = 2
 # Fixes this close together, which the following year never needed again, were one piece of work.
@@ -25,8 +26,6 @@ LEFT_FOR_EACH_REPLACED = 3
 HANDFUL = 6
 # Unless the replacements themselves brought the new call in: then up to this many uses are the work that remains.
 BACKLOG = 25
-# Languages that call the same functions, under the first one's name.
-FAMILIES = {"typescript": "javascript", "vue": "javascript", "svelte": "javascript"}
 
 
 class Subject(NamedTuple):
@@ -48,7 +47,7 @@ class Replacement(NamedTuple):
 
     @property
     def scope(self) -> list[str]:
-        return [f"*{ending}" for ending in _file_endings(self.subject.language)]
+        return [f"*{ending}" for ending in endings_of_family(self.subject.language)]
 
 
 def replacements(repo: Repo, index: Index, progress: Progress = no_progress) -> list[Replacement]:
@@ -69,13 +68,8 @@ def _by_subject(swaps: list[Swap]) -> dict[Subject, list[Swap]]:
     groups = defaultdict(list)
     for swap in swaps:
         if language := language_of(swap.path):
-            groups[Subject(swap.old, swap.new, FAMILIES.get(language, language))].append(swap)
+            groups[Subject(swap.old, swap.new, family_of(language))].append(swap)
     return groups
-
-
-def _file_endings(family: str) -> tuple[str, ...]:
-    members = [endings for name, (_, endings) in LANGUAGES.items() if FAMILIES.get(name, name) == family]
-    return tuple(f".{ending}" for endings in members for ending in endings.split())
 
 
 def _candidate(index: Index, subject: Subject, made: dict[Subject, list[Mined]]) -> Replacement | None:
@@ -120,14 +114,14 @@ def _owner(member: str, fixes: list[Mined]) -> str:
 
 def _owners(swap: Swap) -> list[str]:
     """`a.b.` gives itself, `b.` and `.`."""
-    parts = QUALIFIER.findall(swap.owner) or [""]
+    parts = find_qualifiers(swap.owner) or [""]
     return [*("".join(parts[start:]) for start in range(len(parts))), re.sub(r"^\w*", "", parts[-1])]
 
 
 def _borne_out(repo: Repo, language: str, rules: list[Replacement]) -> list[Replacement]:
     """Those that HEAD agrees with, each with the places that still have its old form."""
     forms = {form for rule in rules for form in (rule.old, rule.new)}
-    places = places_of(repo, "HEAD", forms, _file_endings(language))
+    places = places_of(repo, "HEAD", forms, endings_of_family(language))
     return [
         rule._replace(remaining=places[rule.old])
         for rule in rules
@@ -146,5 +140,5 @@ def _is_giving_way(rule: Replacement, left: int, adopted: int) -> bool:
 def _was_own_name(repo: Repo, rule: Replacement) -> bool:
     """A name that the project defined and has removed needs no rule: nothing that uses it would run."""
     name = re.findall(r"\w+", rule.old)[-1]
-    before = places_of(repo, f"{rule.fixes[0].key}^", [rule.old], _file_endings(rule.subject.language))
+    before = places_of(repo, f"{rule.fixes[0].key}^", [rule.old], endings_of_family(rule.subject.language))
     return any(defined_name(place.text) == name for place in before[rule.old])

@@ -5,23 +5,14 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from gitevolve.classify.comments import is_comment
-from gitevolve.classify.words import word_set
 from gitevolve.git.change import Change, Edit
+from gitevolve.syntax.comments import is_comment
+from gitevolve.syntax.tokens import KEYWORDS, Token, find_qualifiers, read_phrases
 
 # In an edit with more pairs of lines than this, only lines that stand opposite each other are compared.
 MAX_PAIRS = 100
 MAX_LINE_LENGTH = 300
 MAX_FORM_LENGTH = 80
-CONSTANT = r"(?:True|False|None|true|false|null|nil|undefined|NaN)\b"
-TOKEN = re.compile(
-    r"""(?P<text>"(?:\\.|[^"\\])*+"?|'(?:\\.|[^'\\])*+'?|//.*|/\*.*|(?<=\s)\#\s.*)"""
-    rf"|(?P<idiom>\b\w++(?:=|: ){CONSTANT}|(?:[=!]==?|\bis(?: not)?) {CONSTANT}|\bexcept(?: \w++)?:)"
-    r"|(?P<name>(?:\.|->)?[A-Za-z_]\w*+(?:(?:\.|::|->)[A-Za-z_]\w*+)*+(?:!?\()?)"
-    r"|(?P<other>\w++|\S)"
-)
-QUALIFIER = re.compile(r"\w*(?:\.|::|->)")
-KEYWORDS = word_set("if( elif( while( for( switch( return( sizeof( defined( catch( not( and( or( function( func(")
 
 
 class Swap(NamedTuple):
@@ -31,11 +22,6 @@ class Swap(NamedTuple):
     old: str
     new: str
     path: str
-
-
-class Token(NamedTuple):
-    kind: str
-    text: str
 
 
 def swaps_in(change: Change) -> list[Swap]:
@@ -61,7 +47,7 @@ def _in_edit(edit: Edit, path: str) -> Iterator[Swap]:
 def _tokens(line: str, path: str) -> list[Token]:
     if len(line) > MAX_LINE_LENGTH or is_comment(line, path):
         return []
-    return [Token(found.lastgroup or "", found[0]) for found in TOKEN.finditer(line)]
+    return read_phrases(line)
 
 
 def _difference(old: list[Token], new: list[Token]) -> tuple[Token, Token] | None:
@@ -85,7 +71,7 @@ def _as_swap(old: Token, new: Token, path: str) -> Swap | None:
     if old.kind == "idiom":
         same_subject = set(re.findall(r"\w+", old.text)) & set(re.findall(r"\w+", new.text))
         return Swap("", old.text, new.text, path) if same_subject else None
-    parts = zip(QUALIFIER.findall(old.text), QUALIFIER.findall(new.text), strict=False)
+    parts = zip(find_qualifiers(old.text), find_qualifiers(new.text), strict=False)
     owner = "".join(part for part, _ in takewhile(lambda pair: pair[0] == pair[1], parts))
     # One variable for another is a slip of that place, and teaches nothing about the next.
     if not (old.text.endswith("(") or owner or (old.text.isupper() and new.text.isupper())):

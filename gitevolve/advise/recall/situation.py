@@ -1,10 +1,10 @@
 """What to recall when nobody asks: from the change in hand."""
 
 from gitevolve.advise.recall.hits import Hit, recall, recent
-from gitevolve.classify.symbols import changed_symbols
 from gitevolve.git.diffs import working_change
 from gitevolve.git.repo import Repo
 from gitevolve.memory.index import Index
+from gitevolve.syntax.symbols import changed_symbols
 
 
 def recall_unasked(repo: Repo, index: Index, limit: int) -> list[Hit]:

@@ -4,14 +4,17 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from gitevolve.classify.comments import is_comment, syntax_of
-from gitevolve.classify.paths import path_class
-from gitevolve.classify.symbols import defined_name, edit_symbol
 from gitevolve.core.config import Config
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change, Edit, FileChange
 from gitevolve.learn.distil.vocabulary import tells_of_exposed_secret
 from gitevolve.memory.redact import MARK, redact, without_secrets
+from gitevolve.syntax.comments import is_comment
+from gitevolve.syntax.languages import FREE, WORDS, syntax_of
+from gitevolve.syntax.lines import are_imports, remove_docstrings
+from gitevolve.syntax.paths import path_class
+from gitevolve.syntax.symbols import edit_symbol
+from gitevolve.syntax.tests import find_test_name, is_test_function, is_test_support
 
 FILES_READ = 40
 EDITS_READ = 30
@@ -21,8 +24,6 @@ MAX_TESTS = 3
 QUOTED_LINES = 6
 QUOTE_WIDTH = 120
 PHRASE_WIDTH = 110
-KEYWORDS = ("if ", "elif ", "return ", "while ", "for ", "assert ", "yield ")
-DOCSTRING_QUOTES = ('"""', 'r"""')
 
 CHANGELOG = re.compile(r"(?i)(?:^|/)(?:change(?:s|log)|news|history)(?:\.(?:md|rst|txt))?$|(?:^|/)\.changeset/")
 SECRETS_FILE = re.compile(
@@ -30,17 +31,9 @@ SECRETS_FILE = re.compile(
 )
 SECRET_SOURCES = ("environ[", "environ.", "getenv", "env.", "env[", "env(", "env::var", "secrets.", "keyring", "vault")
 EXAMPLE = re.compile(r"(?:^|/)(?:examples?|samples?|demos?|playground)/")
-# A line of a docstring whose quotes are out of sight: markup, or plain words in a row.
-DOCSTRING_LINE = re.compile(r"\s*+(?:\.\. \w|:(?:param|return|raise|r?type)|>>> )|[^\"'#=]*?(?::\w++:`|``)")
-PLAIN_WORDS = re.compile(r"\s*+(?:[^\s\"'#=(]++ )*?(?:the|an|to|of|be|this|that|will|are) [a-z]++ [a-z]", re.IGNORECASE)
-IMPORT = re.compile(r"\s*+(?:import |from \S++ import |#\s*+include|use \S++;|using \S++;)")
-IMPORTED_NAMES = re.compile(r"\s*+(?:\w++, *+)++(?:\w++|\\)?\)?|\)")
-TEST_FUNCTION = re.compile(r"[tT]est(?:_\w|[A-Z])")
-TEST_SUPPORT = re.compile(r"Makefile|CMakeLists|conftest|__init__|\.mk$|(?:fixtures|testdata|__snapshots__)/")
-TITLED_TEST = re.compile(r"\s*+(?:(?:it|test)(?:\.\w++(?:\([^()]*+\))?)?[( ]|AT_SETUP\()[\"'`\[]([^\"'`\]]{1,100})")
 
 
-class CodeEdit(NamedTuple):
+class Excerpt(NamedTuple):
     """An edit's lines of code, without blank lines and comments."""
 
     file: FileChange
@@ -56,29 +49,30 @@ def files_by_class(change: Change, config: Config) -> dict[str, list[FileChange]
     return classes
 
 
-def code_edits(files: list[FileChange]) -> list[CodeEdit]:
+def code_edits(files: list[FileChange]) -> list[Excerpt]:
     found = []
     every_edit = ((file, edit) for file in files for edit in file.edits)
     for file, edit in islice(every_edit, EDITS_READ):
         removed, added = _code(edit.removed, edit, file.path), _code(edit.added, edit, file.path)
         if removed != added and not _only_laid_out_anew(removed, added, edit, file.path):
-            found.append(CodeEdit(file, edit, removed, added))
+            found.append(Excerpt(file, edit, removed, added))
     return found
 
 
-def main_edits(edits: list[CodeEdit]) -> list[CodeEdit]:
+def main_edits(edits: list[Excerpt]) -> list[Excerpt]:
     """Without edits to imports and examples, which only follow from the others."""
     edits = [edit for edit in edits if not EXAMPLE.search(edit.file.path)] or edits
-    return [edit for edit in edits if not _only_imports(edit.removed + edit.added)] or edits
+    return [edit for edit in edits if not are_imports(edit.removed + edit.added)] or edits
 
 
 def covering_tests(files: list[FileChange]) -> list[str]:
     """New tests by name; else the changed ones; else their files."""
-    files = [file for file in files if not TEST_SUPPORT.search(file.path)]
+    files = [file for file in files if not is_test_support(file.path)]
     edits = [(file.path, edit) for file in files for edit in file.edits[:EDITS_READ] if edit.added][:EDITS_READ]
-    new = [(path, _test_name(line)) for path, edit in edits for line in edit.added[:200] if _may_name_test(line)]
+    new = [(path, find_test_name(line)) for path, edit in edits for line in edit.added[:200]]
     if not any(name for _, name in new):
-        new = [(path, name) for path, edit in edits if TEST_FUNCTION.match(name := edit_symbol(edit))]
+        enclosing = [(path, edit_symbol(edit)) for path, edit in edits]
+        new = [(path, name) for path, name in enclosing if is_test_function(name)]
     named = [f"{path}::{name}" for path, name in new if name]
     return list(dict.fromkeys(named or (path for path, _ in edits)))[:MAX_TESTS]
 
@@ -95,7 +89,7 @@ def changelog_entry(change: Change) -> str:
     )
 
 
-def added_comment(edits: list[CodeEdit]) -> str:
+def added_comment(edits: list[Excerpt]) -> str:
     """The first short comment that was written beside new code."""
     for file, edit, _, added in edits[:4]:
         comment = [line.strip() for line in edit.added[:12] if line not in added and is_comment(line, file.path)]
@@ -107,7 +101,7 @@ def added_comment(edits: list[CodeEdit]) -> str:
     return ""
 
 
-def secrets_in(edits: list[CodeEdit]) -> list[str]:
+def secrets_in(edits: list[Excerpt]) -> list[str]:
     """A message may repeat a secret with nothing around it to show that it is one; the diff shows that."""
     code = "\n".join(line for edit in edits[:8] for line in edit.removed[:8] + edit.added[:8])
     hidden = without_secrets(code)
@@ -122,7 +116,7 @@ def scrubbed(text: str, secrets: list[str]) -> str:
     return text
 
 
-def quotable(edits: list[CodeEdit], message: str) -> list[CodeEdit]:
+def quotable(edits: list[Excerpt], message: str) -> list[Excerpt]:
     """A secret with no telling shape or name still shows by the message, by its file, or by what replaces it."""
     if tells_of_exposed_secret(message):
         return []
@@ -130,7 +124,7 @@ def quotable(edits: list[CodeEdit], message: str) -> list[CodeEdit]:
     return [edit for edit in edits if edit.file.path not in hidden and not _may_hold_secret(edit)]
 
 
-def quote(edits: list[CodeEdit], about: str) -> list[str]:
+def quote(edits: list[Excerpt], about: str) -> list[str]:
     """The lines of a small change, or of the edit that shares most words with `about`."""
     if size(edits) > QUOTED_LINES:
         wanted = set(re.findall(r"[a-z]{4,}", about.lower()))
@@ -143,7 +137,7 @@ def quote(edits: list[CodeEdit], about: str) -> list[str]:
     return [one_line(redact(line), QUOTE_WIDTH) for line in lines[:QUOTED_LINES]]
 
 
-def described(edits: list[CodeEdit], taken_back: bool = False) -> str:
+def described(edits: list[Excerpt], taken_back: bool = False) -> str:
     """A very small change as an instruction: to make it, or to leave it unmade. "" for any other change."""
     if len(edits) != 1 or size(edits) > QUOTED_LINES:
         return ""
@@ -159,13 +153,13 @@ def described(edits: list[CodeEdit], taken_back: bool = False) -> str:
     return f"In {edit_symbol(edits[0].edit) or edits[0].file.path}, {action}."
 
 
-def size(edits: list[CodeEdit]) -> int:
+def size(edits: list[Excerpt]) -> int:
     return sum(len(edit.removed) + len(edit.added) for edit in edits)
 
 
 def _code(lines: list[str], edit: Edit, path: str) -> list[str]:
     code = [line for line in lines[:LINES_READ] if line.strip() and not is_comment(line, path)]
-    return _outside_docstrings(code, edit.before) if code and path.endswith(".py") else code
+    return remove_docstrings(code, edit.before) if code and path.endswith(".py") else code
 
 
 def _only_laid_out_anew(removed: list[str], added: list[str], edit: Edit, path: str) -> bool:
@@ -173,28 +167,10 @@ def _only_laid_out_anew(removed: list[str], added: list[str], edit: Edit, path: 
     if " ".join(removed).split() != " ".join(added).split():
         return False
     continues_a_line = bool(edit.before) and edit.before[-1].endswith(("\\", ",", "(", "["))
-    return continues_a_line or syntax_of(path).layout in ("free", "words")
+    return continues_a_line or syntax_of(path).layout in (FREE, WORDS)
 
 
-def _only_imports(lines: list[str]) -> bool:
-    return bool(IMPORT.match(lines[0])) and all(IMPORT.match(line) or IMPORTED_NAMES.fullmatch(line) for line in lines)
-
-
-def _outside_docstrings(lines: list[str], before: list[str]) -> list[str]:
-    """A hunk seldom shows where a docstring opens, so its lines are known by their look."""
-    inside, code = False, []
-    for number, line in enumerate(before + lines):
-        text = line.strip()
-        if text.startswith(DOCSTRING_QUOTES) and not inside:
-            inside = text.count('"""') == 1 and text != '"""'
-        elif inside or DOCSTRING_LINE.match(text) or (PLAIN_WORDS.match(text) and not text.startswith(KEYWORDS)):
-            inside = '"""' not in text
-        elif number >= len(before):
-            code.append(line)
-    return code
-
-
-def _may_hold_secret(edit: CodeEdit) -> bool:
+def _may_hold_secret(edit: Excerpt) -> bool:
     old, new = "\n".join(edit.removed).lower(), "\n".join(edit.added).lower()
     if old and any(source in new and source not in old for source in SECRET_SOURCES):
         return True
@@ -212,24 +188,13 @@ def _on_one_line(lines: list[str]) -> str:
     return " ".join(re.sub(r"(?<=[\w)\]\"'])\n(?=\w)", separator, text).split())
 
 
-def _differing(edit: CodeEdit) -> tuple[list[str], list[str]]:
+def _differing(edit: Excerpt) -> tuple[list[str], list[str]]:
     """Where room is short, lines that were only indented anew give way."""
     removed, added = [line.strip() for line in edit.removed], [line.strip() for line in edit.added]
     gone, new = [line for line in removed if line not in added], [line for line in added if line not in removed]
     return (gone, new) if (gone or new) and size([edit]) > QUOTED_LINES else (removed, added)
 
 
-def _relevance(edit: CodeEdit, wanted: set[str]) -> tuple[int, bool, int]:
+def _relevance(edit: Excerpt, wanted: set[str]) -> tuple[int, bool, int]:
     text = "\n".join(edit.removed[:QUOTED_LINES] + edit.added[:QUOTED_LINES]).lower()
     return sum(word in text for word in wanted), bool(edit.added), -abs(size([edit]) - QUOTED_LINES)
-
-
-def _may_name_test(line: str) -> bool:
-    return "est" in line or "it(" in line or "it " in line or "AT_SETUP" in line
-
-
-def _test_name(line: str) -> str:
-    if titled := TITLED_TEST.match(line):
-        return titled[1]
-    name = defined_name(line)
-    return name if TEST_FUNCTION.match(name) and "(" in line and "class " not in line else ""

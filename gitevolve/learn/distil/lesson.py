@@ -4,8 +4,6 @@ import re
 from typing import NamedTuple
 
 from gitevolve.classify.citations import AUTOSQUASH_PREFIXES
-from gitevolve.classify.paths import path_class
-from gitevolve.classify.symbols import changed_symbols
 from gitevolve.core.config import Config
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change, FileChange
@@ -13,10 +11,12 @@ from gitevolve.git.messages import parse_message
 from gitevolve.git.own_output import remove_own_output
 from gitevolve.learn.distil import excerpts, prose
 from gitevolve.learn.distil import vocabulary as words
-from gitevolve.learn.distil.excerpts import CodeEdit, scrubbed
+from gitevolve.learn.distil.excerpts import Excerpt, scrubbed
 from gitevolve.learn.distil.message import Account, plain_title, read_account, split_sentences, statement
 from gitevolve.learn.distil.prose import Explanation
 from gitevolve.memory.redact import redact
+from gitevolve.syntax.paths import path_class
+from gitevolve.syntax.symbols import changed_symbols
 
 TITLE_WIDTH = 120
 FIELD_WIDTH = 400
@@ -152,7 +152,7 @@ def _adds_to(title: str, text: str) -> bool:
     return not set(words.words_of(text)) <= set(words.words_of(title))
 
 
-def _reason_in_comment(edits: list[CodeEdit]) -> str:
+def _reason_in_comment(edits: list[Excerpt]) -> str:
     comment = excerpts.added_comment(edits)
     gives_reason = words.mentions(comment, words.NECESSITY) and not words.mentions(comment, frozenset({"todo", "xxx"}))
     return prose.joined(split_sentences(redact(comment))) if gives_reason and comment.count(" ") >= 4 else ""
@@ -173,7 +173,7 @@ def _why_taken_back(account: Account) -> Explanation:
     return Explanation("", prose.joined([text for text in account.sentences if words.says_something(text)]), "")
 
 
-def _substance(change: Change, config: Config) -> tuple[list[FileChange], list[CodeEdit]]:
+def _substance(change: Change, config: Config) -> tuple[list[FileChange], list[Excerpt]]:
     """The files and edits that matter most in a change; none if it was only documentation."""
     classes = excerpts.files_by_class(change, config)
     for name in ("code", "build", "ci", "test", "lock"):
@@ -185,7 +185,7 @@ def _substance(change: Change, config: Config) -> tuple[list[FileChange], list[C
     return [], []
 
 
-def _files(edits: list[CodeEdit]) -> list[FileChange]:
+def _files(edits: list[Excerpt]) -> list[FileChange]:
     """Each file with only its edits of code."""
     files: dict[str, FileChange] = {}
     for edit in edits:

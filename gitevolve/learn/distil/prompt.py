@@ -6,7 +6,7 @@ from gitevolve.core.config import Config
 from gitevolve.git.change import Change
 from gitevolve.git.messages import parse_message
 from gitevolve.learn.distil import excerpts
-from gitevolve.learn.distil.excerpts import CodeEdit
+from gitevolve.learn.distil.excerpts import Excerpt
 from gitevolve.memory.evidence import Event
 from gitevolve.memory.redact import redact
 
@@ -52,7 +52,7 @@ def prompt_for(lesson: Event, message: str, change: Change, config: Config) -> s
     return f"{instructions}\n{json.dumps(evidence, indent=1, ensure_ascii=False)}\n"
 
 
-def _diff(edits: list[CodeEdit], secrets: list[str]) -> list[str]:
+def _diff(edits: list[Excerpt], secrets: list[str]) -> list[str]:
     lines, room = [], MAX_DIFF
     for file, edit, _, _ in edits:
         sides = ((" ", edit.before), ("-", edit.removed), ("+", edit.added), (" ", edit.after))
