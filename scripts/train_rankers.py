@@ -20,6 +20,7 @@ from gitevolve.git.commits import read_commits
 from gitevolve.git.diffs import commit_changes
 from gitevolve.git.repo import open_repo
 from gitevolve.learn import causes
+from gitevolve.learn.candidates import find_candidates
 from gitevolve.learn.study import study
 from gitevolve.memory.index import open_index
 
@@ -50,7 +51,8 @@ def cause_questions(repo, index):
         asked, commit_changes(repo, [c[0].sha for c in asked]), strict=True
     ):
         blind = commit._replace(message=CITATION.sub("", commit.message), time=time)
-        yield causes.candidates(index, study(blind, change, repo.config))[0], answers
+        candidates = find_candidates(index, study(blind, change, repo.config))
+        yield {candidate.commit.key: candidate.features for candidate in candidates}, answers
 
 
 def recall_questions(repo, index):

@@ -1,0 +1,229 @@
+"""The commits that may have brought the fault that a fix repairs, and the evidence against each."""
+
+import math
+from array import array
+from collections import Counter, defaultdict
+from functools import lru_cache
+from typing import NamedTuple
+
+from gitevolve.classify.fingerprints import Spot, is_distinctive
+from gitevolve.learn.study import Study
+from gitevolve.learn.trace import NAME, name_hashes
+from gitevolve.memory.index import Index
+from gitevolve.memory.lines import Sighting, latest_in, names_of, sightings
+
+# How much of a fix is read.
+MAX_SPOTS = 24
+MAX_FILES = 6
+MAX_SPOT_LINES = 12
+MAX_MESSAGE_LENGTH = 1_500
+# How far back to look: among the commits that added a line, that edited a function, and that edited a file.
+LATEST_OF_LINE = 4
+LATEST_IN_SYMBOL = 5
+LATEST_IN_FILE = 12
+MAX_CANDIDATES = 24
+# A distinctive line has a whole vote. A short one, such as `break`, could be anywhere.
+COMMON_LINE_WEIGHT = 0.25
+# In choosing which candidates to keep, a shared file loses this much of its votes.
+SAME_FILE_DISCOUNT = 0.8
+AGE_UNIT_SECONDS = 90 * 86400
+
+# Each is a number from 0 up, and is said of a candidate.
+FEATURES = (
+    "wrote_removed",  # It last added lines that the fix removes.
+    "wrote_nearby",  # It last added lines around the fix.
+    "wrote_earlier",  # It added lines of either sort, and a later commit added them too.
+    "took_out",  # It removed lines that the fix puts back.
+    "same_symbol",  # It lately edited the fix's functions.
+    "same_file",  # It lately edited the fix's files.
+    "any_removed",  # 1 if wrote_removed is above 0.
+    "names_in_subject",  # It brought names that the fix's subject has.
+    "names_of_symbols",  # It brought the names of the fix's functions.
+    "names_changed",  # It brought names that only the fix's added lines have.
+    "names_removed",  # It brought names that the fix's removed lines have.
+    "names_in_message",  # It brought names that the fix's message has.
+    "newest",  # 1 for the newest candidate, 1/2 for the next, and so on.
+    "age",  # Grows with the time from it to the newest candidate.
+    "size",  # Grows with the lines that it added.
+    "is_fix",
+    "is_feature",
+    "is_tidying",
+)
+
+Features = dict[str, float]
+# The commits that added (True) or removed (False) a line, newest first.
+LineHistory = dict[tuple[int, bool], list[Sighting]]
+
+
+class Candidate(NamedTuple):
+    commit: Sighting
+    features: Features
+
+    @property
+    def order(self) -> tuple[int, int]:
+        """Sorts the oldest first."""
+        return self.commit.time, self.commit.n
+
+
+class Ballot:
+    """The votes that a fix's lines, functions and files give to earlier commits."""
+
+    def __init__(self) -> None:
+        self.commits: dict[str, Sighting] = {}
+        self.votes: dict[str, Features] = defaultdict(lambda: defaultdict(float))
+
+    def vote(self, commit: Sighting, feature: str, amount: float) -> None:
+        self.commits[commit.key] = commit
+        self.votes[commit.key][feature] += amount
+
+    def leaders(self, fix_sha: str) -> list[Candidate]:
+        """Returns the commits with the most votes. A feature is the square root of its votes."""
+        keys = [key for key in self.votes if key != fix_sha]
+        keys.sort(key=self._total, reverse=True)
+        leaders = []
+        for key in keys[:MAX_CANDIDATES]:
+            features = {name: math.sqrt(self.votes[key][name]) for name in FEATURES}
+            leaders.append(Candidate(self.commits[key], features))
+        return leaders
+
+    def _total(self, key: str) -> float:
+        votes = self.votes[key]
+        discount = SAME_FILE_DISCOUNT * votes["same_file"]
+        return sum(votes.values()) - discount
+
+
+def find_candidates(index: Index, fix: Study) -> list[Candidate]:
+    """Returns the commits that wrote or removed the lines at and around a fix, or lately edited its code."""
+    candidates = _collect_votes(index, fix).leaders(fix.commit.sha)
+    _add_shared_names(index, fix, candidates)
+    candidates = [candidate for candidate in candidates if _shares_more_than_a_file(candidate)]
+    _add_own_traits(candidates)
+    return candidates
+
+
+def _collect_votes(index: Index, fix: Study) -> Ballot:
+    """Has each edit, function and file of the fix vote. The more of them there are, the less each counts."""
+    spots = fix.trace.main[:MAX_SPOTS]
+    paths = list(dict.fromkeys(spot.path for spot in spots))
+    old_paths = {file.path: file.old_path for file in fix.change.files}
+    all_symbols = fix.trace.symbol_prints
+    ballot = Ballot()
+    for path in paths[:MAX_FILES]:
+        names = names_of(index, path, old_paths[path])
+        spots_here = [spot for spot in spots if spot.path == path]
+        symbols = [symbol for symbol_path, symbol in all_symbols if symbol_path == path]
+        history = _read_history(index, names, _lines_to_trace(spots_here) + symbols, fix.commit.time)
+        for spot in spots_here:
+            _vote_by_edit(ballot, spot, history, share=1 / len(spots) ** 0.5)
+        for symbol in symbols:
+            for rank, commit in enumerate(history[symbol, True][:LATEST_IN_SYMBOL], 1):
+                ballot.vote(commit, "same_symbol", 1 / rank**0.5 / len(all_symbols) ** 0.5)
+        for rank, commit in enumerate(latest_in(index, names, fix.commit.time, LATEST_IN_FILE), 1):
+            ballot.vote(commit, "same_file", 1 / rank / len(paths))
+    return ballot
+
+
+def _lines_to_trace(spots: list[Spot]) -> list[int]:
+    lines = []
+    for spot in spots:
+        for part in (spot.removed, spot.added, spot.before, spot.after):
+            lines += part[:MAX_SPOT_LINES]
+    return lines
+
+
+def _read_history(index: Index, names: dict[int, str], lines: list[int], until: int) -> LineHistory:
+    history: LineHistory = defaultdict(list)
+    for sighting in sightings(index, names, lines, until):
+        history[sighting.fingerprint, sighting.added].append(sighting)
+    return history
+
+
+def _vote_by_edit(ballot: Ballot, spot: Spot, history: LineHistory, share: float) -> None:
+    """Gives an edit's `share` three times: for the lines that it removes, those around it, and those it puts back."""
+    removed = []
+    nearby = []
+    for side in (spot.before, spot.after):
+        nearby += [(line, 1 / distance) for distance, line in enumerate(side, 1)]
+    for line in spot.removed[:MAX_SPOT_LINES]:
+        # A line that the edit only moves or indents stands beside the fault.
+        if line in spot.added:
+            nearby.append((line, 1.0))
+        else:
+            removed.append((line, 1.0))
+    _vote_for_authors(ballot, "wrote_removed", removed, history, share)
+    _vote_for_authors(ballot, "wrote_nearby", nearby, history, share)
+
+    new_lines = [line for line in spot.added[:MAX_SPOT_LINES] if is_distinctive(line) and line not in spot.removed]
+    for line in new_lines:
+        removers = history[line, False]
+        if removers:
+            ballot.vote(removers[0], "took_out", share / len(new_lines))
+
+
+def _vote_for_authors(
+    ballot: Ballot, feature: str, lines: list[tuple[int, float]], history: LineHistory, share: float
+) -> None:
+    """Divides `share` among lines by their weights, and each line's part among the commits that added it."""
+    total_weight = sum(weight for _, weight in lines)
+    for line, weight in lines:
+        part = share * weight / total_weight
+        if not is_distinctive(line):
+            part *= COMMON_LINE_WEIGHT
+        # A line that many commits added stands in many places, so the newest may not be this one's author.
+        authors = history[line, True][:LATEST_OF_LINE]
+        for author in authors:
+            is_newest = author is authors[0]
+            ballot.vote(author, feature if is_newest else "wrote_earlier", part / len(authors))
+
+
+def _add_shared_names(index: Index, fix: Study, candidates: list[Candidate]) -> None:
+    """Scores the names that the fix shares with each candidate. A name is worth more the fewer candidates have it."""
+    query = "SELECT change, names FROM vocabularies WHERE change IN (SELECT value FROM json_each(?))"
+    numbers = [candidate.commit.n for candidate in candidates]
+    vocabularies = dict(index.execute(query, (str(numbers),)))
+    names_by_feature = _names_of_fix(fix)
+    all_names = set().union(*names_by_feature.values())
+    shared = {number: all_names & _unpack_names(vocabularies.get(number, b"")) for number in numbers}
+    holders = Counter(name for names in shared.values() for name in names)
+    for candidate in candidates:
+        for feature, names in names_by_feature.items():
+            common = shared[candidate.commit.n] & names
+            if common:
+                candidate.features[feature] = math.log1p(sum(1 / holders[name] for name in common))
+
+
+def _names_of_fix(fix: Study) -> dict[str, set[int]]:
+    """Returns the hashes of the fix's names, by the feature that they count for."""
+    added = name_hashes(fix.trace.added_names)
+    removed = name_hashes(fix.trace.removed_names)
+    return {
+        "names_changed": added - removed,
+        "names_removed": removed,
+        "names_in_subject": name_hashes(NAME.findall(fix.commit.subject)),
+        "names_of_symbols": name_hashes([symbol for _, symbol in fix.trace.symbols]),
+        "names_in_message": name_hashes(NAME.findall(fix.commit.message[:MAX_MESSAGE_LENGTH])),
+    }
+
+
+# One fix after another meets the same large commits.
+@lru_cache(maxsize=1024)
+def _unpack_names(vocabulary: bytes) -> frozenset[int]:
+    return frozenset(array("I", vocabulary))
+
+
+def _shares_more_than_a_file(candidate: Candidate) -> bool:
+    return any(value for name, value in candidate.features.items() if name != "same_file")
+
+
+def _add_own_traits(candidates: list[Candidate]) -> None:
+    """Adds each candidate's age, size and kind."""
+    newest_first = sorted(candidates, key=lambda candidate: candidate.order, reverse=True)
+    for rank, (commit, features) in enumerate(newest_first, 1):
+        seconds_older = newest_first[0].commit.time - commit.time
+        features["any_removed"] = features["wrote_removed"] > 0
+        features["newest"] = 1 / rank
+        features["age"] = math.log1p(seconds_older / AGE_UNIT_SECONDS)
+        features["size"] = math.log1p(commit.size)
+        features["is_fix"] = commit.kind == "fix"
+        features["is_feature"] = commit.kind in ("feat", "perf")
+        features["is_tidying"] = commit.kind in ("refactor", "style", "chore")

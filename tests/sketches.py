@@ -1,0 +1,128 @@
+"""Changes sketched in one line, and a memory of them that needs no repository.
+
+In `"p -a +b q | lib.py: +c*3"`, the first edit replaces line a with line b between lines p and q, and the second adds
+three lines to another file.
+
+| Word | Stands for |
+|---|---|
+| `a`, `lock.take` | A distinctive line. Its parts of three characters or more are names |
+| `s;`, `import~json` | With any other character, that very text; `~` is a space. `s;` is a short, common line |
+| `a*3` | `a.1 a.2 a.3` |
+| `lib.py:`, `old.py>new.py:`, `lib.py>:` | The edit's file, if not app.py; a renamed file; a deleted one |
+| `@140` | Its line. Otherwise the edits are at 100, 200 and so on |
+| `@@def~fetch():` | Its heading |
+"""
+
+import re
+
+from gitevolve.advise.guard.repeats import Inspection
+from gitevolve.core.config import Config
+from gitevolve.git.ancestry import Ancestry
+from gitevolve.git.change import Change, Edit, FileChange
+from gitevolve.git.commits import Commit
+from gitevolve.learn.candidates import find_candidates
+from gitevolve.learn.causes import suspects
+from gitevolve.learn.scan import add_scan
+from gitevolve.learn.study import study
+from gitevolve.memory.index import blank_index
+from gitevolve.memory.ingest import ingest_event
+from gitevolve.memory.lines import REPEATS_FAILURE, UNDOES_FIX, add_mistake, stored_spots
+
+CONFIG = Config()
+DAY = 86400
+
+
+def change_of(sketch):
+    edits = {}
+    for number, part in enumerate(sketch.split("|"), 1):
+        words = part.split()
+        name = words.pop(0).removesuffix(":") if words[0].endswith(":") and "@" not in words[0] else "app.py"
+        edits.setdefault(name, []).append(_edit_of(words, line=100 * number))
+    files = []
+    for name, its_edits in edits.items():
+        old_path, _, new_path = name.partition(">")
+        files.append(FileChange(new_path or old_path, old_path, "D" if name.endswith(">") else "M", its_edits))
+    return Change(files)
+
+
+def _edit_of(words, line):
+    removed, added, before, after, heading = [], [], [], [], ""
+    for word in words:
+        if word.startswith("@@"):
+            heading = word[2:].replace("~", " ")
+        elif word.startswith("@"):
+            line = int(word[1:])
+        elif word.startswith("-"):
+            removed += _lines_of(word[1:])
+        elif word.startswith("+"):
+            added += _lines_of(word[1:])
+        elif removed or added:
+            after += _lines_of(word)
+        else:
+            before += _lines_of(word)
+    return Edit(line, line, removed, added, before, after, heading)
+
+
+def _lines_of(word):
+    name, _, count = word.partition("*")
+    names = [f"{name}.{number}" for number in range(1, int(count) + 1)] if count else [name]
+    return [f"    {name} += 1000000000" if re.fullmatch(r"[\w.]+", name) else name.replace("~", " ") for name in names]
+
+
+def find_repeats(change, failures=(), fixes=()):
+    """Returns what the guard's matching finds in `change`. Precedents are named "0", "1" and so on."""
+    index = blank_index()
+    known = [(REPEATS_FAILURE, change_of(sketch)) for sketch in failures]
+    known += [(UNDOES_FIX, change_of(sketch).inverse()) for sketch in fixes]
+    for number, (kind, going_back) in enumerate(known):
+        sites = Inspection(index, going_back, CONFIG).by_path.values()
+        add_mistake(index, kind, str(number), stored_spots([site.spot for in_file in sites for site in in_file]))
+    return Inspection(index, change_of(change), CONFIG).repeats()
+
+
+def repeats(failure, change):
+    return bool(find_repeats(change, failures=[failure]))
+
+
+def undoes(fix, change):
+    return bool(find_repeats(change, fixes=[fix]))
+
+
+class History:
+    """Commits on one branch, each known by its number from 0."""
+
+    def __init__(self, *sketches, kind="feat"):
+        self.index = blank_index()
+        self.graph = {}
+        self.tip = None
+        self.day = 0
+        for sketch in sketches:
+            self.commit(sketch, kind)
+
+    def commit(self, sketch, kind="feat", days_later=0, on_branch=True, message="Add it"):
+        self.day += days_later
+        studied = self._study(sketch, message, kind, significant=True)
+        sha = studied.commit.sha
+        ingest_event(self.index, studied.as_outcome(sha[-16:], "committed"), sha.encode())
+        add_scan(self.index, studied)
+        self.graph[sha] = [self.tip] if self.tip else []
+        if on_branch:
+            self.tip = sha
+        return studied
+
+    def evidence(self, fix, message="Fix it"):
+        """Returns each candidate's features, for a fix that is sketched, or that `commit` returned."""
+        studied = self._study(fix, message, "fix", significant=True) if isinstance(fix, str) else fix
+        return {int(one.commit.key): one.features for one in find_candidates(self.index, studied)}
+
+    def suspects(self, fix, message="Fix it", kind="fix", significant=True, days_later=0):
+        self.day += days_later
+        found = suspects(self.index, Ancestry(None, self.graph), self._study(fix, message, kind, significant))
+        fixed_before = found.fixed_before and int(found.fixed_before)
+        return found._replace(causes=[int(sha) for sha in found.causes], fixed_before=fixed_before)
+
+    def _study(self, sketch, message, kind, significant):
+        time = 1_700_000_000 + self.day * DAY
+        commit = Commit(f"{len(self.graph):040}", (self.tip,) if self.tip else (), time, time, message)
+        studied = study(commit, change_of(sketch), CONFIG)
+        return studied._replace(found=studied.found._replace(kind=kind, significant=significant))
