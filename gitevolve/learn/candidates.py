@@ -6,11 +6,12 @@ from collections import Counter, defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
-from gitevolve.classify.fingerprints import Spot, is_distinctive
+from gitevolve.git.messages import parse_message
 from gitevolve.learn.study import Study
 from gitevolve.learn.trace import NAME, name_hashes
 from gitevolve.memory.index import Index
 from gitevolve.memory.lines import Sighting, latest_in, names_of, sightings
+from gitevolve.syntax.fingerprints import Spot, is_distinctive
 
 # How much of a fix is read.
 MAX_SPOTS = 24
@@ -194,14 +195,15 @@ def _add_shared_names(index: Index, fix: Study, candidates: list[Candidate]) -> 
 
 def _names_of_fix(fix: Study) -> dict[str, set[int]]:
     """Returns the hashes of the fix's names, by the feature that they count for."""
+    message = parse_message(fix.commit.message)
     added = name_hashes(fix.trace.added_names)
     removed = name_hashes(fix.trace.removed_names)
     return {
         "names_changed": added - removed,
         "names_removed": removed,
-        "names_in_subject": name_hashes(NAME.findall(fix.commit.subject)),
+        "names_in_subject": name_hashes(NAME.findall(message.subject)),
         "names_of_symbols": name_hashes([symbol for _, symbol in fix.trace.symbols]),
-        "names_in_message": name_hashes(NAME.findall(fix.commit.message[:MAX_MESSAGE_LENGTH])),
+        "names_in_message": name_hashes(NAME.findall(message.own_text[:MAX_MESSAGE_LENGTH])),
     }
 
 

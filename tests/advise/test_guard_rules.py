@@ -327,3 +327,7 @@ def test_a_sweep_excuses_a_plain_deletion_only_if_the_name_goes_altogether():
     assert undoes("timer.k +timer.a q", "timer.k -timer.a q" + sweep)
     assert not undoes("p -b +timer.a q", "p -timer.a +b q" + partial_sweep)
     assert undoes("p -b +timer.a q | r +c t", "p -timer.a +b q | r -c t" + partial_sweep)
+
+
+def test_a_very_long_edit_is_read_to_its_end():
+    assert repeats("p +b*3 q", "u +z*2000 +b*3 v")

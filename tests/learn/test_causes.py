@@ -133,6 +133,10 @@ def test_a_name_is_worth_less_the_more_candidates_have_it():
     assert values(evidence, "names_changed") == {0: math.log(1.5), 1: math.log(1.5)}
 
 
+def test_only_the_authors_own_words_name_a_cause():
+    assert not History("+socket.x").evidence("+z", "Fix it\n\n> The socket is new.")
+
+
 def test_only_the_start_of_a_long_message_is_read():
     history = History("+socket.x")
     assert history.evidence("+z", "Fix it\n\n".ljust(1494, ".") + "socket")

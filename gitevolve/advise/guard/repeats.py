@@ -15,11 +15,11 @@ from gitevolve.advise.guard.excuses import is_rework
 from gitevolve.advise.guard.same_lines import find_same_lines, match_edit
 from gitevolve.advise.guard.same_order import find_same_order, moved_share
 from gitevolve.advise.guard.sites import Finding, Site, net
-from gitevolve.classify.fingerprints import Spot, comment_spot, is_distinctive, spot_of, traced_files
 from gitevolve.core.config import Config
-from gitevolve.git.change import MAX_FILE_LINES, Change, FileChange
+from gitevolve.git.change import Change, FileChange
 from gitevolve.memory.index import Index
 from gitevolve.memory.lines import UNDOES_FIX, Mistake, mistakes_sharing, names_of, read_mistake
+from gitevolve.syntax.fingerprints import Spot, comment_spot, is_distinctive, spot_of, traced_files
 
 # Only so many precedents are compared, and only those with this share of their lines in the change.
 MAX_CANDIDATES = 60
@@ -68,7 +68,9 @@ class Inspection:
         self.names[file.path] = names_of(self.index, file.path, file.old_path)
         self.by_path[file.path] = []
         for edit in file.edits:
-            code_spot = spot_of(edit, file.path, MAX_FILE_LINES, guarded=True)
+            # Whoever read the change has bounded it already, if it may be bounded at all.
+            all_lines = len(edit.removed) + len(edit.added)
+            code_spot = spot_of(edit, file.path, all_lines, guarded=True)
             spot = code_spot or comment_spot(edit, file.path)
             if not spot:
                 continue

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from gitevolve.advise.guard.excuses import is_removal_explained
 from gitevolve.advise.guard.sites import Finding, Net, Site, lines_of, net, weight
-from gitevolve.classify.fingerprints import Spot, joined
 from gitevolve.memory.lines import MAX_MISTAKE_LINES
+from gitevolve.syntax.fingerprints import Spot, join_wrapped
 
 # The share of a precedent's lines that must be there again.
 COVERAGE = 0.75
@@ -161,4 +161,4 @@ def _join_statements(spot: Spot, wanted: set[int]) -> Spot:
     wraps = [wrap for wrap in spot.wraps if wrap[0] in wanted]
     if not wraps:
         return spot
-    return spot._replace(removed=joined(spot.removed, wraps), added=joined(spot.added, wraps))
+    return spot._replace(removed=join_wrapped(spot.removed, wraps), added=join_wrapped(spot.added, wraps))

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from gitevolve.advise.guard.sites import Finding, Site, weight
-from gitevolve.classify.fingerprints import Spot
+from gitevolve.syntax.fingerprints import Spot
 
 # The share of the precedent's new pairs of neighbours that must be there again.
 COVERAGE = 0.75

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from gitevolve.classify.fingerprints import Spot, fingerprints, is_distinctive, statement_spot
 from gitevolve.git.change import Edit
+from gitevolve.syntax.fingerprints import Spot, fingerprints, is_distinctive, statement_spot
 
 # A distinctive line weighs 1. A short one, such as `break`, could be anywhere.
 COMMON_LINE_WEIGHT = 0.4
