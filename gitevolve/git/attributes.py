@@ -6,6 +6,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
+from gitevolve.core.config import Config
+
 MAX_FILE_BYTES = 1024 * 1024
 PATTERN_AND_ATTRIBUTES = r'\s*+(?:"([^"]*+)"|(\S++))\s++(.*)'
 
@@ -43,6 +45,14 @@ class Attributes:
             lines = [line for line in text.splitlines() if self._prefix in line]
             self._rules_by_folder[folder] = [rule for rule in map(_parse_rule, lines) if rule]
         return self._rules_by_folder[folder]
+
+
+class RepoConfig(Config):
+    """A repository's configuration, with the attributes that GitHub's Linguist reads, which add to its path classes."""
+
+    def __init__(self, config: Config, root: Path) -> None:
+        super().__init__(config.layers)
+        self.linguist = Attributes(root, "linguist-")
 
 
 def _read_file(path: str) -> str:

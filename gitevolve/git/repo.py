@@ -11,6 +11,7 @@ from typing import IO
 from gitevolve.core.config import Config, load_config
 from gitevolve.core.disk import register_git_dir
 from gitevolve.core.errors import EvolveError
+from gitevolve.git.attributes import RepoConfig
 from gitevolve.git.process import GitError as GitError
 from gitevolve.git.process import git_command, stream_git
 
@@ -56,7 +57,7 @@ class Repo:
 
     @cached_property
     def config(self) -> Config:
-        return load_config(self.root, self.state_dir)
+        return RepoConfig(load_config(self.root, self.state_dir), self.root)
 
     def with_env(self, variables: Mapping[str, str]) -> "Repo":
         """Return the same repository, with these variables set for every call."""

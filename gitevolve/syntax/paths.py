@@ -6,6 +6,7 @@ from gitevolve.core.config import Config
 from gitevolve.core.patterns import matches
 from gitevolve.core.settings import PATH_CLASSES
 from gitevolve.core.text import word_set
+from gitevolve.git.attributes import RepoConfig
 from gitevolve.syntax.languages import suffix
 
 USER_KEYS = tuple((name, f"paths.{name}") for name in PATH_CLASSES)
@@ -86,12 +87,35 @@ def path_class(path: str, config: Config) -> str:
         patterns = config.patterns(key)
         if patterns and matches(patterns, path):
             return name
-    return _built_in_class(path)
+    return _class_by_attributes(path, config)
 
 
 def is_fixture(path: str) -> bool:
     """Tell whether tests read the file as data, so that even its comments count."""
     return not FIXTURE_FOLDERS.isdisjoint(path.lower().split("/")[:-1])
+
+
+@lru_cache(maxsize=8192)
+def _class_by_attributes(path: str, config: Config) -> str:
+    """Return the built-in class, as corrected by the attributes that GitHub's Linguist reads."""
+    built_in = _built_in_class(path)
+    # Projects mark their lockfiles as generated to fold them in reviews.
+    if not isinstance(config, RepoConfig) or built_in == "lock":
+        return built_in
+    values = config.linguist.find_values(path)
+    generated = values.get("linguist-generated")
+    vendored = values.get("linguist-vendored")
+    documentation = values.get("linguist-documentation")
+    if generated or vendored:
+        return "generated"
+    if documentation:
+        return "docs"
+    if built_in == "generated" and False in (generated, vendored):
+        return "code"
+    # Unsetting it makes Linguist count Markdown in its statistics, which leaves Markdown prose.
+    if built_in == "docs" and documentation is False and suffix(path) not in DOCS_SUFFIXES:
+        return "code"
+    return built_in
 
 
 @lru_cache(maxsize=8192)
