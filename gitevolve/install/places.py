@@ -26,7 +26,7 @@ def sharing(repo: Repo, folder: Path) -> str | None:
     if folder.is_relative_to(repo.common_dir.resolve()):
         return None
     if folder.is_relative_to(repo.root.resolve()):
-        return "tracked" if repo.ask("--literal-pathspecs", "ls-files", "--", str(folder)) else None
+        return "tracked" if repo.query("--literal-pathspecs", "ls-files", "--", str(folder)) else None
     setting = repo.ask("config", "--show-scope", "core.hooksPath") or ""
     if not setting.startswith(("local", "worktree")):
         return "shared with other repositories"

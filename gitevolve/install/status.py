@@ -16,6 +16,7 @@ from gitevolve.learn.queue import queued_files
 from gitevolve.learn.tips import local, present_tips, visited_tips
 from gitevolve.memory import journal
 from gitevolve.memory.events import COMMIT
+from gitevolve.memory.history import BranchHistory
 from gitevolve.memory.index import INDEX_FILE, Index, Scan
 from gitevolve.memory.lessons import ACTIVE, lessons
 from gitevolve.memory.store import has_memory, open_memory
@@ -98,7 +99,7 @@ def _sizes(repo: Repo, index: Index) -> dict[str, int]:
     listed = repo.text("ls-tree", "-r", "--format=%(objectsize)", journal.JOURNAL_REF, journal.NEWEST, journal.ARCHIVE)
     return {
         "commits": sum(bool(COMMIT.fullmatch(key)) for key in index.column("SELECT key FROM changes")),
-        "lessons": sum(lesson.state == ACTIVE for lesson in lessons(index)),
+        "lessons": sum(lesson.state == ACTIVE for lesson in lessons(index, BranchHistory(repo, index))),
         "events": index.value("SELECT count(*) FROM events"),
         "journal_bytes": sum(map(int, listed.split())),
         "index_bytes": (repo.state_dir / INDEX_FILE).stat().st_size,
