@@ -25,10 +25,8 @@ class CustomSignal(NamedTuple):
 class Config:
     """Values by dotted key: `config["guard.block"]`."""
 
-    def __init__(self, layers: dict[str, Any] | None = None, root: Path | None = None) -> None:
+    def __init__(self, layers: dict[str, Any] | None = None) -> None:
         self.layers = layers or {}
-        # The top of the work tree, whose `.gitattributes` add to the path classes.
-        self.root = root
         self.values = {key: setting.default for key, setting in SETTINGS.items()}
         self._patterns: dict[str, Patterns] = {}
         for layer in self.layers.values():
@@ -71,12 +69,12 @@ def load_config(root: Path, state_dir: Path) -> Config:
     files = config_files(root, state_dir)
     texts = {scope: read_text(path) for scope, path in files.items() if path.is_file()}
     if not texts:
-        return Config(root=root)
+        return Config()
     cache, source = state_dir / "config-cache.json", [__version__, texts]
     with suppress(OSError, ValueError, LookupError, TypeError):
         cached = json.loads(cache.read_bytes())
         if cached["source"] == source:
-            return Config(cached["layers"], root)
+            return Config(cached["layers"])
 
     from gitevolve.core.config_file import parse_layer
 
@@ -84,4 +82,4 @@ def load_config(root: Path, state_dir: Path) -> Config:
     if state_dir.is_dir():
         with suppress(OSError):
             replace_file(cache, json.dumps({"source": source, "layers": layers}))
-    return Config(layers, root)
+    return Config(layers)
