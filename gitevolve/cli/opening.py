@@ -18,9 +18,22 @@ HOW_TO_START = (
 def memory_to_write(repo: Repo | None = None) -> Iterator[Memory]:
     """With all pending work finished. In a repository with no memory, this starts one."""
     with open_memory(repo or open_repo()) as memory:
-        with progress_bar("Catching up") as progress:
-            catch_up(memory, progress, WRITE_WAIT_SECONDS)
+        memory.require_writable()
+        _finish_pending(memory)
         yield memory
+
+
+@contextmanager
+def _caught_up_memory(repo: Repo) -> Iterator[Memory]:
+    """The same, but it also works in a read-only repository, where what it learns is not kept."""
+    with open_memory(repo) as memory:
+        _finish_pending(memory)
+        yield memory
+
+
+def _finish_pending(memory: Memory) -> None:
+    with progress_bar("Catching up") as progress:
+        catch_up(memory, progress, WRITE_WAIT_SECONDS)
 
 
 @contextmanager
@@ -30,7 +43,7 @@ def memory_to_read(repo: Repo | None = None, hint: bool = True) -> Iterator[Memo
     started = is_started(repo)
     if hint and not started:
         warn(HOW_TO_START)
-    with memory_to_write(repo) if started else blank_memory(repo) as memory:
+    with _caught_up_memory(repo) if started else blank_memory(repo) as memory:
         yield memory
 
 
@@ -40,7 +53,7 @@ def memory_as_it_stands(repo: Repo) -> Iterator[Memory]:
     from gitevolve.learn.scan import scan_pending
 
     if queued_files(repo.state_dir):
-        with memory_to_write(repo) as memory:
+        with _caught_up_memory(repo) as memory:
             yield memory
     elif has_memory(repo):
         with open_memory(repo) as memory:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Mapping, Sequence
 
-from gitevolve.git.repo import Repo
+from gitevolve.git.repo import OWN_IDENTITY, Repo
 
 
 def read_blobs(repo: Repo, names: Sequence[str], lenient: bool = False) -> list[bytes | None]:
@@ -44,6 +44,13 @@ def write_commit(
         b"\nget-mark :1\nreset %s\n\ndone\n" % branch,
     ]
     return repo.text("fast-import", "--quiet", "--done", stdin=b"".join(stream))
+
+
+def write_root(repo: Repo, files: str, message: str, seconds: int | None = None) -> str:
+    """Write a commit with no parent and the files of a commit or tree. With `seconds`, its id is always the same."""
+    date = f"@{int(time.time()) if seconds is None else seconds} +0000"
+    identity = OWN_IDENTITY | {"GIT_AUTHOR_DATE": date, "GIT_COMMITTER_DATE": date}
+    return repo.text("commit-tree", "--no-gpg-sign", "-m", message, f"{files}^{{tree}}", env=identity)
 
 
 def fetch_missing_blobs(repo: Repo, commits: Sequence[str]) -> None:

@@ -32,10 +32,13 @@ def follow_rewrites(
     pairs = reported + (_amends(memory) if left else [])
     pairs = [(old, new) for old, new in dict.fromkeys(pairs) if old != new and index.knows(old) and index.knows(new)]
     mapped = {sha for pair in pairs for sha in pair}
-    arrivals = read_commits(repo, [sha for sha in gained if sha not in mapped and index.knows(sha)][-MAX_SQUASHES:])
-    departures = read_commits(repo, [sha for sha in sorted(left) if sha not in mapped and index.knows(sha)])
+    arrivals = read_commits(repo, [sha for sha in gained if sha not in mapped and index.knows(sha)])
+    # git filter-repo prunes the commits that it replaces.
+    unmapped = find_commits(repo, [sha for sha in sorted(left) if sha not in mapped and index.knows(sha)])
+    departures = read_commits(repo, list(unmapped))
+    squashes = _squashes(memory, arrivals[-MAX_SQUASHES:], departures, tips)
     sources = defaultdict(list)
-    for old, new in [*pairs, *_squashes(memory, arrivals, departures, tips), *_same_authorship(arrivals, departures)]:
+    for old, new in [*pairs, *squashes, *_same_authorship(arrivals, departures)]:
         sources[new].append(old)
     for new, olds in sources.items():
         _join(memory, list(dict.fromkeys(olds)), new)

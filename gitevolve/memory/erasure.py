@@ -84,6 +84,11 @@ def reading_in(event: Event) -> Event | None:
     return event if event["type"] == "outcome" else event.get("reading") if event["type"] == "link" else None
 
 
+def has_text_of_commit(event: Event) -> bool:
+    """Tell whether an event quotes its commit's message or files."""
+    return is_current(event) and bool(event.get("commit")) and (event["type"] == "lesson" or bool(reading_in(event)))
+
+
 def _fatal_marks(event: Event, line: bytes) -> set[str]:
     ids = (event.get("id"), (reading_in(event) or {}).get("id"))
     return {line_mark(line), *(name for name in ids if isinstance(name, str))}

@@ -3,15 +3,17 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
+from gitevolve.core.disk import create_file, remove_file
 from gitevolve.core.errors import EvolveError
 from gitevolve.memory.evidence import Event
 
 INDEX_FILE = "index.sqlite"
-# An index of any other version is rebuilt.
+# An index of any other version is rebuilt. Every version keeps what `stored_lines` reads.
 SCHEMA_VERSION = 8
 SCHEMA = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
@@ -55,6 +57,7 @@ CREATE VIRTUAL TABLE search USING fts5 (
 """
 MIN_ABBREVIATION = 4
 BATCH = 50
+DENIED = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 T = TypeVar("T")
 
 
@@ -143,21 +146,40 @@ def open_index(state_dir: Path) -> Index | None:
     path = state_dir / INDEX_FILE
     if not path.exists():
         return None
-    database = sqlite3.connect(path, timeout=30, isolation_level=None)
     try:
-        if database.execute("PRAGMA user_version").fetchone() == (SCHEMA_VERSION,):
-            # The journal is the record; a crash may cost the index its last write, which is then read again.
-            database.execute("PRAGMA synchronous = NORMAL")
-            return Index(database, path)
+        database = _connect(path)
     except sqlite3.DatabaseError as error:
         if not is_corruption(error):
             raise
-    database.close()
-    return None
+        return None
+    if database.execute("PRAGMA user_version").fetchone() != (SCHEMA_VERSION,):
+        database.close()
+        return None
+    return Index(database, path)
+
+
+def stored_lines(state_dir: Path) -> list[tuple[bytes, bytes]]:
+    """Return the digest and text of each sound line in an index of any version, as far as it can be read."""
+    path = state_dir / INDEX_FILE
+    rows: list[tuple[bytes, bytes]] = []
+    if not path.exists():
+        return rows
+    try:
+        with closing(_connect(path)) as database:
+            for row in database.execute("SELECT digest, CAST(line AS BLOB) FROM events WHERE problem IS NULL"):
+                if row[1]:
+                    rows.append(row)
+    except sqlite3.DatabaseError as error:
+        # Busy or full is not broken, and the caller is about to replace this file.
+        if not is_corruption(error) and _error_code(error) not in (sqlite3.SQLITE_ERROR, *DENIED):
+            raise
+    return rows
 
 
 def create_index(state_dir: Path) -> Index:
     discard_index(state_dir)
+    # SQLite gives its other two files the permissions of this one.
+    create_file(state_dir / INDEX_FILE)
     database = sqlite3.connect(state_dir / INDEX_FILE, timeout=30, isolation_level=None)
     # With a write-ahead log, a hook reads while a worker writes.
     database.executescript(
@@ -175,8 +197,34 @@ def blank_index() -> Index:
 
 def discard_index(state_dir: Path) -> None:
     for suffix in ("-wal", "-shm", ""):
-        (state_dir / f"{INDEX_FILE}{suffix}").unlink(missing_ok=True)
+        remove_file(state_dir / f"{INDEX_FILE}{suffix}")
 
 
 def is_corruption(error: BaseException) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    return _error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def _error_code(error: BaseException) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    try:
+        return _checked(sqlite3.connect(path, timeout=30, isolation_level=None))
+    except sqlite3.OperationalError as error:
+        if _error_code(error) not in DENIED:
+            raise
+    # Even a reader must make the write-ahead log's files, unless a writer has. So there is no writer now.
+    return _checked(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", isolation_level=None, uri=True))
+
+
+def _checked(database: sqlite3.Connection) -> sqlite3.Connection:
+    """Return a connection once it has read its file, which `connect` alone does not try."""
+    try:
+        # The journal is the record; a crash may cost the index its last write, which is then read again.
+        database.execute("PRAGMA synchronous = NORMAL")
+        database.execute("PRAGMA user_version")
+    except BaseException:
+        database.close()
+        raise
+    return database

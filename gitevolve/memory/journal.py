@@ -1,16 +1,20 @@
-"""The journal as git objects: reading what differs between two tips, appending, and keeping both refs whole."""
+"""The journal as git objects: reading what differs between two tips, appending, and keeping both refs whole.
+
+The local journal is always one commit with no parent, so that it does not fill `git log --all`. Only a remote's has
+history.
+"""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from typing import NamedTuple
 
 from gitevolve.git.commits import is_ancestor
-from gitevolve.git.objects import read_blobs, write_commit
+from gitevolve.git.objects import read_blobs, write_commit, write_root
 from gitevolve.git.refs import move_refs, read_refs
-from gitevolve.git.repo import OWN_IDENTITY, GitError, Repo
+from gitevolve.git.repo import GitError, Repo
 from gitevolve.memory import segments
-from gitevolve.memory.erasure import cleansed_line, purges_among
+from gitevolve.memory.erasure import cleansed_line, has_text_of_commit, purges_among, readable
 from gitevolve.memory.segments import files_of, is_whole, lines_in
 
 NOTES_REF = "refs/notes/evolve"
@@ -20,6 +24,7 @@ WRITE_ATTEMPTS = 12
 STALE_LOCK_SECONDS = 3
 # The subject of a commit that took lines out. Where such a commit has a parent, its history still holds them.
 PURGE_SUBJECT = "Purge events"
+ROOT_SUBJECT = "gitevolve: the journal"
 
 
 class Difference(NamedTuple):
@@ -67,29 +72,30 @@ def tidied(repo: Repo, tip: str) -> str:
     return write_commit(repo, tip, "Cut up a large file", segments.appended(b"", lines))
 
 
-def rewritten(
-    repo: Repo, tip: str, change: Callable[[bytes], bytes | None], added: Sequence[bytes], unnoted: Iterable[str]
-) -> str:
-    """A commit on `tip` with each line changed or dropped, some added, and some commits' notes removed."""
-    paths = files_of(repo, tip)
-    files: dict[str, bytes] = {}
-    outdated, newest = set(), b""
-    for blob, lines in segments.read_files(repo, paths.values()):
-        kept = list(filter(None, map(change, lines)))
-        content = b"".join(line + b"\n" for line in kept)
-        if kept != lines:
-            outdated.add(blob)
-        if blob == paths.get(NEWEST):
-            newest = content
-        elif kept and kept != lines:
-            files |= segments.sealed(content)
-    deleted = [*(path for path, blob in paths.items() if blob in outdated), *_note_paths(unnoted)]
-    return write_commit(repo, tip, PURGE_SUBJECT, files | segments.appended(newest, added), deleted)
+def without_purged(repo: Repo, tip: str, purged: Set[str], added: Sequence[bytes]) -> str:
+    """Return a commit on `tip` without the purged text, or the notes that quote it. `added` go in the newest file.
+
+    Damaged lines go too, since one may be a half-written copy.
+    """
+    moved = set(added)
+    unnoted: set[str] = set()
+
+    def change(line: bytes) -> bytes | None:
+        event = readable(line)
+        if event is None or line in moved:
+            return None
+        clean = cleansed_line(line, purged)
+        if clean is None and has_text_of_commit(event):
+            unnoted.add(event["commit"])
+        return clean
+
+    files, outdated = _changed_files(repo, tip, change, added)
+    return write_commit(repo, tip, PURGE_SUBJECT, files, [*outdated, *_note_paths(unnoted)])
 
 
 def as_root(repo: Repo, tip: str) -> str:
     """The same files, with no history."""
-    return repo.text("commit-tree", "--no-gpg-sign", "-m", PURGE_SUBJECT, f"{tip}^{{tree}}", env=OWN_IDENTITY)
+    return write_root(repo, tip, ROOT_SUBJECT)
 
 
 def holds_purged_history(repo: Repo, old: str | None, new: str) -> bool:
@@ -109,6 +115,8 @@ def advance(repo: Repo, build: Callable[[str | None], str | None]) -> tuple[str 
         notes_tip, our_tip = read_tips(repo)
         before = _reunited(repo, notes_tip, our_tip)
         tip = build(before)
+        if tip and tip != our_tip:
+            tip = as_root(repo, tip)
         try:
             if not tip == notes_tip == our_tip:
                 move(repo, {NOTES_REF: (notes_tip, tip), JOURNAL_REF: (our_tip, tip)})
@@ -138,6 +146,26 @@ def wait_out_locks(repo: Repo, refs: Iterable[str]) -> None:
             while abs(time.time() - lock.stat().st_mtime) < STALE_LOCK_SECONDS:
                 time.sleep(0.05)
             lock.unlink()
+
+
+def _changed_files(
+    repo: Repo, tip: str, change: Callable[[bytes], bytes | None], added: Sequence[bytes]
+) -> tuple[dict[str, bytes], list[str]]:
+    """Return the files to write and the paths to delete, for each line to be changed or dropped and some added."""
+    paths = files_of(repo, tip)
+    files: dict[str, bytes] = {}
+    outdated, newest = set(), b""
+    for blob, lines in segments.read_files(repo, paths.values()):
+        kept = list(filter(None, map(change, lines)))
+        content = b"".join(line + b"\n" for line in kept)
+        if kept != lines:
+            outdated.add(blob)
+        if blob == paths.get(NEWEST):
+            newest = content
+        elif kept and kept != lines:
+            files |= segments.sealed(content)
+    deleted = [path for path, blob in paths.items() if blob in outdated]
+    return files | segments.appended(newest, added), deleted
 
 
 def _reunited(repo: Repo, notes_tip: str | None, our_tip: str | None) -> str | None:

@@ -2,22 +2,23 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.lock import locked
-from gitevolve.git.commits import find_commits
 from gitevolve.git.repo import GitError, Repo
-from gitevolve.memory import journal
+from gitevolve.memory import journal, mending, salvage, segments
 from gitevolve.memory.erasure import cleansed, is_purge, readable
 from gitevolve.memory.events import COMMIT, DamagedLine, encode, is_current, parse
 from gitevolve.memory.evidence import Event
-from gitevolve.memory.index import Index, blank_index, create_index, discard_index, is_corruption, open_index
+from gitevolve.memory.index import Index, blank_index, create_index, discard_index, is_corruption, open_index, stored_lines
 from gitevolve.memory.ingest import ingest_event, ingest_line, line_digest
 from gitevolve.memory.notes import note_for
+from gitevolve.memory.read_only import is_read_only, private_state
+from gitevolve.memory.upkeep import WRITE_LOCK as WRITE_LOCK
+from gitevolve.memory.upkeep import WRITE_WAIT_SECONDS as WRITE_WAIT_SECONDS
+from gitevolve.memory.upkeep import tend_refs
 
-WRITE_LOCK = "write.lock"
-WRITE_WAIT_SECONDS = 300
 IS_PURGE = "json_extract(CAST(line AS TEXT), '$.purge')"
 
 
@@ -28,8 +29,11 @@ class IndexDiscarded(EvolveError):
 class Memory:
     index: Index
 
-    def __init__(self, repo: Repo) -> None:
+    def __init__(self, repo: Repo, read_only: bool = False) -> None:
         self.repo = repo
+        # If so, `repo.state_dir` is a private copy, and nothing is written to git.
+        self.read_only = read_only
+        self._catching_up = False
         self._lines: list[bytes] | None = None
         self._touched: set[str] = set()
         self._purged: set[str] = set()
@@ -75,9 +79,26 @@ class Memory:
             finally:
                 self._lines = None
 
+    @contextmanager
+    def catching_up(self) -> Iterator[None]:
+        """Mark what is recorded as drawn from commits. A read-only memory takes that, since it can be drawn again."""
+        self._catching_up = True
+        try:
+            yield
+        finally:
+            self._catching_up = False
+
+    def require_writable(self) -> None:
+        """Refuse to go on in a read-only repository."""
+        if self.read_only:
+            cure = "memory can be read here, but changing it needs write permission"
+            raise EvolveError(f"{self.repo.common_dir} is read-only", cure)
+
     def refresh(self) -> None:
         """Bring the index up to the journal; with nothing new, this takes no lock."""
         self._reconnect()
+        if self.read_only:
+            return
         if not self._open or set(journal.read_tips(self.repo)) != {self.index.meta("tip")}:
             with self.writing():
                 pass
@@ -117,28 +138,63 @@ class Memory:
 
     def _follow_journal(self) -> None:
         self._reconnect()
-        _, tip = journal.append(self.repo)
-        seen = self.index.meta("tip") if self._open else None
-        if self._open and seen == tip:
+        if self.read_only:
             return
-        usable = self._open and (seen is None or bool(find_commits(self.repo, [seen])))
-        gained, lost = journal.difference(self.repo, seen, tip) if usable else ([], [])
-        if lost or not usable:
+        _, tip = journal.append(self.repo)
+        gained = self._gained_by(tip)
+        if gained is None:
+            self._recover()
+        elif tip != self.index.meta("tip"):
+            self._ingest(gained, tip)
+
+    def _gained_by(self, tip: str | None) -> list[bytes] | None:
+        """Return the lines that `tip` has added since the index last followed; None if it has not only added."""
+        if not self._open:
+            return None
+        try:
+            gained, lost = journal.difference(self.repo, self.index.meta("tip"), tip)
+        except GitError:
+            # The commit that the index was made from has been pruned.
+            return None
+        return None if lost or segments.MISSING in gained else gained
+
+    def _recover(self) -> None:
+        """Give the journal what only the index has, and only then rebuild the index, if it cannot be kept."""
+        mending.mend_refs(self.repo)
+        restored = salvage.salvage(self.repo)
+        _, tip = journal.read_tips(self.repo)
+        lines = journal.difference(self.repo, None, tip).gained
+        indexed = set(self.index.column("SELECT digest FROM events")) if self._open else set()
+        if not self._open or not indexed <= set(map(line_digest, lines)):
             self.close()
             self.index, self._open = create_index(self.repo.state_dir), True
-            gained = journal.difference(self.repo, None, tip).gained
+            indexed = set()
+        self._ingest([line for line in lines if line_digest(line) not in indexed], tip)
+        events = [event for event in map(readable, restored) if event and is_current(event)]
+        self._append([], {commit for event in events for commit in noted_commits(self.index, event)})
+
+    def _ingest(self, lines: list[bytes], tip: str | None) -> None:
         with self._transaction():
-            for line in gained:
+            for line in lines:
                 ingest_line(self.index, line)
             self.index.set_meta("tip", tip)
 
     def _flush(self, lines: list[bytes]) -> None:
         """The journal first: if we die before the index commits, the next reader enters these lines again."""
-        if not lines:
+        if not lines or (self.read_only and self._catching_up):
             return
-        notes = {key: note_for(self.index, key) for key in self._touched}
+        self.require_writable()
+        self._append(lines, self._touched)
+
+    def _append(self, lines: list[bytes], commits: set[str]) -> None:
+        """Write lines that the index has to the journal, with fresh notes for some commits."""
+        notes = {sha: text for sha in commits if (text := note_for(self.index, sha))}
+        if not lines and not notes:
+            return
         try:
-            before, after = journal.append(self.repo, lines, {sha: text for sha, text in notes.items() if text})
+            before, after = mending.advance_journal(
+                self.repo, lambda tip: journal.extended(self.repo, tip, lines, notes)
+            )
         except GitError as error:
             cure = "what it held is kept; check the free space and permissions"
             raise EvolveError(f"cannot write the journal ({error.cause})", cure) from None
@@ -174,14 +230,24 @@ def noted_commits(index: Index, event: Event) -> list[str]:
 
 
 def has_memory(repo: Repo) -> bool:
-    return any(journal.read_tips(repo))
+    """Tell whether there is a journal, or an index that has outlived one."""
+    return any(journal.read_tips(repo)) or bool(stored_lines(repo.state_dir))
 
 
 @contextmanager
 def open_memory(repo: Repo) -> Iterator[Memory]:
     """As the journal stands. To include commits that are still pending, use `learn.catch_up.current_memory`."""
-    memory = Memory(repo)
+    read_only = is_read_only(repo)
+    with private_state(repo) if read_only else nullcontext(repo) as usable, _opened(usable, read_only) as memory:
+        yield memory
+
+
+@contextmanager
+def _opened(repo: Repo, read_only: bool) -> Iterator[Memory]:
+    memory = Memory(repo, read_only)
     try:
+        if not read_only:
+            tend_refs(repo)
         memory.refresh()
         yield memory
     except (sqlite3.DatabaseError, ValueError, LookupError, TypeError) as error:
@@ -189,7 +255,11 @@ def open_memory(repo: Repo) -> Iterator[Memory]:
         if not is_corruption(error) and _is_sound(repo):
             raise
         memory.close()
-        discard_index(repo.state_dir)
+        if read_only:
+            raise EvolveError("the index is corrupt", "any command rebuilds it, given write permission") from None
+        with locked(repo.state_dir / WRITE_LOCK, WRITE_WAIT_SECONDS):
+            salvage.salvage(repo)
+            discard_index(repo.state_dir)
         raise IndexDiscarded("the index was corrupt and has been discarded", "run the command again") from None
     finally:
         memory.close()

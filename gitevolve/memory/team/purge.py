@@ -12,19 +12,18 @@ from gitevolve.core.lock import locked
 from gitevolve.git.commits import find_commits
 from gitevolve.git.refs import read_refs
 from gitevolve.git.repo import Repo
-from gitevolve.memory import journal
-from gitevolve.memory.erasure import cleansed, cleansed_line, marks_of, purge_tombstone, readable, reading_in
-from gitevolve.memory.events import content_id, is_current
+from gitevolve.memory import journal, mending, segments, tracking
+from gitevolve.memory.erasure import cleansed, has_text_of_commit, marks_of, purge_tombstone, readable
+from gitevolve.memory.events import content_id
 from gitevolve.memory.evidence import Event
 from gitevolve.memory.index import MIN_ABBREVIATION, Index, discard_index
 from gitevolve.memory.lessons import Lesson
 from gitevolve.memory.lookup import NotFound, find
 from gitevolve.memory.store import IS_PURGE, WRITE_LOCK, WRITE_WAIT_SECONDS, Memory
 from gitevolve.memory.team.copies import copies_of
-from gitevolve.memory.team.remote import TRACKING
+from gitevolve.memory.tracking import SYNC_LOCK, TRACKING
 from gitevolve.memory.usage import USAGE_LOG, read_usage
 
-SYNC_LOCK = "sync.lock"
 # Under the state folder: logs and caches that may quote a lesson, a query or a command's output.
 QUOTING_FILES = (ERROR_LOG, f"{ERROR_LOG}.old", "report.html", "swaps.json", "failures", "conversations")
 
@@ -43,6 +42,7 @@ class Erased(NamedTuple):
 
 def purge(memory: Memory, name: str) -> tuple[str, Erased]:
     """Gives the id that `name` stood for. Repeating it finishes a purge that was cut short."""
+    memory.require_writable()
     purged_id, targets = _targets(memory, name)
     with locked(memory.repo.state_dir / SYNC_LOCK, WRITE_WAIT_SECONDS):
         memory.refresh()
@@ -59,16 +59,18 @@ def erase(memory: Memory) -> Erased:
         memory.record(*map(purge_tombstone, sorted(copies_of(memory.index, doomed) - purged)))
         purged = memory.purged()
         struck = _struck(_every_event(memory.index), purged)
-    old_tips = read_refs(repo, journal.JOURNAL_REF, TRACKING)
-    tracked = {ref: tip for ref, tip in old_tips.items() if ref != journal.JOURNAL_REF and _retrack(memory, ref, tip)}
+    _, old_tip = journal.read_tips(repo)
+    tracked = {ref: tip for ref, tip in tracking.tracked_tips(repo).items() if _retrack(memory, ref, tip)}
     # The journal comes last: while it holds the lines, a run that was cut short is found and finished.
     if struck:
         _clear_files(repo, purged)
-        _restart_journal(memory, struck, purged)
+        _restart_journal(memory, purged)
     expire_reflogs(repo)
-    commits = find_commits(repo, sorted({event["commit"] for event, _ in struck if _has_text_of_commit(event)}))
-    tainted = [*tracked.values(), *([old_tips[journal.JOURNAL_REF]] if struck else [])]
-    return Erased(len(struck), list(commits), _refs_sharing_history(repo, tainted), tracked)
+    commits = find_commits(repo, sorted({event["commit"] for event, _ in struck if has_text_of_commit(event)}))
+    other_refs = _refs_sharing_history(repo, list(tracked.values()))
+    if struck and old_tip:
+        other_refs += _refs_sharing_history(repo, [old_tip]) + _refs_holding(repo, {line for _, line in struck})
+    return Erased(len(struck), list(commits), sorted(set(other_refs)), tracked)
 
 
 def cleaned(memory: Memory, tip: str, lines: Iterable[bytes]) -> str:
@@ -81,7 +83,7 @@ def cleaned(memory: Memory, tip: str, lines: Iterable[bytes]) -> str:
     marks = json.dumps(list(purged & set().union(*(marks_of(event, line) for event, line in struck))))
     query = "SELECT min(line) FROM events WHERE target IN (SELECT value FROM json_each(?)) AND +type = 'tombstone'"
     tombstones = memory.index.column(f"{query} AND {IS_PURGE} GROUP BY target", marks)
-    return _without(memory.repo, tip, struck, purged, tombstones)
+    return journal.without_purged(memory.repo, tip, purged, tombstones)
 
 
 def expire_reflogs(repo: Repo) -> None:
@@ -90,6 +92,8 @@ def expire_reflogs(repo: Repo) -> None:
     journal.wait_out_locks(repo, refs)
     if logged := [ref for ref in refs if repo.ask("reflog", "exists", ref) is not None]:
         repo.run("reflog", "expire", "--expire=all", "--expire-unreachable=all", *logged)
+    # Only the reflogs keep the remotes' tips, which are clean by now, from being pruned.
+    tracking.summarise(repo)
 
 
 def _targets(memory: Memory, name: str) -> tuple[str, set[str]]:
@@ -115,35 +119,23 @@ def _struck(events: Iterable[tuple[Event, bytes]], purged: Set[str]) -> Struck:
     return [(event, line) for event, line in events if cleansed(event, line, purged) is not event]
 
 
-def _without(repo: Repo, tip: str, struck: Struck, purged: Set[str], tombstones: Sequence[bytes]) -> str:
-    """Damaged lines go too, since one may be a half-written copy. `tombstones` end up in the newest file."""
-
-    moved = set(tombstones)
-
-    def change(line: bytes) -> bytes | None:
-        return cleansed_line(line, purged) if line not in moved and readable(line) else None
-
-    gone = [event for event, line in struck if _has_text_of_commit(event) and cleansed(event, line, purged) is None]
-    return journal.rewritten(repo, tip, change, tombstones, {event["commit"] for event in gone})
-
-
 def _retrack(memory: Memory, ref: str, tip: str) -> bool:
     """A tracking ref keeps the rest of what its remote had, which is what a forced push must put back."""
     repo = memory.repo
     lines = [*journal.difference(repo, None, tip).gained, *journal.dropped_by_merges(repo, None, tip)]
     if (clean := cleaned(memory, tip, lines)) != tip:
-        journal.move(repo, {ref: (tip, journal.as_root(repo, clean))})
+        tracking.track(repo, ref, journal.as_root(repo, clean))
     return clean != tip
 
 
-def _restart_journal(memory: Memory, struck: Struck, purged: Set[str]) -> None:
+def _restart_journal(memory: Memory, purged: Set[str]) -> None:
     repo = memory.repo
     last = memory.index.column(f"SELECT line FROM events WHERE type = 'tombstone' AND {IS_PURGE} ORDER BY seq")[-1:]
     with locked(repo.state_dir / WRITE_LOCK, WRITE_WAIT_SECONDS):
         memory.close()
         # Deleting rows would leave their text in the file's free pages.
         discard_index(repo.state_dir)
-        journal.advance(repo, lambda tip: tip and journal.as_root(repo, _without(repo, tip, struck, purged, last)))
+        mending.advance_journal(repo, lambda tip: tip and journal.without_purged(repo, tip, purged, last))
     memory.refresh()
 
 
@@ -157,8 +149,12 @@ def _clear_files(repo: Repo, purged: Set[str]) -> None:
         shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
 
 
-def _has_text_of_commit(event: Event) -> bool:
-    return is_current(event) and bool(event.get("commit")) and (event["type"] == "lesson" or bool(reading_in(event)))
+def _refs_holding(repo: Repo, lines: Set[bytes]) -> list[str]:
+    """Return the refs that name a copy of the journal with any of these lines."""
+    tips = {f"{tip}:{segments.NEWEST}": tip for tip in read_refs(repo).values()}
+    journals = [tips[name] for name in segments.sizes_of(repo, list(tips))]
+    holding = {tip for tip in journals if not lines.isdisjoint(journal.difference(repo, None, tip).gained)}
+    return [ref for ref, tip in read_refs(repo).items() if tip in holding]
 
 
 def _refs_sharing_history(repo: Repo, tips: Sequence[str]) -> list[str]:

@@ -10,20 +10,29 @@ from gitevolve.git.refs import read_refs
 from gitevolve.git.repo import Repo
 from gitevolve.memory.events import content_id
 from gitevolve.memory.journal import NOTES_REF
+from gitevolve.memory.tracking import TRACKING
 
-TRACKING = "refs/evolve/remotes/"
 # With no destination and an empty refmap, a fetch brings objects and moves no ref, whatever the user configured.
 FETCH = (
     *("fetch", "--quiet", "--refmap=", "--no-tags", "--no-prune", "--no-write-fetch-head"),
     *("--recurse-submodules=no", "--no-auto-maintenance", "--no-write-commit-graph"),
 )
-PUSH = ("push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
+PUSH = ("push", "--porcelain", "--no-verify", "--no-follow-tags", "--recurse-submodules=no")
 # Failures are told apart by git's words.
 PLAIN = {"LC_ALL": "C"}
 LOST_RACE = r"fetch first|non-fast-forward|cannot lock ref|failed to (?:update|lock)|incorrect old value|already exists"
 # Presence and ancestry as they really are: nothing is fetched on demand, or replaced.
 REV_LIST = ("--no-replace-objects", "rev-list", "--ignore-missing", "--missing=allow-any")
 KEPT = "nothing was lost; run `git evolve sync` again later"
+# A host's own words may look like a lost race, but trying again will not change its mind.
+DECLINED = r"declined|[Pp]ermission denied|prohibited|not permitted|hidden ref"
+NO_ACCESS = r"(?i)denied|authentication|could not read (?:username|password)|error: 40[13]|not allowed|unauthorized"
+REFUSED = f"nothing was lost; meet that rule, or have the host allow {NOTES_REF}. `git evolve sync --pull` still reads"
+SIGN_IN = "nothing was lost; check your credentials and your access to that repository"
+# What git says around a failure, which tells nothing of its cause.
+FILLER = ("hint:", "warning:", "Warning:", "error: failed to push", "To ", "Please make sure", "and the repository")
+PROGRESS = r"remote: (?:Resolving deltas|Counting objects|Compressing objects|Processing changes|Total \d)"
+MAX_REASON_LENGTH = 600
 
 
 class Remote(NamedTuple):
@@ -104,7 +113,10 @@ def branch_tips(repo: Repo, remote: Remote, listing: Listing, fetching: bool) ->
 
 def push_journal(repo: Repo, remote: Remote, commit: str) -> None:
     settings = ("-c", "push.pushOption=", "-c", "push.negotiate=false", *_unmirrored(repo, remote))
-    arguments = (*settings, *PUSH, "--", remote.address, f"{commit}:{NOTES_REF}")
+    # Someone who signs every push may still keep memory on a remote that takes no signed push.
+    signs = repo.ask("config", "--type=bool-or-str", "push.gpgSign") not in (None, "false")
+    signing = "--signed=if-asked" if signs else "--no-signed"
+    arguments = (*settings, *PUSH, signing, "--", remote.address, f"{commit}:{NOTES_REF}")
     _transfer(repo, f"{remote.name} did not take the push", *arguments)
 
 
@@ -159,12 +171,33 @@ def _transfer(repo: Repo, failure: str, *arguments: str) -> str:
     if not done.returncode:
         return output
     rejection = re.findall(r"(?m)^!\t.*\t(.*)", output)
-    remarks = [line.strip() for line in errors.splitlines() if not line.startswith(("hint:", "warning:", "Warning:"))]
-    first = next((line for line in remarks if line.removeprefix("remote:")), "no message")
-    reasons = [*([] if first.startswith("error: failed to push") else [first]), *rejection] or [first]
-    reason = re.sub(r"^(?:fatal|error): ", "", " ".join(reasons)).rstrip(".")
-    raced = re.search(LOST_RACE, errors + output) if rejection else "find remote ref" in errors
-    raise (LostRace if raced else EvolveError)(f"{failure}: {reason[:400]}", KEPT)
+    reason = _reason(errors, rejection)
+    cause = f"{failure}: {reason}"
+    if not rejection:
+        if "find remote ref" in errors:
+            raise LostRace(cause, KEPT)
+        raise EvolveError(cause, SIGN_IN if re.search(NO_ACCESS, reason) else KEPT)
+    if re.search(LOST_RACE, errors + output) and not re.search(DECLINED, errors + output):
+        raise LostRace(cause, KEPT)
+    raise EvolveError(cause, REFUSED)
+
+
+def _reason(errors: str, rejection: list[str]) -> str:
+    """Return in one line all that the host said, whose first line is often a banner, and then git's verdict."""
+    lines = [line.strip() for line in errors.splitlines()]
+    lines = [line for line in lines if not line.startswith(FILLER) and not re.match(PROGRESS, line)]
+    host_lines = [line for line in lines if line.startswith("remote:")]
+    git_lines = [line for line in lines if line and not line.startswith("remote:")]
+    said = _sentences(host_lines)[:MAX_REASON_LENGTH]
+    verdict = " ".join(rejection) or _sentences(git_lines[:2])
+    return f"{said} {verdict[:MAX_REASON_LENGTH]}".strip().rstrip(".") or "no message"
+
+
+def _sentences(lines: list[str]) -> str:
+    """Join the lines that have words, without git's labels and a host's frames."""
+    bare = [re.sub(r"^(?:remote:\s*)?(?:(?:fatal|error): )?", "", line).strip("=-*# ") for line in lines]
+    worded = dict.fromkeys(line for line in bare if re.search(r"\w", line))
+    return " ".join(line if line.endswith((".", ":", "!")) else f"{line}." for line in worded)
 
 
 def _lines(items: Iterable[str]) -> str:

@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.lock import locked
-from gitevolve.git.refs import read_refs
 from gitevolve.git.repo import GitError, Repo
-from gitevolve.memory import journal, segments
+from gitevolve.memory import journal, segments, tracking
 from gitevolve.memory.erasure import cleansed_line, purges_among
 from gitevolve.memory.events import DamagedLine, is_current, parse
 from gitevolve.memory.evidence import Event
 from gitevolve.memory.store import WRITE_WAIT_SECONDS, Memory
 from gitevolve.memory.team import purge
 from gitevolve.memory.team import remote as transport
+from gitevolve.memory.team.authorship import as_user
 from gitevolve.memory.team.ledger import LOCAL_TYPES, UNNEEDED, Ledger, load_ledger
 from gitevolve.memory.team.remote import LostRace, Remote
 from gitevolve.memory.team.sharing import Parcel, pack
@@ -65,7 +65,7 @@ class Rehearsed(Exception):
 
 def sync(memory: Memory, request: Request) -> Synced:
     result = Synced()
-    with locked(memory.repo.state_dir / purge.SYNC_LOCK, WRITE_WAIT_SECONDS):
+    with locked(memory.repo.state_dir / tracking.SYNC_LOCK, WRITE_WAIT_SECONDS):
         for attempt in range(1, ATTEMPTS):
             with suppress(LostRace):
                 return _attempt(memory, request, result)
@@ -85,11 +85,28 @@ def commands_after_purge(memory: Memory, erased: purge.Erased) -> dict[str, str 
             command = sync(memory, Request(remote, pull_only=True)).command
         except EvolveError:
             tip = erased.tracked.get(remote.tracking_ref)
-            command = tip and transport.replacing_command(repo, remote, tip, str(_seen(repo, remote)))
+            command = _offline_command(repo, remote, tip) if tip else None
         if command:
             commands[remote.name] = command
     # A remote that was only ever given by its URL is known here by a hash.
     return commands | dict.fromkeys(erased.tracked.keys() - {remote.tracking_ref for remote in remotes})
+
+
+def _offline_command(repo: Repo, remote: Remote, tip: str) -> str:
+    with locked(repo.state_dir / tracking.SYNC_LOCK, WRITE_WAIT_SECONDS):
+        root = _track_replacement(repo, remote)
+    return transport.replacing_command(repo, remote, tip, root)
+
+
+def _track_replacement(repo: Repo, remote: Remote) -> str:
+    """Make the tracked root commit the user's own, since a forced push is to send it. Returns it."""
+    seen = str(_seen(repo, remote))
+    root = seen
+    # A key that is not at hand must not hold up a purge. The next sync prints the command afresh.
+    with suppress(EvolveError):
+        root = as_user(repo, seen)
+    _track(repo, remote, seen, root)
+    return root
 
 
 def _attempt(memory: Memory, request: Request, result: Synced) -> Synced:
@@ -118,6 +135,8 @@ def _attempt(memory: Memory, request: Request, result: Synced) -> Synced:
     tip = listing.journal if request.pull_only else _push(repo, remote, listing.journal, incoming.tip, parcel)
     if parcel.lines and tip:
         ledger.tip = _track(repo, remote, seen, journal.as_root(repo, tip) if incoming.tainted else tip)
+    if incoming.tainted:
+        ledger.tip = _track_replacement(repo, remote)
     with memory.writing():
         # Line numbers mean nothing in an index that has been rebuilt meanwhile.
         if memory.index is index and tip:
@@ -129,7 +148,7 @@ def _attempt(memory: Memory, request: Request, result: Synced) -> Synced:
 
 
 def _seen(repo: Repo, remote: Remote) -> str | None:
-    return read_refs(repo, remote.tracking_ref).get(remote.tracking_ref)
+    return tracking.tracked_tips(repo).get(remote.tracking_ref)
 
 
 def _fetch(repo: Repo, remote: Remote, seen: str | None, tip: str | None) -> Incoming:
@@ -220,11 +239,12 @@ def _push(repo: Repo, remote: Remote, there: str | None, base: str | None, parce
     """Gives the remote's tip afterwards."""
     tip = journal.extended(repo, base and journal.tidied(repo, base), *parcel) if parcel.lines else base
     if tip and tip != there:
+        tip = as_user(repo, tip, there)
         transport.push_journal(repo, remote, tip)
     return tip
 
 
 def _track(repo: Repo, remote: Remote, seen: str | None, tip: str | None) -> str | None:
     if tip and tip != seen:
-        journal.move(repo, {remote.tracking_ref: (seen, tip)})
+        tracking.track(repo, remote.tracking_ref, tip)
     return tip or seen
