@@ -11,7 +11,7 @@ ALLOWED = {
         *ALWAYS,
         "advise.guard",
         *(f"syntax.{name}" for name in ("comments", "fingerprints", "languages", "paths")),
-        *(f"classify.{name}" for name in ("citations", "fingerprints")),
+        "classify.citations",
         *(f"library.{name}" for name in ("derived", "folder", "guards")),
         *(f"memory.{name}" for name in ("evidence", "history", "index", "lessons", "lines", "outcomes", "usage")),
     ),
