@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gitevolve.git.commits import shallow_boundary
 from gitevolve.memory.erasure import cleansed, is_purge
-from gitevolve.memory.events import COMMIT, KEY, is_current
+from gitevolve.memory.events import COMMIT, KEY, encode, is_current
 from gitevolve.memory.evidence import Event
 from gitevolve.memory.index import Index
 from gitevolve.memory.ingest import line_digest
@@ -14,6 +14,7 @@ from gitevolve.memory.lessons import Lesson, lessons_from
 from gitevolve.memory.lookup import find
 from gitevolve.memory.notes import note_for
 from gitevolve.memory.outcomes import outcome_of
+from gitevolve.memory.redact.stored import event_without_secrets
 from gitevolve.memory.store import Memory, noted_commits
 from gitevolve.memory.team import remote
 from gitevolve.memory.team.drafts import drafts_of, quotes_draft, without_private_titles
@@ -67,6 +68,8 @@ def pack(memory: Memory, ledger: Ledger, branches: set[str], named: Iterable[str
                 ledger.held[seq] = awaited or UNNEEDED
                 _stand_in(memory, event, pushed)
                 continue
+            if is_current(event) and _send_redacted_copy_instead(memory, ledger, seq, event):
+                continue
             del ledger.held[seq]
             lines.append(line)
             if is_current(event):
@@ -74,6 +77,20 @@ def pack(memory: Memory, ledger: Ledger, branches: set[str], named: Iterable[str
                 noted.update(noted_commits(memory.index, event))
         ledger.wake(names)
     return Parcel(lines, {sha: text for sha in noted if (text := note_for(shared, sha))})
+
+
+def _send_redacted_copy_instead(memory: Memory, ledger: Ledger, seq: int, event: Event) -> bool:
+    """Hold back a line that an earlier release let a secret into, and owe a copy without it. False if it has none."""
+    copy = event_without_secrets(event)
+    if copy == event:
+        return False
+    memory.record(copy)
+    ledger.catch_up(memory.index)
+    ledger.held[seq] = UNNEEDED
+    for copy_seq in memory.index.column("SELECT seq FROM events WHERE digest = ?", line_digest(encode(copy))):
+        if not ledger.has(copy_seq):
+            ledger.held[copy_seq] = OWED
+    return True
 
 
 def _waiting(index: Index, ledger: Ledger) -> dict[int, tuple[bytes, Event]]:
