@@ -40,4 +40,4 @@ def operation_under_way(repo: Repo) -> str | None:
     for name, operation in OPERATION_MARKERS.items():
         if (repo.git_dir / name).exists():
             return operation
-    return next((op for ref, op in OPERATION_REFS.items() if repo.ask("rev-parse", "-q", "--verify", ref)), None)
+    return next((op for ref, op in OPERATION_REFS.items() if repo.query("rev-parse", "-q", "--verify", ref)), None)

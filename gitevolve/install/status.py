@@ -80,7 +80,7 @@ def _read_memory(repo: Repo, status: Status) -> None:
         index = memory.index
         unscanned = index.value("SELECT count(*) FROM changes WHERE scan = ?", Scan.PENDING)
         status.pending = sum(not index.knows(sha) for sha in waiting) + unscanned
-        status.memory = _sizes(repo, index)
+        status.memory = _sizes(memory.repo, index)
         if damaged := index.damaged_lines():
             shown = "; ".join(f"{why}: {start.decode(errors='replace')}" for why, start in damaged[:DAMAGED_SHOWN])
             cause = f"the journal has {counted(len(damaged), 'damaged line')} ({shown})"

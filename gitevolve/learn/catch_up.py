@@ -73,7 +73,7 @@ def catch_up(memory: Memory, progress: Progress, wait_seconds: float) -> None:
     while pending:
         from gitevolve.learn.visit import visit
 
-        with locked(memory.repo.state_dir / WORKER_LOCK, wait_seconds):
+        with locked(memory.repo.state_dir / WORKER_LOCK, wait_seconds), memory.catching_up():
             memory.refresh()
             visit(memory, progress)
         pending = bool(queued_files(memory.repo.state_dir))

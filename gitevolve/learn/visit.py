@@ -16,6 +16,7 @@ from gitevolve.git.objects import fetch_missing_blobs
 from gitevolve.git.refs import read_refs
 from gitevolve.learn.catch_up import Progress, no_progress
 from gitevolve.learn.commits import Learned, learn_graph, unlearned
+from gitevolve.learn.filtered import carry_purges, note_followed, read_filtered
 from gitevolve.learn.queue import queue_commit, queued_files, read_queue
 from gitevolve.learn.rewrites import follow_rewrites
 from gitevolve.learn.scan import scan_pending
@@ -45,11 +46,15 @@ def visit(memory: Memory, progress: Progress) -> None:
     pending = read_queue(repo.state_dir)
     # Again, since a commit that was queued just now must not look as if it had left its branch.
     tips = present_tips(repo, visited)
-    queued = list(find_commits(repo, pending.commits).values())
+    filtered = read_filtered(memory, tips)
+    queued = list(find_commits(repo, [*pending.commits, *filtered.successors.values()]).values())
     graph = _own_branch_last(memory, {*local(tips) - local(before), *queued}, local(before))
     if passed := [sha for sha in queued if sha not in graph]:
         graph = _with_parents(memory, passed) | graph
-    left = _left_behind(memory, [*set(before.values()) - set(tips.values()), *queued], tips)
+    left = _left_behind(memory, [*set(before.values()) - set(tips.values()), *queued], tips) | filtered.left
+    carry_purges(memory, filtered.successors, graph, left)
+    # Listing the replaced commits spares asking git about the ancestry of each.
+    graph = {sha: [] for sha in sorted(filtered.left) if memory.index.knows(sha)} | graph
 
     scan_pending(memory, progress)
     learned = learn_graph(memory, graph, progress, left)
@@ -57,8 +62,9 @@ def visit(memory: Memory, progress: Progress) -> None:
         gained = [sha for sha in graph if sha not in left]
         _mark(memory, left, rewound=True)
         _mark(memory, set(gained) - set(learned.commits), rewound=False)
-        follow_rewrites(memory, pending.rewrites, gained, left, tips)
+        follow_rewrites(memory, [*pending.rewrites, *filtered.successors.items()], gained, left, tips)
         _note_merged(memory, tips)
+    note_followed(repo)
     save_tips(repo, tips)
     for path in pending.files:
         remove_file(path)

@@ -11,7 +11,15 @@ from gitevolve.memory import journal, mending, salvage, segments
 from gitevolve.memory.erasure import cleansed, is_purge, readable
 from gitevolve.memory.events import COMMIT, DamagedLine, encode, is_current, parse
 from gitevolve.memory.evidence import Event
-from gitevolve.memory.index import Index, blank_index, create_index, discard_index, is_corruption, open_index, stored_lines
+from gitevolve.memory.index import (
+    Index,
+    blank_index,
+    create_index,
+    discard_index,
+    is_corruption,
+    open_index,
+    stored_lines,
+)
 from gitevolve.memory.ingest import ingest_event, ingest_line, line_digest
 from gitevolve.memory.notes import note_for
 from gitevolve.memory.read_only import is_read_only, private_state
