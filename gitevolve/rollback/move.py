@@ -6,7 +6,8 @@ from pathlib import Path
 from gitevolve.core.errors import EvolveError
 from gitevolve.git.refs import move_refs, operation_under_way
 from gitevolve.git.repo import Repo
-from gitevolve.rollback.state import ASSUMED, INTENT, SKIPPED, State, is_file, parents
+from gitevolve.rollback.permissions import make_folders, parents, set_permissions
+from gitevolve.rollback.state import ASSUMED, INTENT, SKIPPED, State, is_file
 from gitevolve.rollback.trees import Entries, Scratch, index_info, is_submodule, joined, scratch, tree_with
 
 NO_CONVERSION = "* -text -filter -ident -working-tree-encoding\n"
@@ -41,10 +42,13 @@ def move(repo: Repo, present: State, target: State, why: str) -> None:
     # HEAD goes first: if someone has just committed, this fails before any file has changed.
     if present.head != target.head:
         move_refs(repo, {"HEAD": (present.head, target.head)}, why)
+    # Before the files, so that none lies in an open folder even briefly.
+    make_folders(repo, target.folders)
     _write_files(repo, present, _file_changes(repo, present, target))
     _write_verbatim(repo, {path: blob for path, blob in target.verbatim.items() if _is_new(path, present, target)})
-    for path, mode in target.permissions.items():
-        (repo.root / path).chmod(mode)
+    # Git removes each folder that it empties.
+    make_folders(repo, target.folders)
+    set_permissions(repo, target.permissions | target.folders)
     _write_index(repo, target)
 
 

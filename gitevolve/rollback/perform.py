@@ -35,7 +35,10 @@ def roll_back(repo: Repo, revision: str | None, mode: Mode, reason: str = "", dr
 
 def check_finished(repo: Repo) -> None:
     """Running the same command again after a crash could take a second commit away."""
-    last = snapshots.last_rollback(repo)
+    try:
+        last = snapshots.last_rollback(repo)
+    except snapshots.UnusableSnapshot:
+        return
     if not last or last.status == DONE:
         return
     try:

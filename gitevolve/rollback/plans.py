@@ -10,10 +10,11 @@ from gitevolve.git.objects import fetch_missing_blobs
 from gitevolve.git.repo import Repo
 from gitevolve.rollback.modes import NONE, REVERT, STASH, Mode
 from gitevolve.rollback.move import check_at_rest, check_way
+from gitevolve.rollback.permissions import Permissions, carry_over, parents
 from gitevolve.rollback.revert import reverted_tree
 from gitevolve.rollback.stash import StashTrees
 from gitevolve.rollback.state import INTENT, SKIPPED, State, Work, capture, current_branch, find_work
-from gitevolve.rollback.trees import Entries, differences, entries_at, scratch, split, tree_with
+from gitevolve.rollback.trees import Entries, differences, entries_at, is_regular, scratch, split, tree_with
 
 
 class Plan(NamedTuple):
@@ -143,9 +144,22 @@ def _checked_out(repo: Repo, before: State, head: str | None, entries: Entries) 
     arriving = {path: entry for path, entry in entries.items() if entry and not before.staged[path]}
     marks |= {path: [SKIPPED] for path in _outside_sparse_checkout(repo, arriving) if not before.files[path]}
     omitted = {path: "" for path, held in marks.items() if SKIPPED in held and not before.files[path]}
-    after = State(head, entries | omitted, entries, marks, {}, {})
+    files = entries | omitted
+    after = State(head, files, entries, marks, {}, _keep_permissions(before, files), _keep_folders(before, files))
     check_way(repo, before, after)
     return after
+
+
+def _keep_permissions(before: State, files: Entries) -> Permissions:
+    """Return the permissions of the files that stay. Git would write a private one anew as readable by all."""
+    staying = [path for path in before.permissions if is_regular(files[path])]
+    return {path: carry_over(before.permissions[path], before.files[path], files[path]) for path in staying}
+
+
+def _keep_folders(before: State, files: Entries) -> Permissions:
+    """Return the folders that will still hold one of the files. Git may remove one on the way, and make it anew."""
+    needed = {folder for path in files if files[path] for folder in parents(path)}
+    return {folder: permissions for folder, permissions in before.folders.items() if folder in needed}
 
 
 def _outside_sparse_checkout(repo: Repo, entries: Entries) -> Collection[str]:

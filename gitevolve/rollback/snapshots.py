@@ -1,6 +1,7 @@
 """Snapshots: a ref for each operation, written before anything changes, with all that undoing it needs.
 
-The ref's tree is the work tree as it was. Its parent holds the rest: `index/`, `plan.json`, and files' own bytes.
+The ref's tree is the work tree as it was. Its parent holds the rest: `index/`, `plan.json`, `folders.json`, and files'
+own bytes. The first release wrote no `folders.json`, and cannot read a `plan.json` with further keys.
 """
 
 import json
@@ -8,13 +9,16 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from gitevolve.core.errors import EvolveError
+from gitevolve.git.objects import read_blobs
 from gitevolve.git.refs import move_refs, read_refs
 from gitevolve.git.repo import Repo
-from gitevolve.rollback.state import State, index_tree
-from gitevolve.rollback.trees import commit_of, tree_with
+from gitevolve.rollback.state import SKIPPED, State, index_tree
+from gitevolve.rollback.trees import commit_of, is_submodule, tree_with
 
 SNAPSHOTS = "refs/evolve/rollbacks/"
 KEPT_SECONDS = 90 * 86400
+SIDES = ("before", "after")
 # A rollback goes through the first four. An undo's own snapshot has the last.
 BEGUN, DONE, UNDOING, UNDONE, BEFORE_UNDO = "begun", "done", "undoing", "undone", "before undo"
 
@@ -44,6 +48,14 @@ class Snapshot(NamedTuple):
     verdict: Verdict | None = None
 
 
+class UnusableSnapshot(EvolveError):
+    def __init__(self, ref: str, why: str) -> None:
+        super().__init__(
+            f"the snapshot {ref} cannot be undone, since {why}",
+            f"look for the work in `git stash list`, or pass over this snapshot with `git update-ref -d {ref}`",
+        )
+
+
 def worktree_name(repo: Repo) -> str:
     return "" if repo.git_dir == repo.common_dir else repo.git_dir.name
 
@@ -66,13 +78,15 @@ def revise(repo: Repo, snapshot: Snapshot) -> None:
 
 
 def last_rollback(repo: Repo) -> Snapshot | None:
-    """The newest in this worktree that has not been undone."""
+    """Return the newest rollback in this worktree that has not been undone.
+
+    Raises UnusableSnapshot on meeting a damaged one that may be it, since to undo an older one would be a surprise.
+    """
     for _, ref, sha in sorted(_numbered(repo), reverse=True):
-        fields = json.loads(repo.text("cat-file", "blob", f"{sha}^:plan.json"))
-        if fields["worktree"] == worktree_name(repo) and fields["status"] in (BEGUN, DONE, UNDOING):
-            states = {side: State(**fields[side]) for side in ("before", "after")}
-            verdict = fields["verdict"] and Verdict(**fields["verdict"])
-            return Snapshot(**fields | states | {"ref": ref, "verdict": verdict})
+        snapshot = _read(repo, ref, sha)
+        if snapshot.worktree == worktree_name(repo) and snapshot.status in (BEGUN, DONE, UNDOING):
+            _check_usable(repo, snapshot, sha)
+            return snapshot
     return None
 
 
@@ -80,6 +94,39 @@ def expire(repo: Repo) -> None:
     oldest = _stamp(time.time() - KEPT_SECONDS)
     if old := {ref: (sha, None) for _, ref, sha in _numbered(repo) if ref.rpartition("-")[2] < oldest}:
         move_refs(repo, old)
+
+
+def _read(repo: Repo, ref: str, sha: str) -> Snapshot:
+    plan, saved_folders = read_blobs(repo, [f"{sha}^:plan.json", f"{sha}^:folders.json"], lenient=True)
+    try:
+        fields = json.loads(plan or b"")
+        folders = json.loads(saved_folders or b"{}")
+        for side in SIDES:
+            fields[side] = State(**fields[side], folders=folders.get(side, {}))
+        fields["verdict"] = fields["verdict"] and Verdict(**fields["verdict"])
+        return Snapshot(**fields)._replace(ref=ref)
+    except (ValueError, KeyError, TypeError):
+        raise UnusableSnapshot(ref, "its plan is gone, as after a prune or `git filter-repo`") from None
+
+
+def _check_usable(repo: Repo, snapshot: Snapshot, sha: str) -> None:
+    """Raise if a snapshot's plan speaks of commits or files that the repository no longer has as they were."""
+    heads = {snapshot.before.head, snapshot.after.head} - {None}
+    parents = repo.ask("rev-parse", f"{sha}^^@") or ""
+    # Going back to the old ids would bring back all that the rewrite took out.
+    if set(parents.split()) != heads:
+        raise UnusableSnapshot(snapshot.ref, "history has been rewritten, as by `git filter-repo`")
+    request = "".join(f"{blob}\n" for blob in _list_blobs(snapshot.before))
+    found = repo.run("cat-file", "--batch-check", stdin=request, check=False)
+    if found.returncode or b" missing" in found.stdout:
+        raise UnusableSnapshot(snapshot.ref, "some of its files are gone, as after a prune or `git filter-repo`")
+
+
+def _list_blobs(state: State) -> set[str]:
+    # A partial clone need not hold what a sparse checkout omits.
+    staged = [entry for path, entry in state.staged.items() if not state.has(path, SKIPPED)]
+    entries = [entry for entry in (*state.files.values(), *staged) if entry and not is_submodule(entry)]
+    return {entry.split()[1] for entry in entries} | set(state.verbatim.values())
 
 
 def _numbered(repo: Repo) -> Iterator[tuple[int, str, str]]:
@@ -93,14 +140,16 @@ def _stamp(seconds: float) -> str:
 
 
 def _commit(repo: Repo, snapshot: Snapshot, files: str, index: str) -> str:
-    parts: dict[str, State | Verdict | None] = {
-        "before": snapshot.before,
-        "after": snapshot.after,
-        "verdict": snapshot.verdict,
-    }
-    fields = snapshot._asdict() | {name: part._asdict() for name, part in parts.items() if part}
-    plan = repo.text("hash-object", "-w", "--stdin", stdin=json.dumps(fields))
-    rows = [f"040000 tree {index}\tindex", f"100644 blob {plan}\tplan.json"]
+    fields = snapshot._asdict()
+    fields["verdict"] = snapshot.verdict and snapshot.verdict._asdict()
+    folders = {}
+    for side in SIDES:
+        fields[side] = fields[side]._asdict()
+        folders[side] = fields[side].pop("folders")
+    rows = [f"040000 tree {index}\tindex"]
+    for name, content in (("plan.json", fields), ("folders.json", folders)):
+        written = repo.text("hash-object", "-w", "--stdin", stdin=json.dumps(content))
+        rows.append(f"100644 blob {written}\t{name}")
     rows += [f"100644 blob {blob}\t{blob}" for blob in set(snapshot.before.verbatim.values())]
     tree = repo.text("mktree", stdin="\n".join([*rows, ""]))
     record = commit_of(repo, tree, "Index and plan of a snapshot", snapshot.before.head, snapshot.after.head)

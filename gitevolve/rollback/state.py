@@ -5,14 +5,14 @@ import os
 import shutil
 from collections.abc import Collection
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.git.change import SUBMODULE_MODE
 from gitevolve.git.commits import head_commit
 from gitevolve.git.repo import Repo
-from gitevolve.rollback.trees import Entries, Scratch, is_submodule, joined, scratch, split
+from gitevolve.rollback.permissions import Permissions, parents, read_folders, read_permissions
+from gitevolve.rollback.trees import Entries, Scratch, is_regular, is_submodule, joined, scratch, split
 
 # An index entry's marks, named as git's options for them are. An intended entry has no content; its mode is a mark.
 INTENT, SKIPPED, ASSUMED = "intent-to-add", "skip-worktree", "assume-unchanged"
@@ -26,9 +26,10 @@ class State(NamedTuple):
     staged: Entries
     marks: dict[str, list[str]]
     # What a checkout would not bring back: the id of a file's own bytes where a filter or a change of line ends
-    # loses something, and permissions other than git's.
+    # loses something, the files' permissions, and the folders around them with theirs.
     verbatim: dict[str, str]
-    permissions: dict[str, int]
+    permissions: Permissions
+    folders: Permissions
 
     def content(self) -> Entries:
         """The files as git counts them: a submodule, or a file that a sparse checkout omits, is as the index has it."""
@@ -82,8 +83,17 @@ def capture(repo: Repo, paths: Collection[str]) -> State:
     with scratch(repo, seeds) as own:
         own.git("update-index", "--add", "--replace", "-z", "--stdin", stdin=joined(present))
         files = own.entries()
-        verbatim, permissions = _beyond_checkout(own, [path for path in files if files[path].startswith("100")])
-    return State(head_commit(repo), {path: files.get(path, "") for path in paths}, index, marks, verbatim, permissions)
+        regular = [path for path in files if is_regular(files[path])]
+        verbatim = _save_altered_bytes(own, regular)
+    return State(
+        head=head_commit(repo),
+        files={path: files.get(path, "") for path in paths},
+        staged=index,
+        marks=marks,
+        verbatim=verbatim,
+        permissions={path: read_permissions(repo.root / path) for path in regular},
+        folders=read_folders(repo, paths),
+    )
 
 
 def index_tree(repo: Repo) -> str:
@@ -95,10 +105,6 @@ def is_file(repo: Repo, path: str) -> bool:
     """A file or a symlink, and not one that is reached through a symlink."""
     place = repo.root / path
     return (place.is_symlink() or place.is_file()) and not any((repo.root / up).is_symlink() for up in parents(path))
-
-
-def parents(path: str) -> list[str]:
-    return [str(parent) for parent in PurePosixPath(path).parents[:-1]]
 
 
 def _copy_index(copy: Scratch) -> str:
@@ -123,21 +129,16 @@ def _index_entries(repo: Repo, paths: Collection[str]) -> tuple[Entries, dict[st
     return index, {path: held for path, held in marks.items() if held}
 
 
-def _beyond_checkout(own: Scratch, paths: list[str]) -> tuple[dict[str, str], dict[str, int]]:
-    """Check the files out somewhere else, and see what differs."""
+def _save_altered_bytes(own: Scratch, paths: list[str]) -> dict[str, str]:
+    """Store the files that a checkout would give back altered, and return their ids. A trial checkout shows which."""
     if not paths:
-        return {}, {}
+        return {}
     root, trial = own.repo.root, own.folder / "trial"
     own.git("checkout-index", f"--prefix={trial.as_posix()}/", "-z", "--stdin", stdin=joined(paths))
     altered = [path for path in paths if not filecmp.cmp(root / path, trial / path, shallow=False)]
     names = "".join(f"{_quoted(path)}\n" for path in altered)
     blobs = own.git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names).split() if altered else []
-    modes = {path: mode for path in paths if (mode := _permissions(root / path)) != _permissions(trial / path)}
-    return dict(zip(altered, blobs, strict=True)), modes
-
-
-def _permissions(path: Path) -> int:
-    return path.stat().st_mode & 0o777
+    return dict(zip(altered, blobs, strict=True))
 
 
 def _quoted(path: str) -> str:

@@ -49,7 +49,8 @@ class Scratch:
 
 @contextmanager
 def scratch(repo: Repo, entries: Entries | None = None, base: str | None = None) -> Iterator[Scratch]:
-    with tempfile.TemporaryDirectory(prefix="gitevolve-") as folder:
+    # On Windows, a virus scanner may still have one of its files open.
+    with tempfile.TemporaryDirectory(prefix="gitevolve-", ignore_cleanup_errors=True) as folder:
         index = Scratch(repo, Path(folder))
         if base:
             index.git("read-tree", base)
@@ -90,6 +91,10 @@ def index_info(repo: Repo, entries: Entries) -> str:
     """Removals first, to make room where a file and a folder change places. Mode 0 removes, whatever the id."""
     ordered = sorted(entries.items(), key=lambda item: bool(item[1]))
     return joined(f"{entry or '0 ' + nothing(repo)}\t{path}" for path, entry in ordered)
+
+
+def is_regular(entry: str) -> bool:
+    return entry.startswith("100")
 
 
 def is_submodule(entry: str) -> bool:

@@ -10,6 +10,7 @@ from gitevolve.rollback import recording, snapshots, stash
 from gitevolve.rollback.modes import NONE, REVERT
 from gitevolve.rollback.move import check_at_rest, check_way, move
 from gitevolve.rollback.operation import Report, one_at_a_time, recoverable
+from gitevolve.rollback.permissions import Permissions, parents
 from gitevolve.rollback.plans import pushed_to
 from gitevolve.rollback.snapshots import BEFORE_UNDO, DONE, UNDOING, UNDONE, Snapshot
 from gitevolve.rollback.state import State, capture, current_branch, find_work
@@ -50,9 +51,29 @@ def plan_undo(repo: Repo, last: Snapshot) -> tuple[State, State]:
         files={path: (before if path in written else present).files[path] for path in before.files},
         verbatim={path: blob for path, blob in before.verbatim.items() if path in written},
         permissions={path: mode for path, mode in before.permissions.items() if path in written},
+        folders=_choose_folders(last, present),
     )
     check_way(repo, present, target)
     return present, target
+
+
+def _choose_folders(last: Snapshot, present: State) -> Permissions:
+    """Return the folders as they were before the rollback, but for what the user has done to them since."""
+    if last.status != DONE:
+        # Git may have made any of them, with its own permissions, before we were stopped.
+        return last.before.folders
+    # This is all there is to go by in a snapshot of the first release, which saved no folders.
+    staying = {folder for path, entry in last.before.files.items() if entry for folder in parents(path)}
+    folders = {folder: permissions for folder, permissions in present.folders.items() if folder in staying}
+    for folder, permissions in last.before.folders.items():
+        if folder not in present.folders:
+            folders[folder] = permissions
+        elif folder in last.after.folders:
+            folders[folder] = present.folders[folder]
+        else:
+            # The rollback removed it and someone has made it again: what either kept private stays so.
+            folders[folder] = permissions & present.folders[folder]
+    return folders
 
 
 def _carry_out(repo: Repo, last: Snapshot, present: State, target: State) -> None:
