@@ -3,11 +3,12 @@
 import gc
 import sys
 
+from gitevolve.core.encoding import restart_in_utf8_mode, set_stream_encodings
+
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        # A Windows console may be cp1252, and commit text may be anything.
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    restart_in_utf8_mode()
+    set_stream_encodings()
     # Collecting cycles among fresh imports, and once more at exit, would be a fifth of a hook's time.
     gc.set_threshold(100_000)
     try:

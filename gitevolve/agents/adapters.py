@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -33,7 +34,12 @@ def adapter_for(client: str, payload: Payload) -> Adapter | None:
 
 
 def folder_of(payload: Payload) -> str:
-    return text_at(payload, "cwd") or text_at(payload, "workspace_roots", 0) or "."
+    return native_path(text_at(payload, "cwd") or text_at(payload, "workspace_roots", 0) or ".")
+
+
+def native_path(path: str) -> str:
+    """Return a path as this system spells it. On Windows, Cursor sends `/c:/work` for `c:/work`."""
+    return re.sub(r"^/(?=[A-Za-z]:)", "", path) if sys.platform == "win32" else path
 
 
 def session_of(payload: Payload) -> tuple[str, str]:
@@ -45,10 +51,10 @@ def _read_claude(payload: Payload) -> Moment | None:
     match payload.get("hook_event_name"), payload.get("tool_name"):
         case "PostToolUse", "Edit" | "MultiEdit" | "Write" | "NotebookEdit":
             return _edited(payload, "file_path", "notebook_path")
-        case "PostToolUse", "Bash":
+        case "PostToolUse", "Bash" | "PowerShell":
             unfinished = _is_set(payload, "tool_response", "interrupted", "backgroundTaskId")
             return None if unfinished or _is_set(payload, "tool_input", "run_in_background") else _ran(payload, False)
-        case "PostToolUseFailure", "Bash" if not payload.get("is_interrupt"):
+        case "PostToolUseFailure", "Bash" | "PowerShell" if not payload.get("is_interrupt"):
             return _ran(payload, True, re.sub(r"^Exit code \d+\n?", "", text_at(payload, "error")))
     return _read_turn(payload, "SessionStart", "UserPromptSubmit", "Stop")
 
@@ -122,13 +128,13 @@ def _is_set(payload: Payload, part: str, *keys: str) -> bool:
 
 
 def _edited(payload: Payload, *keys: str) -> Edited:
-    return Edited([path for key in keys if (path := text_at(payload, "tool_input", key))])
+    return Edited([native_path(path) for key in keys if (path := text_at(payload, "tool_input", key))])
 
 
 def _ran(payload: Payload, failed: bool | None, output: str = "", folder: str = "") -> Ran:
     command = text_at(payload, "tool_input", "command")
     call = text_at(payload, "tool_use_id") or text_at(payload, "timestamp")
-    return Ran(command, failed, output.strip(), call and f"{call} {command}", folder)
+    return Ran(command, failed, output.strip(), call and f"{call} {command}", native_path(folder))
 
 
 def _nested_reply(event: str, advice: str) -> Payload:

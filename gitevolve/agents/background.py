@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 
+from gitevolve.core.disk import never_make
 from gitevolve.core.errors import EvolveError, swallowing
 from gitevolve.git.repo import Repo, open_repo
 
@@ -38,6 +39,8 @@ def run_child(job: Job) -> None:
         signal.signal(signal.SIGALRM, _give_up)
         signal.alarm(LIFETIME_SECONDS)
     repo = open_repo()
+    if repo.state_dir.is_dir():
+        never_make(repo.state_dir)
     with swallowing(repo.state_dir, "agent-hook"):
         _do(repo, job)
 

@@ -1,5 +1,7 @@
 """`report`."""
 
+import os
+import sys
 from pathlib import Path
 
 import click
@@ -25,8 +27,19 @@ def report(output: Path | None, show: bool, as_json: bool) -> None:
     with memory_to_read(repo) as memory:
         write_page(path, contents(repo, memory.index))
     emit({"path": str(path), "bytes": path.stat().st_size}) if as_json else say(f"Wrote {path}")
-    if show:
-        import webbrowser
+    if show and not _open_in_browser(path):
+        warn("No browser could be started; open the file yourself.")
 
-        if not webbrowser.open(path.as_uri()):
-            warn("No browser could be started; open the file yourself.")
+
+def _open_in_browser(path: Path) -> bool:
+    """Show a page, and return whether that worked."""
+    if sys.platform == "win32":
+        # `webbrowser` would go on to look for other browsers, in the current folder first.
+        try:
+            os.startfile(path)
+        except OSError:
+            return False
+        return True
+    import webbrowser
+
+    return webbrowser.open(path.as_uri())

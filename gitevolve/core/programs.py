@@ -2,19 +2,36 @@
 
 import os
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from gitevolve.core.errors import EvolveError
+from gitevolve.core.executables import find_at, find_on_path
 
 KEPT_OUTPUT_BYTES = 1024 * 1024
+
+if sys.platform == "win32":
+    from gitevolve.core import windows_job
+
+    FLAGS = windows_job.CREATE_SUSPENDED
+    ending_descendants = windows_job.resume_in_job
+else:
+    FLAGS = 0
+
+    @contextmanager
+    def ending_descendants(pid: int) -> Iterator[None]:
+        """On leaving, end the process group that `pid` leads."""
+        try:
+            yield
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(pid, signal.SIGKILL)
 
 
 class Finished(NamedTuple):
@@ -36,38 +53,34 @@ def command_words(command: str | list[str]) -> list[str]:
 
 
 def find_program(name: str, cwd: Path) -> str:
-    found = shutil.which(cwd.absolute() / name if os.path.dirname(name) else name)
+    """Return the absolute path of a program: from `cwd` if its name has a folder in it, or else from PATH alone."""
+    found = find_at(str(cwd.absolute() / name)) if os.path.dirname(name) else find_on_path(name)
     if not found:
         raise EvolveError(f"cannot find the program {name}", "install it or correct the command")
-    return str(found)
+    return found
 
 
 def run_program(
     words: list[str], cwd: Path, timeout: float, stdin: str = "", env: Mapping[str, str] | None = None
 ) -> Finished:
-    """Raises when the program is missing or runs past its deadline."""
+    """Run a program to its end. Raises when it is missing or runs past its deadline."""
     argv = [find_program(words[0], cwd), *words[1:]]
-    # Files, not pipes: output of any size costs no memory, and a stray grandchild cannot hold us up.
-    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+    # Files, not pipes: output of any size costs no memory, and neither a stray grandchild nor unread input holds us up.
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        given.write(stdin.encode(errors="replace"))
+        given.seek(0)
         process = subprocess.Popen(
-            argv, cwd=cwd, env=env, stdin=subprocess.PIPE, stdout=out, stderr=err, start_new_session=True
+            argv, cwd=cwd, env=env, stdin=given, stdout=out, stderr=err, start_new_session=True, creationflags=FLAGS
         )
         try:
-            process.communicate(stdin.encode(errors="replace"), timeout)
+            with ending_descendants(process.pid):
+                process.wait(timeout)
         except subprocess.TimeoutExpired:
             raise EvolveError(f"`{shlex.join(words)}` timed out after {timeout:g} s") from None
         finally:
-            _end_with_children(process)
+            process.kill()
+            process.wait()
         return Finished(process.returncode, _tail(out), _tail(err))
-
-
-def _end_with_children(process: "subprocess.Popen[bytes]") -> None:
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
 
 
 def _tail(stream: IO[bytes]) -> str:

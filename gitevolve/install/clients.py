@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 NAME = "gitevolve"
 HOOK_SECONDS = 15
 SKILL_FILE = f"skills/{NAME}/SKILL.md"
+# Matchers that earlier releases wrote. Finding one does not mean that the user chose it, so it is brought up to date.
+FORMER_MATCHERS = ("^(Edit|MultiEdit|Write|NotebookEdit|Bash)$", "^Bash$")
 
 
 class Client(NamedTuple):
@@ -40,8 +42,8 @@ CLIENTS = {
         {
             "SessionStart": "",
             "UserPromptSubmit": "",
-            "PostToolUse": "^(Edit|MultiEdit|Write|NotebookEdit|Bash)$",
-            "PostToolUseFailure": "^Bash$",
+            "PostToolUse": "^(Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell)$",
+            "PostToolUseFailure": "^(Bash|PowerShell)$",
             "Stop": "",
         },
         "Restart Claude Code, and approve what it asks about.",

@@ -53,7 +53,7 @@ def test_any_output_encoding(repo):
     repo.git("config", "core.hooksPath", ".git/钩子")
     windows = {"PYTHONIOENCODING": "cp1252"}
     assert "Hooks set in" in repo.evolve("install", env=windows).stdout
-    assert ".git/??" in repo.evolve("status", env=windows).stdout
+    assert ".git/钩子" in repo.evolve("status", env=windows).stdout
 
 
 def test_outside_a_repository_and_with_a_wrong_name(capsys):

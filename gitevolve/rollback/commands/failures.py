@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gitevolve.advise.recall.hits import recall
+from gitevolve.core.disk import remove_file
 from gitevolve.core.files import replace_file
 from gitevolve.git.change import Change
 from gitevolve.git.commits import head_commit, is_ancestor
@@ -46,7 +47,7 @@ def note_failure(
 
 def note_pass(repo: Repo, record: Path, command: str, before: str | None) -> None:
     failure = _read(repo, record)
-    record.unlink(missing_ok=True)
+    remove_file(record)
     if not failure:
         return
     tree = before or working_tree(repo)
@@ -95,4 +96,4 @@ def _forget_old(folder: Path) -> None:
     # Another command may be removing the same files.
     with suppress(FileNotFoundError):
         for record in sorted(folder.glob("*.json"), key=lambda path: path.stat().st_mtime)[:-KEPT_FAILURES]:
-            record.unlink()
+            remove_file(record)
