@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from gitevolve.cli.output import emit, json_option, say, table
+from gitevolve.cli.values import TEXT
 from gitevolve.core.config import Config, config_files
 from gitevolve.core.config_file import setting_for, write_value
 from gitevolve.core.files import user_config_file
@@ -14,7 +15,7 @@ from gitevolve.git.repo import open_repo
 
 @click.command()
 @click.argument("key", required=False)
-@click.argument("value", required=False)
+@click.argument("value", required=False, type=TEXT)
 @click.option("--local", "scope", flag_value="local", help="This clone's own file (the default for writing).")
 @click.option("--project", "scope", flag_value="project", help="The shared .gitevolve.toml.")
 @click.option("--user", "scope", flag_value="user", help="Your file for every repository.")

@@ -5,16 +5,15 @@ import click
 from gitevolve.advise.context.page import build_context
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, say, warn
+from gitevolve.cli.values import COUNT, TEXT
 from gitevolve.core.text import counted
 from gitevolve.memory.usage import log_shown
 
 
 @click.command()
-@click.argument("query", nargs=-1)
+@click.argument("query", nargs=-1, type=TEXT)
 @click.option("--path", "paths", multiple=True, metavar="PATH", help="A file about to be touched; changed ones count.")
-@click.option(
-    "--budget", type=click.IntRange(1), metavar="TOKENS", help="Most tokens to print; by default context.budget."
-)
+@click.option("--budget", type=COUNT, metavar="TOKENS", help="Most tokens to print; by default context.budget.")
 @json_option
 def context(query: tuple[str, ...], paths: tuple[str, ...], budget: int | None, as_json: bool) -> None:
     """Print the lessons and rules that an agent should know now."""

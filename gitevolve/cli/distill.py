@@ -4,6 +4,7 @@ import click
 
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, say
+from gitevolve.cli.values import COUNT
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import one_line
 from gitevolve.git.repo import open_repo
@@ -12,7 +13,7 @@ from gitevolve.learn.distil.wording import Request, Result, awaiting_wording, co
 
 @click.command()
 @click.argument("ids", nargs=-1, metavar="[ID]...")
-@click.option("-n", "--limit", type=click.IntRange(1), default=20, show_default=True, help="At most this many changes.")
+@click.option("-n", "--limit", type=COUNT, default=20, show_default=True, help="At most this many changes.")
 @click.option("--dry-run", is_flag=True, help="Print the prompts, and send nothing.")
 @json_option
 def distill(ids: tuple[str, ...], limit: int, dry_run: bool, as_json: bool) -> None:

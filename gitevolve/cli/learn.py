@@ -4,6 +4,7 @@ import click
 
 from gitevolve.cli.opening import memory_to_write
 from gitevolve.cli.output import emit, json_option, progress_bar, say, warn
+from gitevolve.cli.values import COUNT
 from gitevolve.core.text import counted
 from gitevolve.git.commits import head_commit
 from gitevolve.git.repo import Repo, open_repo
@@ -13,7 +14,7 @@ from gitevolve.learn.visit import backfill
 
 @click.command()
 @click.argument("rev", default="HEAD")
-@click.option("-n", "--count", type=click.IntRange(1), help="Only the newest COUNT non-merge commits.")
+@click.option("-n", "--count", type=COUNT, help="Only the newest COUNT non-merge commits.")
 @json_option
 def learn(rev: str, count: int | None, as_json: bool) -> None:
     """Learn the history of REV.

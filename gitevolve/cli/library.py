@@ -7,6 +7,7 @@ from itertools import islice
 import click
 
 from gitevolve.cli.output import emit, json_option, say, table, warn
+from gitevolve.cli.values import COUNT, TEXT
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted
 from gitevolve.library import weaver
@@ -23,8 +24,12 @@ DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @click.command()
 @click.argument("lesson_id", metavar="[ID]", required=False)
 @click.option("--level", type=level_type, metavar="G0..G3", help="The rule's level; a new one is G2.")
-@click.option("--trigger", "triggers", multiple=True, metavar="WORD", help="Use these instead of derived triggers.")
-@click.option("--keep", "kept", multiple=True, metavar="WORD", help="Leave this in: it is no detail of the project.")
+@click.option(
+    "--trigger", "triggers", multiple=True, type=TEXT, metavar="WORD", help="Use these instead of derived triggers."
+)
+@click.option(
+    "--keep", "kept", multiple=True, type=TEXT, metavar="WORD", help="Leave this in: it is no detail of the project."
+)
 @click.option("--into", metavar="RULE", help="Refine this rule, similar or not.")
 @click.option("--new", is_flag=True, help="Add a rule even if a similar one exists.")
 @click.option("--dry-run", is_flag=True, help="Print the rule and change nothing.")
@@ -135,7 +140,7 @@ def show_path(as_json: bool) -> None:
 
 @library.command("log")
 @click.argument("rule", required=False)
-@click.option("-n", "--limit", type=click.IntRange(1), help="At most this many.")
+@click.option("-n", "--limit", type=COUNT, help="At most this many.")
 @json_option
 def show_log(rule: str | None, limit: int | None, as_json: bool) -> None:
     """List the changes to the library or to one rule, newest first."""

@@ -1,7 +1,5 @@
 """`log`."""
 
-import re
-from datetime import datetime, timedelta
 from itertools import islice
 
 import click
@@ -9,34 +7,16 @@ import click
 from gitevolve.classify.reading import KINDS, NO_SIGNAL
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, table, warn
+from gitevolve.cli.values import COUNT, read_moment
 from gitevolve.memory.outcomes import Outcome, verdict_words
 from gitevolve.memory.selection import STATUSES, Selection, selected
 
 SHOWN_BY_DEFAULT = 30
-DAYS = {"hour": 1 / 24, "day": 1, "week": 7, "month": 30, "year": 365}
-
-
-def _moment(context: click.Context, parameter: click.Parameter, typed: str | None) -> int | None:
-    # Not git's date parser, which reads any nonsense as "now".
-    if typed is None:
-        return None
-    words = {"today": "0 days", "yesterday": "1 day"}.get(typed.lower(), typed.lower())
-    try:
-        if span := re.fullmatch(rf"(\d+)[ .]?({'|'.join(DAYS)})s?(?:[ .]ago)?", words):
-            moment = datetime.now() - timedelta(days=int(span[1]) * DAYS[span[2]])
-        else:
-            moment = datetime.fromisoformat(typed)
-    except (ValueError, OverflowError):
-        raise click.BadParameter(f"{typed} is neither a date like 2026-03-01 nor a span like '2 weeks ago'.") from None
-    if words != typed.lower() or re.fullmatch(r"[\d-]{8,10}", typed):
-        day = moment.replace(hour=0, minute=0, second=0)
-        moment = day + timedelta(days=1, seconds=-1) if parameter.name == "until" else day
-    return int(moment.timestamp())
 
 
 @click.command()
 @click.option("--all", "everything", is_flag=True, help="Every outcome, with work that was reset away.")
-@click.option("-n", "--limit", type=click.IntRange(1), help=f"At most this many; a table shows {SHOWN_BY_DEFAULT}.")
+@click.option("-n", "--limit", type=COUNT, help=f"At most this many; a table shows {SHOWN_BY_DEFAULT}.")
 @click.option("--signal", "signals", multiple=True, metavar="NAME", help="With this signal.")
 @click.option("--kind", "kinds", multiple=True, type=click.Choice(KINDS, False), metavar="KIND", help=", ".join(KINDS))
 @click.option(
@@ -48,8 +28,8 @@ def _moment(context: click.Context, parameter: click.Parameter, typed: str | Non
     help=", ".join(STATUSES),
 )
 @click.option("--path", "paths", multiple=True, metavar="PATH", help="Touching this file, folder or pattern.")
-@click.option("--since", callback=_moment, metavar="DATE", help="From 2026-03-01, or from '2 weeks ago'.")
-@click.option("--until", callback=_moment, metavar="DATE", help="Up to and including this date.")
+@click.option("--since", callback=read_moment, metavar="DATE", help="From 2026-03-01, or from '2 weeks ago'.")
+@click.option("--until", callback=read_moment, metavar="DATE", help="Up to and including this date.")
 @json_option
 def log(
     everything: bool,

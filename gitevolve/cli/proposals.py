@@ -22,6 +22,7 @@ from gitevolve.advise.proposals.statistics import statistics
 from gitevolve.advise.proposals.words import evidence_fields
 from gitevolve.cli.opening import HOW_TO_START, memory_to_read, memory_to_write
 from gitevolve.cli.output import emit, fields, json_option, progress_bar, say, table, warn
+from gitevolve.cli.values import COUNT, TEXT
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted, one_line
 from gitevolve.git.repo import open_repo
@@ -33,9 +34,7 @@ NEXT_STEPS = "Read one with `git evolve show ID`, then `git evolve accept ID` or
 
 def _threshold(name: str, meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     default = Thresholds._field_defaults[name.replace("-", "_")]
-    return click.option(
-        f"--{name}", type=click.IntRange(1), default=default, metavar="N", help=f"{meaning} (default {default})."
-    )
+    return click.option(f"--{name}", type=COUNT, default=default, metavar="N", help=f"{meaning} (default {default}).")
 
 
 @click.command()
@@ -115,7 +114,7 @@ def accept(name: str, root: Path | None, overwrite: bool, force: bool, as_json: 
 
 @click.command()
 @click.argument("name", metavar="ID")
-@click.option("--note", default="", metavar="TEXT", help="Why; `sync` shares it with the decision.")
+@click.option("--note", default="", type=TEXT, metavar="TEXT", help="Why; `sync` shares it with the decision.")
 @json_option
 def reject(name: str, note: str, as_json: bool) -> None:
     """Turn a proposal down, for good."""

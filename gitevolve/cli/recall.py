@@ -7,13 +7,14 @@ import click
 from gitevolve.advise.recall import hits as recalling
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, say, warn
+from gitevolve.cli.values import COUNT, TEXT
 from gitevolve.learn.catch_up import is_started
 
 
 @click.command()
-@click.argument("words", nargs=-1, metavar="[QUERY]")
+@click.argument("words", nargs=-1, type=TEXT, metavar="[QUERY]")
 @click.option("--path", "paths", multiple=True, metavar="PATH", help="A file or folder that you are working on.")
-@click.option("--limit", type=click.IntRange(1), default=recalling.DEFAULT_LIMIT, show_default=True, help="Most hits.")
+@click.option("--limit", type=COUNT, default=recalling.DEFAULT_LIMIT, show_default=True, help="Most hits.")
 @json_option
 def recall(words: tuple[str, ...], paths: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Find what was learned about a task, an error or a file.

@@ -3,6 +3,7 @@
 import click
 
 from gitevolve.cli.output import emit, json_option, say, warn
+from gitevolve.cli.values import TEXT
 from gitevolve.core.text import counted
 from gitevolve.git.repo import open_repo
 from gitevolve.rollback import solidify as solidifying
@@ -23,7 +24,7 @@ mode_option = click.option(
 @click.command()
 @click.argument("revision", required=False, metavar="[REV]")
 @mode_option
-@click.option("--reason", default="", metavar="TEXT", help="What went wrong. It becomes a lesson.")
+@click.option("--reason", default="", type=TEXT, metavar="TEXT", help="What went wrong. It becomes a lesson.")
 @click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
 @click.option("--undo", "undoing", is_flag=True, help="Bring back what the last rollback took away.")
 @json_option
@@ -44,7 +45,7 @@ def rollback(revision: str | None, mode: str | None, reason: str, dry_run: bool,
 
 @click.command()
 @mode_option
-@click.option("--summary", default="", metavar="TEXT", help="What the change does, for the log.")
+@click.option("--summary", default="", type=TEXT, metavar="TEXT", help="What the change does, for the log.")
 @click.option("--dry-run", is_flag=True, help="Check the limits and list the commands, and run none.")
 @json_option
 def solidify(mode: str | None, summary: str, dry_run: bool, as_json: bool) -> int:
