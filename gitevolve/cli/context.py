@@ -5,7 +5,7 @@ import click
 from gitevolve.advise.context.page import build_context
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, say, warn
-from gitevolve.cli.values import COUNT, TEXT
+from gitevolve.cli.values import COUNT, TEXT, spell_as_stored
 from gitevolve.core.text import counted
 from gitevolve.memory.usage import log_shown
 
@@ -19,7 +19,7 @@ def context(query: tuple[str, ...], paths: tuple[str, ...], budget: int | None, 
     """Print the lessons and rules that an agent should know now."""
     with memory_to_read(hint=False) as memory:
         repo = memory.repo
-        named = [path for path in map(repo.path_in_repo, paths) if path != "."]
+        named = [spell_as_stored(path) for path in map(repo.path_in_repo, paths) if path != "."]
         built = build_context(repo, memory.index, " ".join(query), named, budget)
     log_shown(repo.state_dir, built.recalled_ids, "context")
     if as_json:

@@ -7,7 +7,7 @@ import click
 from gitevolve.advise.recall import hits as recalling
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, say, warn
-from gitevolve.cli.values import COUNT, TEXT
+from gitevolve.cli.values import COUNT, TEXT, spell_as_stored
 from gitevolve.learn.catch_up import is_started
 
 
@@ -26,7 +26,9 @@ def recall(words: tuple[str, ...], paths: tuple[str, ...], limit: int, as_json: 
     with memory_to_read() as memory:
         repo = memory.repo
         if words or paths:
-            hits = recalling.recall(repo, memory.index, query, list(map(repo.path_in_repo, paths)), limit)
+            hits = recalling.recall(
+                repo, memory.index, query, [spell_as_stored(repo.path_in_repo(path)) for path in paths], limit
+            )
         else:
             from gitevolve.advise.recall.situation import recall_unasked
 

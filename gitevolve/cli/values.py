@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from datetime import datetime, timedelta
+from typing import Any
 
 import click
 
@@ -22,7 +23,7 @@ class Count(click.IntRange):
     def __init__(self) -> None:
         super().__init__(min=1)
 
-    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> int:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
         return min(int(super().convert(value, param, ctx)), LARGEST_COUNT)
 
 
@@ -38,6 +39,11 @@ class Text(click.types.StringParamType):
 
 COUNT = Count()
 TEXT = Text()
+
+
+def spell_as_stored(path: str) -> str:
+    """Return a path as memory has it, with each byte that is not UTF-8 written as an escape."""
+    return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def read_moment(context: click.Context, parameter: click.Parameter, typed: str | None) -> int | None:

@@ -26,7 +26,7 @@ def read_text(path: Path) -> str:
 
 def replace_file(path: Path, content: str | bytes) -> None:
     """Write all of the file or none of it, through a symlink and keeping its mode."""
-    path = path.resolve()
+    path = Path(os.path.realpath(path))
     make_folder(path.parent)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:

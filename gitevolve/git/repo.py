@@ -116,7 +116,7 @@ class Repo:
         if not os.path.isabs(typed) and not Path.cwd().is_relative_to(self.root):
             return typed
         path = Path(os.path.abspath(typed))
-        for spelling in (path, path.resolve()):
+        for spelling in (path, Path(os.path.realpath(path))):
             if spelling.is_relative_to(self.root):
                 return spelling.relative_to(self.root).as_posix()
         raise EvolveError(f"{typed} is outside the repository")

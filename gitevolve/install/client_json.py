@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from gitevolve.install.clients import NAME, is_our_hook, is_our_server
+from gitevolve.install.clients import FORMER_MATCHERS, NAME, is_our_hook, is_our_server
 from gitevolve.install.json_text import Place, is_hollow, with_entry, without_comments, without_entry
 
 SERVERS = "mcpServers"
@@ -28,7 +28,7 @@ def with_hooks(text: str, entries: dict[str, dict[str, Any]], versioned: bool) -
     present = {(place[1], _at(settings, place)["command"]) for place in _our_hooks(settings)}
     # A timeout or a matcher that the user has changed is theirs to keep.
     if present == {(event, entry.get("hooks", [entry])[0]["command"]) for event, entry in entries.items()}:
-        return text
+        return _with_current_matchers(text, entries)
     text = without_hooks(text)
     if versioned and "version" not in settings_in(text):
         text = with_entry(_with_container(text, (), {}), (), "version", 1)
@@ -65,6 +65,18 @@ def with_server(text: str, entry: dict[str, Any]) -> str:
 def without_server(text: str) -> str:
     servers = settings_in(text).get(SERVERS)
     return _without(text, (SERVERS, NAME)) if isinstance(servers, dict) and is_our_server(servers.get(NAME)) else text
+
+
+def _with_current_matchers(text: str, entries: dict[str, dict[str, Any]]) -> str:
+    """Replace a matcher that an earlier release wrote, unless a hook of the user's has come to share it."""
+    settings = settings_in(text)
+    for place in _our_hooks(settings):
+        group = _at(settings, place[:3])
+        wanted = entries[str(place[1])].get("matcher")
+        if wanted and group.get("matcher") in FORMER_MATCHERS and len(group.get("hooks", ())) == 1:
+            text = without_entry(text, (*place[:3], "matcher"))
+            text = with_entry(text, place[:3], "matcher", wanted)
+    return text
 
 
 def _our_hooks(settings: dict[str, Any]) -> Iterator[Place]:

@@ -44,7 +44,7 @@ class Details:
 
     def __init__(self, repo: Repo, paths: Iterable[str], symbols: Iterable[str], kept: Collection[str] = ()) -> None:
         self._kept = {word.lower() for word in kept}
-        tracked = (repo.ask("ls-files", "-z") or "").split("\0")
+        tracked = (repo.query("ls-files", "-z") or "").split("\0")
         files = {path for path in (*tracked, *paths) if path and "*" not in path}
         # Every project has its package.json, so that name alone gives nothing away.
         own = {path for path in files if path_class(path, repo.config) not in ("build", "lock", "ci")}
@@ -118,7 +118,7 @@ def _project_names(repo: Repo) -> list[str]:
     for manifest in read_blobs(repo, [f"HEAD:{name}" for name in MANIFESTS], lenient=True):
         if declared := re.search(PACKAGE_NAME, (manifest or b"").decode(errors="replace")):
             names.update(declared[1].lstrip("@").split("/")[-2:])
-    for line in (repo.ask("config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines():
+    for line in (repo.query("config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines():
         address = line.partition(" ")[2].rstrip("/")
         is_hosted = re.match(r"(?!file:)[\w.@+-]{2,}:", address)
         names.update(re.split(r"[/:\\]", address)[-2 if is_hosted else -1 :])

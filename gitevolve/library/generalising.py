@@ -142,7 +142,7 @@ def _file_types(repo: Repo, event: Event) -> list[str]:
     patterns = [path for path in event["paths"] if not path.startswith("!")]
     if not event["avoid"]:
         return [path for path in patterns if re.fullmatch(FILE_TYPE, path)]
-    files = (repo.ask("ls-files", "-z") or "").split("\0")
+    files = (repo.query("ls-files", "-z") or "").split("\0")
     names = {file.rpartition("/")[2] for file in files}
     types, folders = [], []
     for pattern in patterns:

@@ -3,6 +3,7 @@
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import one_line
 from gitevolve.git.repo import Repo
+from gitevolve.git.scratch import rehearsing
 from gitevolve.learn.catch_up import catch_up, current_memory, no_progress
 from gitevolve.memory.redact import redact
 from gitevolve.memory.store import WRITE_WAIT_SECONDS, Memory
@@ -24,7 +25,8 @@ def roll_back(repo: Repo, revision: str | None, mode: Mode, reason: str = "", dr
     if len(reason) > MAX_REASON_LENGTH:
         raise EvolveError(f"a reason holds at most {MAX_REASON_LENGTH:,} characters", "shorten it")
     if dry_run:
-        return _report(plan_rollback(repo, revision, mode), dry_run=True)
+        with rehearsing(repo) as rehearsal:
+            return _report(plan_rollback(rehearsal, revision, mode), dry_run=True)
     with one_at_a_time(repo):
         check_finished(repo)
         plan = plan_rollback(repo, revision, mode)

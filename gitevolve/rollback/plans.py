@@ -164,7 +164,7 @@ def _keep_folders(before: State, files: Entries) -> Permissions:
 
 def _outside_sparse_checkout(repo: Repo, entries: Entries) -> Collection[str]:
     """Git applies its patterns only in a checkout, so one is made in an empty folder."""
-    if not entries or repo.ask("config", "--type=bool", "core.sparseCheckout") != "true":
+    if not entries or repo.query("config", "--type=bool", "core.sparseCheckout") != "true":
         return []
     with scratch(repo) as own:
         (trial := own.folder / "trial").mkdir()

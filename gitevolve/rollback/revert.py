@@ -30,7 +30,7 @@ def revert_commit(repo: Repo, commit: Commit, tree: str, head: str, reason: str)
     """Worded as git words it, and signed if the user's commits are."""
     merge = f", reversing\nchanges made to {commit.parents[0]}" if len(commit.parents) > 1 else ""
     paragraphs = (f'Revert "{commit.subject}"', reason, f"This reverts commit {commit.sha}{merge}.\n")
-    signing = ["-S"] if repo.ask("config", "--type=bool", "commit.gpgSign") == "true" else []
+    signing = ["-S"] if repo.query("config", "--type=bool", "commit.gpgSign") == "true" else []
     return repo.text(
         *("-c", "i18n.commitEncoding=UTF-8", "commit-tree", *signing, "-p", head, tree),
         stdin="\n\n".join(filter(None, paragraphs)),

@@ -71,7 +71,7 @@ def find_work(repo: Repo) -> Work:
 
 
 def current_branch(repo: Repo) -> str | None:
-    return repo.ask("symbolic-ref", "-q", "HEAD")
+    return repo.query("symbolic-ref", "-q", "HEAD")
 
 
 def capture(repo: Repo, paths: Collection[str]) -> State:

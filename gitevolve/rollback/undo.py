@@ -1,9 +1,12 @@
 """Undoing the last rollback, whether it finished or was cut short, and keeping all that was done since."""
 
+from contextlib import nullcontext
+
 from gitevolve.core.errors import EvolveError
 from gitevolve.git.commits import head_commit
 from gitevolve.git.objects import read_blobs
 from gitevolve.git.repo import Repo
+from gitevolve.git.scratch import rehearsing
 from gitevolve.learn.catch_up import current_memory
 from gitevolve.learn.queue import queue_commit
 from gitevolve.rollback import recording, snapshots, stash
@@ -21,7 +24,8 @@ def undo(repo: Repo, dry_run: bool = False) -> Report:
     with one_at_a_time(repo):
         if not (last := snapshots.last_rollback(repo)):
             raise EvolveError("there is no rollback to undo in this worktree")
-        present, target = plan_undo(repo, last)
+        with rehearsing(repo) if dry_run else nullcontext(repo) as planned_in:
+            present, target = plan_undo(planned_in, last)
         report = Report("undo", last.mode, last.subject, list(target.files), dry_run)
         if dry_run:
             return report

@@ -14,8 +14,6 @@ TEXTS = ["", NOT_UTF8, "--x=[(\"*%s{0}'\n\\"]
 NUMBERS = ["9" * 30, "nan"]
 DATES = ["0001-01-01", "9999-12-31", "9" * 400 + " hours"]
 PATHS = ["loop", "x" * 300, "."]
-if os.environ.get("WIDE"):
-    TEXTS += [" ", "9" * 5000, "../..", "HEAD^{tree}", "@{99}", "/", "!", "²", "loop", "[z-a]"]
 
 
 def list_commands(group=evolve, words=()):
@@ -40,8 +38,7 @@ def choose_values(parameter):
     if parameter.metavar == "DATE":
         return DATES
     if isinstance(parameter.type, click.Path | click.File) or parameter.metavar in ("PATH", "FILE", "FOLDER"):
-        # The root folder is no place for a test to write in.
-        return [text for text in TEXTS if text not in ("/", "../..")] + PATHS
+        return TEXTS + PATHS
     return TEXTS
 
 

@@ -41,7 +41,7 @@ def test_a_rebase_gives_one_outcome_for_each_change(installed, backend):
 
 def test_a_bad_config_loses_no_commit(installed):
     installed.stage({".gitevolve.toml": "[guard\n", "app.py": "x = 1\n"})
-    assert installed.run("git", "commit", "-qm", "One").stderr == ""
+    assert installed.run("git", "commit", "-qm", "One").stderr.startswith("evolve: not checked: ")
     broken = installed.head()
     assert ".gitevolve.toml is not valid TOML" in logged_errors(installed.open().state_dir)[-1]["cause"]
     installed.commit("Two", {".gitevolve.toml": None})
@@ -71,6 +71,7 @@ def test_a_worker_after_a_purge_starts_no_new_memory(installed):
 def test_a_worker_that_hangs_is_stopped(installed, monkeypatch):
     for name in ("nice", "setsid"):
         monkeypatch.setattr(worker.os, name, lambda *_: None)
+    monkeypatch.setattr(worker, "_holds_callers_descriptor", lambda: False)
     monkeypatch.setattr(worker, "LIFETIME_SECONDS", 1)
     monkeypatch.setattr(catch_up, "work", lambda repo: time.sleep(300))
     monkeypatch.chdir(installed.path)

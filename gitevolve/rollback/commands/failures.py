@@ -12,8 +12,9 @@ from gitevolve.core.disk import remove_file
 from gitevolve.core.files import replace_file
 from gitevolve.git.change import Change
 from gitevolve.git.commits import head_commit, is_ancestor
-from gitevolve.git.diffs import tree_change, working_tree
+from gitevolve.git.diffs import tree_change
 from gitevolve.git.repo import Repo
+from gitevolve.git.scratch import keep_working_tree, with_kept_trees
 from gitevolve.memory.index import open_index
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of
 from gitevolve.memory.usage import log_shown
@@ -31,12 +32,12 @@ BY_PRODUCT = r"(?i)\.(?:log|out|tmp|pid|pyc|o|d|lcov)$|(?:^|/)(?:\.\w+_cache/|\.
 def note_failure(
     repo: Repo, record: Path, command: str, output: str, before: str | None, session: str | None
 ) -> list[Lesson]:
-    found, tree, earlier = signature(command, output), working_tree(repo), _read(repo, record)
+    found, tree, earlier = signature(command, output), keep_working_tree(repo), _read(repo, record)
     errors = earlier.get("errors", [])
     if found.key not in (error["key"] for error in errors):
         # The first error is the one that the work was about, and the last is the one that the final edit cured.
         errors = [*errors[:1], {"key": found.key, "error": found.error, "tree": tree}]
-    written = {*earlier.get("written", []), *(tree_change(repo, before, tree).paths if before else [])}
+    written = {*earlier.get("written", []), *(tree_change(with_kept_trees(repo), before, tree).paths if before else [])}
     state = {"errors": errors, "tree": tree, "written": sorted(written), "head": head_commit(repo)}
     replace_file(record, json.dumps(state | {"branch": current_branch(repo)}))
     _forget_old(record.parent)
@@ -50,7 +51,7 @@ def note_pass(repo: Repo, record: Path, command: str, before: str | None) -> Non
     remove_file(record)
     if not failure:
         return
-    tree = before or working_tree(repo)
+    tree = before or keep_working_tree(repo)
     last_edit = _edits(repo, failure["tree"], tree, failure["written"])
     if not last_edit.files:
         return
@@ -88,7 +89,7 @@ def _read(repo: Repo, record: Path) -> dict[str, Any]:
 
 def _edits(repo: Repo, old: str, new: str, written: list[str]) -> Change:
     """Without the files that a command writes by running."""
-    files = tree_change(repo, old, new).files if old != new else []
+    files = tree_change(with_kept_trees(repo), old, new).files if old != new else []
     return Change([f for f in files if not (f.binary or f.path in written or re.search(BY_PRODUCT, f.path))])
 
 

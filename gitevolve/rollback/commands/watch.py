@@ -43,9 +43,9 @@ def tree_before(repo: Repo, command: str, folder: str = ".") -> str | None:
     """The files before a command that failed last time runs again, so that what it writes is not taken for the cure."""
     with swallowing(repo.state_dir, "run"):
         if _record_file(repo, command, folder).exists():
-            from gitevolve.git.diffs import working_tree
+            from gitevolve.git.scratch import keep_working_tree
 
-            return working_tree(repo)
+            return keep_working_tree(repo)
     return None
 
 
