@@ -12,13 +12,13 @@ from gitevolve.core.text import one_line
 from gitevolve.git.repo import Repo
 from gitevolve.learn.distil.vocabulary import EMPTY, LEADING, VERBS
 from gitevolve.library.details import Details
-from gitevolve.library.languages import language_of
 from gitevolve.library.naming import slug
 from gitevolve.library.rules import Rule
 from gitevolve.library.triggers import words_of
 from gitevolve.memory.evidence import Event
 from gitevolve.memory.lessons import Lesson
 from gitevolve.memory.words import UNSPACED, searchable
+from gitevolve.syntax.languages import language_of
 
 DEFAULT_LEVEL = "G2"
 MAX_KEYWORDS = 4
