@@ -11,7 +11,7 @@ from pathlib import Path
 
 import gitevolve
 from gitevolve.git.repo import open_repo
-from gitevolve.memory.events import content_id, outcome_event
+from gitevolve.memory.events.legacy import content_id, outcome_event
 from gitevolve.memory.store import open_memory
 
 GITCONFIG = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"

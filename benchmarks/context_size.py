@@ -17,14 +17,14 @@ from contextlib import chdir
 from pathlib import Path
 from typing import NamedTuple
 
-from gitevolve.advise.context.budget import estimate_tokens
-from gitevolve.advise.context.entries import rule_in_full
-from gitevolve.advise.context.page import FULL, build_context
+from gitevolve.context.assembly import FULL, build_context
+from gitevolve.context.budget import estimate_tokens
+from gitevolve.context.entries import rule_in_full
 from gitevolve.git.repo import open_repo
 from gitevolve.library.builtin import BUILT_IN
 from gitevolve.library.folder import library_dir
+from gitevolve.library.loading import read_library
 from gitevolve.library.markdown import rendered
-from gitevolve.library.reading import read_library
 from gitevolve.library.rules import Rule
 
 # Several subjects are parts of others (go and django, java and javascript, sql and sqlite, log and login).

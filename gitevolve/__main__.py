@@ -20,11 +20,11 @@ def main() -> None:
 def _run(words: list[str]) -> int:
     match words:
         case ["hook", *arguments]:
-            from gitevolve.hooks.main import run_git_hook
+            from gitevolve.hooks.git_hook import run_git_hook
 
             return run_git_hook(arguments)
         case ["agent-hook", *arguments]:
-            from gitevolve.agents.main import run_agent_hook
+            from gitevolve.agents.agent_hook import run_agent_hook
 
             return run_agent_hook(arguments)
         case arguments:

@@ -13,8 +13,6 @@ from pathlib import Path
 import numpy
 from scipy.optimize import minimize
 
-from gitevolve.advise.recall import ranking
-from gitevolve.advise.recall.query import read_query
 from gitevolve.classify.citations import cited_causes
 from gitevolve.git.commits import read_commits
 from gitevolve.git.diffs import commit_changes
@@ -22,7 +20,9 @@ from gitevolve.git.repo import open_repo
 from gitevolve.learn import causes
 from gitevolve.learn.candidates import find_candidates
 from gitevolve.learn.study import study
-from gitevolve.memory.index import open_index
+from gitevolve.memory.index.database import open_index
+from gitevolve.recall import ranking
+from gitevolve.recall.query import read_query
 
 CITATION = re.compile(r"\b([0-9a-f]{7,40})\b(\s*\((?:[^()]|\([^()]*\))*\))?")
 QUESTIONS = 4_500

@@ -15,18 +15,18 @@ three lines to another file.
 
 import re
 
-from gitevolve.advise.guard.repeats import Inspection
 from gitevolve.core.config import Config
 from gitevolve.git.ancestry import Ancestry
 from gitevolve.git.change import Change, Edit, FileChange
 from gitevolve.git.commits import Commit
+from gitevolve.guard.repeats import Inspection
 from gitevolve.learn.candidates import find_candidates
 from gitevolve.learn.causes import suspects
 from gitevolve.learn.scan import add_scan
 from gitevolve.learn.study import study
-from gitevolve.memory.index import blank_index
-from gitevolve.memory.ingest import ingest_event
-from gitevolve.memory.lines import REPEATS_FAILURE, UNDOES_FIX, add_mistake, stored_spots
+from gitevolve.memory.index.database import blank_index
+from gitevolve.memory.index.ingest import ingest_event
+from gitevolve.memory.index.lines import REPEATS_FAILURE, UNDOES_FIX, add_mistake, stored_spots
 
 CONFIG = Config()
 DAY = 86400

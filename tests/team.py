@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from gitevolve.cli.main import run_command
 from gitevolve.git.objects import write_commit
 from gitevolve.memory import journal
-from gitevolve.memory.events import encode, lesson_event
+from gitevolve.memory.events.legacy import encode, lesson_event
 from sandbox import Sandbox
 
 NOTES = journal.NOTES_REF

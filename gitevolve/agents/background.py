@@ -47,7 +47,7 @@ def run_child(job: Job) -> None:
 
 def _do(repo: Repo, job: Job) -> None:
     if job["job"] in ("failed", "passed"):
-        from gitevolve.rollback.commands.watch import note_command
+        from gitevolve.watch.watch import note_command
 
         failed = job["job"] == "failed"
         note_command(repo, job["command"], failed, job["output"], folder=job["folder"], session=job["session"])

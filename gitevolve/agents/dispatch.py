@@ -5,12 +5,12 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
-from gitevolve.advise.coaching import advice as coaching
-from gitevolve.advise.coaching.conversation import Conversation
 from gitevolve.agents.moments import Edited, Moment, Prompt, Ran, Start
+from gitevolve.context.coaching import advice as coaching
+from gitevolve.context.coaching.conversation import Conversation
 from gitevolve.core.errors import swallowing
 from gitevolve.git.repo import Repo, open_repo
-from gitevolve.memory.index import INDEX_FILE, Index, open_index
+from gitevolve.memory.index.database import INDEX_FILE, Index, open_index
 
 
 class Place(NamedTuple):
@@ -61,7 +61,7 @@ def _after_command(repo: Repo, index: Index | None, talk: Conversation, ran: Ran
         _hand_over(repo, job=job, command=ran.command, output=ran.output, folder=folder, session=talk.session or "")
     if not (in_trouble and index):
         return []
-    from gitevolve.rollback.commands.diagnosis import diagnose
+    from gitevolve.watch.diagnosis import diagnose
 
     recalled = coaching.after_failure(repo, index, talk, *diagnose(index, ran.command, ran.output))
     return [coaching.STUCK if result.stuck else "", recalled]

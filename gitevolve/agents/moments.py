@@ -41,7 +41,7 @@ def sifted(moment: Moment | None) -> Moment | None:
     """None where there is nothing to do, so that no repository is opened."""
     match moment:
         case Prompt(text):
-            from gitevolve.advise.coaching.feedback import feedback_in, is_trivial
+            from gitevolve.context.coaching.feedback import feedback_in, is_trivial
 
             kept = Prompt("" if is_trivial(text) else text, feedback_in(text))
             return kept if any(kept) else None

@@ -11,20 +11,20 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from gitevolve import __version__
-from gitevolve.advise.context.page import build_context
-from gitevolve.advise.guard.check import guard
-from gitevolve.advise.proposals import records as proposing
-from gitevolve.advise.recall import hits as recalling
+from gitevolve.context.assembly import build_context
 from gitevolve.core.errors import EvolveError, explained
 from gitevolve.core.text import one_line, printable
 from gitevolve.git.change import BINDING
 from gitevolve.git.diffs import staged_change, working_change
 from gitevolve.git.repo import Repo, open_repo
-from gitevolve.learn import lessons
+from gitevolve.guard.judge import guard
+from gitevolve.learn import lesson_writing as lessons
 from gitevolve.learn.catch_up import current_memory, is_started
-from gitevolve.learn.distil import wording
+from gitevolve.learn.distil import model_wording as wording
 from gitevolve.memory.store import Memory, blank_memory
 from gitevolve.memory.usage import log_shown
+from gitevolve.proposals import decisions as proposing
+from gitevolve.recall import hits as recalling
 
 INSTRUCTIONS = (
     "This repository's memory of fixes, reverts and rules. Call recall before changing unfamiliar code or when an "

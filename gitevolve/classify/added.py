@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from gitevolve.git.change import Edit, FileChange
 from gitevolve.syntax.comments import is_comment
-from gitevolve.syntax.context import guess_opening
+from gitevolve.syntax.edit_reader import guess_opening
 from gitevolve.syntax.languages import syntax_of
 from gitevolve.syntax.tokens import uncommented_lines
 

@@ -1,7 +1,7 @@
 """From a change and its message to kind, signals and significance."""
 
+from gitevolve.classify.classification import NO_SIGNAL, Classification
 from gitevolve.classify.kind import Kind, find_kind
-from gitevolve.classify.reading import NO_SIGNAL, Classification
 from gitevolve.classify.signals import built_in_signals, custom_signals
 from gitevolve.classify.significance import files_by_class, judge
 from gitevolve.classify.words import Wording

@@ -11,7 +11,7 @@ from gitevolve.classify.vocabulary import THEMES
 from gitevolve.classify.words import WORD, Wording, stem
 from gitevolve.git.change import FileChange
 from gitevolve.syntax.languages import suffix
-from gitevolve.syntax.lines import BRANCHES, COMMENTS, DECLARATIONS, DOC_COMMENTS
+from gitevolve.syntax.line_kinds import BRANCHES, COMMENTS, DECLARATIONS, DOC_COMMENTS
 
 # The model samples a change: so many files, and so many edits and lines of those.
 MAX_FILES = 8

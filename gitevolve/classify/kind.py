@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from gitevolve.classify import citations
 from gitevolve.classify import vocabulary as terms
+from gitevolve.classify.classification import KINDS
 from gitevolve.classify.features import features
 from gitevolve.classify.model import MODEL_KINDS, scores
-from gitevolve.classify.reading import KINDS
 from gitevolve.classify.significance import Significance
 from gitevolve.classify.words import Wording
 from gitevolve.git.change import FileChange

@@ -12,7 +12,7 @@ from gitevolve.git.change import (
     Edit,
     FileChange,
 )
-from gitevolve.syntax.context import guess_opening, join_near_edits
+from gitevolve.syntax.edit_reader import guess_opening, join_near_edits
 from gitevolve.syntax.languages import UNKNOWN, Syntax, suffix, syntax_of
 from gitevolve.syntax.paths import is_fixture, path_class
 from gitevolve.syntax.tokens import read_source

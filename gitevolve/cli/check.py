@@ -2,9 +2,6 @@
 
 import click
 
-from gitevolve.advise.guard.check import describe_unread, guard
-from gitevolve.advise.guard.staged import Findings
-from gitevolve.advise.guard.warnings import UNREAD
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, say, warn
 from gitevolve.core.errors import EvolveError
@@ -13,6 +10,9 @@ from gitevolve.git.change import BINDING, Change
 from gitevolve.git.commits import Commit, resolve_commits
 from gitevolve.git.diffs import read_changes, staged_change
 from gitevolve.git.repo import open_repo
+from gitevolve.guard.judge import describe_unread, guard
+from gitevolve.guard.staged import Findings
+from gitevolve.guard.warnings import UNREAD
 from gitevolve.learn.catch_up import is_started
 from gitevolve.memory.store import Memory
 

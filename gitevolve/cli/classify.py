@@ -7,7 +7,7 @@ from gitevolve.cli.output import emit, fields, json_option, say
 from gitevolve.git.commits import resolve_commits
 from gitevolve.git.repo import open_repo
 from gitevolve.learn.preview import preview
-from gitevolve.memory.evidence import Event
+from gitevolve.memory.events.legacy_evidence import Event
 
 
 @click.command()

@@ -2,10 +2,10 @@
 
 import click
 
-from gitevolve.advise.context.page import build_context
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, say, warn
 from gitevolve.cli.values import COUNT, TEXT, spell_as_stored
+from gitevolve.context.assembly import build_context
 from gitevolve.core.text import counted
 from gitevolve.memory.usage import log_shown
 

@@ -8,7 +8,14 @@ from gitevolve.cli.values import COUNT
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import one_line
 from gitevolve.git.repo import open_repo
-from gitevolve.learn.distil.wording import Request, Result, awaiting_wording, configured_command, request_for, reword
+from gitevolve.learn.distil.model_wording import (
+    Request,
+    Result,
+    awaiting_wording,
+    configured_command,
+    request_for,
+    reword,
+)
 
 
 @click.command()

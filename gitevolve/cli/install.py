@@ -9,8 +9,8 @@ from gitevolve.cli.learn import learn_history, summary
 from gitevolve.cli.output import emit, json_option, say, warn
 from gitevolve.core.text import counted
 from gitevolve.git.repo import Repo, open_repo
+from gitevolve.install.backup import Purged, purge_memory
 from gitevolve.install.hooks import Installed, install_hooks, is_in_the_way_of_lfs, uninstall_hooks
-from gitevolve.install.purge import Purged, purge_memory
 from gitevolve.install.routes import routes
 from gitevolve.install.shims import HOOKS
 from gitevolve.learn.visit import FIRST_COMMITS

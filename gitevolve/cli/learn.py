@@ -8,7 +8,7 @@ from gitevolve.cli.values import COUNT
 from gitevolve.core.text import counted
 from gitevolve.git.commits import head_commit
 from gitevolve.git.repo import Repo, open_repo
-from gitevolve.learn.commits import Learned
+from gitevolve.learn.pipeline import Learned
 from gitevolve.learn.visit import backfill
 
 

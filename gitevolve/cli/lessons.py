@@ -2,18 +2,18 @@
 
 import click
 
-from gitevolve.advise.pages import lesson_fields, patterns_page
-from gitevolve.advise.relevance import checked, current_lessons
 from gitevolve.cli.opening import memory_to_read, memory_to_write
 from gitevolve.cli.output import emit, fields, json_option, say, warn
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.patterns import matches, translate
 from gitevolve.core.text import counted, one_line
-from gitevolve.learn import lessons as recording
-from gitevolve.memory.history import BranchHistory
+from gitevolve.learn import lesson_writing as recording
+from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.lessons import ACTIVE, FORGOTTEN, Lesson
 from gitevolve.memory.lessons import lessons as every_lesson
 from gitevolve.memory.lookup import find_lesson
+from gitevolve.recall.lesson_text import lesson_fields, patterns_page
+from gitevolve.recall.relevance import checked, current_lessons
 
 SHOWN_BY_DEFAULT = 20
 

@@ -12,7 +12,7 @@ from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted
 from gitevolve.library import weaver
 from gitevolve.library.folder import library_dir
-from gitevolve.library.reading import read_library
+from gitevolve.library.loading import read_library
 from gitevolve.library.rules import ACTIVE, LEVELS, Contents, Problem, find_rule, with_status
 
 yes_option = click.option("-y", "--yes", is_flag=True, help="Confirm this one change to G0 or G1 rules.")
@@ -57,9 +57,9 @@ def promote(
             raise click.UsageError("These options need an ID.")
         return _list_candidates(as_json)
 
-    from gitevolve.advise.proposals.maturity import lesson_to_promote
     from gitevolve.cli.opening import memory_to_read
     from gitevolve.library import promotion
+    from gitevolve.proposals.maturity import lesson_to_promote
 
     with memory_to_read(hint=False) as memory:
         lesson = lesson_to_promote(memory, lesson_id)
@@ -78,7 +78,7 @@ def promote(
 @json_option
 def weave(mermaid: bool, as_json: bool) -> None:
     """Check the library's rules, and rebuild graph.json and index.json from them."""
-    from gitevolve.library.store import weave_library
+    from gitevolve.library.repository import weave_library
 
     rules, problems = weave_library()
     if problems:
@@ -145,7 +145,7 @@ def show_path(as_json: bool) -> None:
 def show_log(rule: str | None, limit: int | None, as_json: bool) -> None:
     """List the changes to the library or to one rule, newest first."""
     from gitevolve.library.history import revisions
-    from gitevolve.library.store import open_library
+    from gitevolve.library.repository import open_library
 
     with open_library() as opened:
         found = list(islice(revisions(opened, rule), limit))
@@ -159,7 +159,7 @@ def show_log(rule: str | None, limit: int | None, as_json: bool) -> None:
 def show_diff(name: str | None, as_json: bool) -> None:
     """Show a change, or a rule's last one; by default the latest."""
     from gitevolve.library.history import diff
-    from gitevolve.library.store import open_library
+    from gitevolve.library.repository import open_library
 
     with open_library() as opened:
         revision, patch = diff(opened, name)
@@ -178,7 +178,7 @@ def show_diff(name: str | None, as_json: bool) -> None:
 def revert_change(name: str | None, yes: bool, as_json: bool) -> None:
     """Undo a change, or a rule's last one; by default the latest."""
     from gitevolve.library.history import revert
-    from gitevolve.library.store import open_library
+    from gitevolve.library.repository import open_library
 
     with open_library() as opened:
         revision = revert(opened, name, _confirmation(yes))
@@ -197,8 +197,8 @@ def revert_change(name: str | None, yes: bool, as_json: bool) -> None:
 @json_option
 def sync_library(url: str | None, prefer: str | None, no_push: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Merge the library with a git remote. The first URL is remembered."""
-    from gitevolve.library.sharing import sync
-    from gitevolve.library.store import open_library
+    from gitevolve.library.remote_sync import sync
+    from gitevolve.library.repository import open_library
 
     with open_library() as opened:
         done = sync(opened, url, _confirmation(yes), prefer, not no_push, dry_run)
@@ -215,8 +215,8 @@ def sync_library(url: str | None, prefer: str | None, no_push: bool, dry_run: bo
 
 
 def _list_candidates(as_json: bool) -> None:
-    from gitevolve.advise.proposals.maturity import candidates
     from gitevolve.cli.opening import memory_to_read
+    from gitevolve.proposals.maturity import candidates
 
     with memory_to_read() as memory:
         found = candidates(memory)
@@ -234,7 +234,7 @@ def _list_candidates(as_json: bool) -> None:
 
 
 def _contents() -> Contents:
-    from gitevolve.library.store import open_library
+    from gitevolve.library.repository import open_library
 
     with open_library():
         return read_library()
@@ -247,7 +247,7 @@ def _report(problems: list[Problem]) -> None:
 
 def _confirmation(yes: bool) -> Callable[[list[str]], None]:
     def confirm(changes: list[str]) -> None:
-        from gitevolve.library.store import refuse
+        from gitevolve.library.repository import refuse
 
         if yes:
             return

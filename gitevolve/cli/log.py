@@ -4,7 +4,7 @@ from itertools import islice
 
 import click
 
-from gitevolve.classify.reading import KINDS, NO_SIGNAL
+from gitevolve.classify.classification import KINDS, NO_SIGNAL
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, table, warn
 from gitevolve.cli.values import COUNT, read_moment

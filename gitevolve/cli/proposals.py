@@ -6,9 +6,17 @@ from typing import Any
 
 import click
 
-from gitevolve.advise.proposals import accepting, analysis
-from gitevolve.advise.proposals.analysis import Thresholds
-from gitevolve.advise.proposals.records import (
+from gitevolve.cli.opening import HOW_TO_START, memory_to_read, memory_to_write
+from gitevolve.cli.output import emit, fields, json_option, progress_bar, say, table, warn
+from gitevolve.cli.values import COUNT, TEXT
+from gitevolve.core.errors import EvolveError
+from gitevolve.core.text import counted, one_line
+from gitevolve.git.repo import open_repo
+from gitevolve.learn.catch_up import is_started
+from gitevolve.memory.store import Memory
+from gitevolve.proposals import accepting, analysis
+from gitevolve.proposals.analysis import Thresholds
+from gitevolve.proposals.decisions import (
     GUARD,
     PENDING,
     ROUTING,
@@ -18,16 +26,8 @@ from gitevolve.advise.proposals.records import (
     find_proposal,
     proposals,
 )
-from gitevolve.advise.proposals.statistics import statistics
-from gitevolve.advise.proposals.words import evidence_fields
-from gitevolve.cli.opening import HOW_TO_START, memory_to_read, memory_to_write
-from gitevolve.cli.output import emit, fields, json_option, progress_bar, say, table, warn
-from gitevolve.cli.values import COUNT, TEXT
-from gitevolve.core.errors import EvolveError
-from gitevolve.core.text import counted, one_line
-from gitevolve.git.repo import open_repo
-from gitevolve.learn.catch_up import is_started
-from gitevolve.memory.store import Memory
+from gitevolve.proposals.reasons import evidence_fields
+from gitevolve.proposals.statistics import statistics
 
 NEXT_STEPS = "Read one with `git evolve show ID`, then `git evolve accept ID` or `git evolve reject ID`."
 

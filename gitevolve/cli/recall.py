@@ -4,11 +4,11 @@ import sys
 
 import click
 
-from gitevolve.advise.recall import hits as recalling
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, say, warn
 from gitevolve.cli.values import COUNT, TEXT, spell_as_stored
 from gitevolve.learn.catch_up import is_started
+from gitevolve.recall import hits as recalling
 
 
 @click.command()
@@ -30,7 +30,7 @@ def recall(words: tuple[str, ...], paths: tuple[str, ...], limit: int, as_json: 
                 repo, memory.index, query, [spell_as_stored(repo.path_in_repo(path)) for path in paths], limit
             )
         else:
-            from gitevolve.advise.recall.situation import recall_unasked
+            from gitevolve.recall.situation import recall_unasked
 
             hits = recall_unasked(repo, memory.index, limit)
     if hits or is_started(repo):

@@ -10,8 +10,8 @@ from gitevolve.rollback import solidify as solidifying
 from gitevolve.rollback.modes import MODES, choose_mode
 from gitevolve.rollback.operation import Report
 from gitevolve.rollback.perform import roll_back
+from gitevolve.rollback.summary import report_lines
 from gitevolve.rollback.undo import undo
-from gitevolve.rollback.wording import report_lines
 
 mode_option = click.option(
     "--mode",

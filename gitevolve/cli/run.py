@@ -10,8 +10,8 @@ import click
 
 from gitevolve.cli.output import json_option, warn
 from gitevolve.core.text import one_line
-from gitevolve.rollback.commands.relay import exit_like
-from gitevolve.rollback.commands.run import run_watched
+from gitevolve.watch.command import run_watched
+from gitevolve.watch.relay import exit_like
 
 if TYPE_CHECKING:
     from gitevolve.memory.lessons import Lesson
@@ -41,7 +41,7 @@ def run(as_json: bool, command: tuple[str, ...]) -> int:
 
 
 def _remind(lesson: "Lesson") -> None:
-    from gitevolve.advise.pages import lesson_fields
+    from gitevolve.recall.lesson_text import lesson_fields
 
     when, name = lesson.event["timestamp"][:10], lesson.id[:8]
     warn(f"evolve: this error was met before, on {when} (lesson {name}): {one_line(lesson.title)}", bold=True)

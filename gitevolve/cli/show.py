@@ -2,17 +2,17 @@
 
 import click
 
-from gitevolve.advise.chain import Step, chain
-from gitevolve.advise.relevance import checked
 from gitevolve.cli.lessons import print_lesson
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, fields, json_option, say
 from gitevolve.cli.proposals import show_proposal
 from gitevolve.core.text import one_line
-from gitevolve.memory.history import BranchHistory
+from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.lessons import FORGOTTEN, Lesson, lessons_from
 from gitevolve.memory.lookup import find
 from gitevolve.memory.outcomes import Outcome, verdict_words
+from gitevolve.recall.chain import Step, chain
+from gitevolve.recall.relevance import checked
 
 SHOWN_PATHS = 10
 

@@ -9,8 +9,8 @@ import click
 from gitevolve.cli.output import emit, fields, json_option, say
 from gitevolve.core.text import counted
 from gitevolve.git.repo import open_repo
+from gitevolve.install.health import Status, clear_errors, status_of
 from gitevolve.install.routes import Route
-from gitevolve.install.status import Status, clear_errors, status_of
 
 ERRORS_SHOWN = 10
 

@@ -9,12 +9,12 @@ from gitevolve.cli.output import emit, json_option, progress_bar, say, table, wa
 from gitevolve.core.text import counted
 from gitevolve.git.repo import open_repo
 from gitevolve.learn.catch_up import catch_up
-from gitevolve.memory.events import is_current
-from gitevolve.memory.evidence import Event
+from gitevolve.memory.events.legacy import is_current
+from gitevolve.memory.events.legacy_evidence import Event
 from gitevolve.memory.store import WRITE_WAIT_SECONDS, Memory
-from gitevolve.memory.team import sync as syncing
-from gitevolve.memory.team.purge import Erased, purge
-from gitevolve.memory.team.remote import find_remote, refspec_problems
+from gitevolve.sync import transfer as syncing
+from gitevolve.sync.purge import Erased, purge
+from gitevolve.sync.remote import find_remote, refspec_problems
 
 
 @click.command()
@@ -49,7 +49,7 @@ def sync(remote: str | None, pull_only: bool, dry_run: bool, share: tuple[str, .
 
 
 def purge_and_report(name: str, as_json: bool) -> None:
-    from gitevolve.install.purge import backups
+    from gitevolve.install.backup import backups
 
     with memory_to_read() as memory:
         purged_id, erased = purge(memory, name)

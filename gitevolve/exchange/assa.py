@@ -19,7 +19,7 @@ from gitevolve.exchange.intake import (
 from gitevolve.exchange.json_files import undecoded
 from gitevolve.exchange.records import Problem, Record
 from gitevolve.library.adopt import ADDED, SKIPPED, adopt_rules
-from gitevolve.memory.evidence import Event
+from gitevolve.memory.events.legacy_evidence import Event
 
 SOURCE = "assa"
 LIBRARY = "LIBRARY"

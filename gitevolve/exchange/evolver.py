@@ -4,7 +4,7 @@ import re
 
 from gitevolve.exchange.intake import Intake, Skipped, foreign_outcome, imported_id, verdict_of
 from gitevolve.exchange.records import Record
-from gitevolve.memory.evidence import Event
+from gitevolve.memory.events.legacy_evidence import Event
 
 SOURCE = "evolver"
 NOTE_WIDTH = 300

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from gitevolve.memory import journal
-from gitevolve.memory.ingest import line_digest
+from gitevolve.memory.index.ingest import line_digest
 from gitevolve.memory.store import Memory
 
 

@@ -18,7 +18,7 @@ from gitevolve.exchange.intake import (
     joined,
 )
 from gitevolve.exchange.records import Record
-from gitevolve.memory.evidence import Event, latest, next_revision
+from gitevolve.memory.events.legacy_evidence import Event, latest, next_revision
 from gitevolve.memory.lessons import revisions_of
 
 SOURCE = "gep"

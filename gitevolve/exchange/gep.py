@@ -8,15 +8,15 @@ from typing import Any
 
 import rfc8785
 
-from gitevolve.classify.reading import NO_SIGNAL
+from gitevolve.classify.classification import NO_SIGNAL
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted
 from gitevolve.exchange.records import Record
 from gitevolve.git.commits import find_commits
 from gitevolve.git.diffs import commit_changes
 from gitevolve.git.repo import Repo
-from gitevolve.memory.evidence import EVIDENCE
-from gitevolve.memory.history import BranchHistory
+from gitevolve.memory.branch import BranchHistory
+from gitevolve.memory.events.legacy_evidence import EVIDENCE
 from gitevolve.memory.lessons import ACTIVE, Lesson, lessons_from
 from gitevolve.memory.lookup import find
 from gitevolve.memory.outcomes import Outcome, verdict_words

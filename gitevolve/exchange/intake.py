@@ -11,8 +11,8 @@ from gitevolve.core.text import one_line
 from gitevolve.exchange.projects import Project, is_absolute
 from gitevolve.exchange.records import Problem, Record
 from gitevolve.git.repo import GitError
-from gitevolve.memory.events import content_id, encode, lesson_event, outcome_event
-from gitevolve.memory.evidence import Event, latest, next_revision
+from gitevolve.memory.events.legacy import content_id, encode, lesson_event, outcome_event
+from gitevolve.memory.events.legacy_evidence import Event, latest, next_revision
 from gitevolve.memory.lessons import revisions_of
 from gitevolve.memory.store import Memory
 

@@ -15,8 +15,8 @@ from gitevolve.exchange.intake import (
 )
 from gitevolve.exchange.projects import is_absolute
 from gitevolve.exchange.records import Record
-from gitevolve.memory.events import content_id
-from gitevolve.memory.evidence import Event
+from gitevolve.memory.events.legacy import content_id
+from gitevolve.memory.events.legacy_evidence import Event
 from gitevolve.memory.usage import MAX_QUERY_LENGTH, log_at, read_usage
 
 SOURCE = "kodelyth"

@@ -5,9 +5,15 @@ from collections import Counter
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from gitevolve.advise.proposals import drafts
-from gitevolve.advise.proposals.misses import FILLER, Cluster
-from gitevolve.advise.proposals.records import (
+from gitevolve.classify.words import stem
+from gitevolve.core.errors import EvolveError
+from gitevolve.exchange.intake import OTHER_PROJECT, Intake, Skipped, imported_id
+from gitevolve.exchange.kodelyth import SAMPLE_LENGTH, SOURCE
+from gitevolve.exchange.records import Record
+from gitevolve.library.markdown import front_matter, joined
+from gitevolve.memory.events.legacy_evidence import Event
+from gitevolve.proposals import drafts
+from gitevolve.proposals.decisions import (
     MAX_NOTE_LENGTH,
     PENDING,
     ROUTING,
@@ -17,13 +23,7 @@ from gitevolve.advise.proposals.records import (
     proposal_id,
     propose,
 )
-from gitevolve.classify.words import stem
-from gitevolve.core.errors import EvolveError
-from gitevolve.exchange.intake import OTHER_PROJECT, Intake, Skipped, imported_id
-from gitevolve.exchange.kodelyth import SAMPLE_LENGTH, SOURCE
-from gitevolve.exchange.records import Record
-from gitevolve.library.markdown import front_matter, joined
-from gitevolve.memory.evidence import Event
+from gitevolve.proposals.misses import FILLER, Cluster
 
 MAX_DRAFT_LENGTH = 8_000
 

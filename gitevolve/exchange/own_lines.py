@@ -5,10 +5,10 @@ import json
 from gitevolve.exchange.intake import PURGED, Intake, Skipped
 from gitevolve.exchange.records import Record
 from gitevolve.memory.erasure import cleansed_line, purges_among
-from gitevolve.memory.events import is_current, parse
-from gitevolve.memory.evidence import Event
-from gitevolve.memory.index import Index
-from gitevolve.memory.ingest import line_digest
+from gitevolve.memory.events.legacy import is_current, parse
+from gitevolve.memory.events.legacy_evidence import Event
+from gitevolve.memory.index.database import Index
+from gitevolve.memory.index.ingest import line_digest
 
 NAMED = ("outcome", "lesson", "proposal")
 

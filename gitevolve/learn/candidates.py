@@ -9,9 +9,9 @@ from typing import NamedTuple
 from gitevolve.git.messages import parse_message
 from gitevolve.learn.study import Study
 from gitevolve.learn.trace import NAME, name_hashes
-from gitevolve.memory.index import Index
-from gitevolve.memory.lines import Sighting, latest_in, names_of, sightings
-from gitevolve.syntax.fingerprints import Spot, is_distinctive
+from gitevolve.memory.index.database import Index
+from gitevolve.memory.index.lines import Sighting, latest_in, names_of, sightings
+from gitevolve.syntax.fingerprints import HashedEdit, is_distinctive
 
 # How much of a fix is read.
 MAX_SPOTS = 24
@@ -124,7 +124,7 @@ def _collect_votes(index: Index, fix: Study) -> Ballot:
     return ballot
 
 
-def _lines_to_trace(spots: list[Spot]) -> list[int]:
+def _lines_to_trace(spots: list[HashedEdit]) -> list[int]:
     lines = []
     for spot in spots:
         for part in (spot.removed, spot.added, spot.before, spot.after):
@@ -139,7 +139,7 @@ def _read_history(index: Index, names: dict[int, str], lines: list[int], until: 
     return history
 
 
-def _vote_by_edit(ballot: Ballot, spot: Spot, history: LineHistory, share: float) -> None:
+def _vote_by_edit(ballot: Ballot, spot: HashedEdit, history: LineHistory, share: float) -> None:
     """Gives an edit's `share` three times: for the lines that it removes, those around it, and those it puts back."""
     removed = []
     nearby = []

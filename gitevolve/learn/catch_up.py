@@ -9,7 +9,7 @@ from gitevolve.core.lock import Busy, locked
 from gitevolve.git.repo import Repo
 from gitevolve.learn.queue import queued_files
 from gitevolve.learn.tips import present_tips, save_tips, visited_tips
-from gitevolve.memory.index import Scan
+from gitevolve.memory.index.database import Scan
 from gitevolve.memory.store import WRITE_WAIT_SECONDS, Memory, has_memory, open_memory
 
 WORKER_LOCK = "worker.lock"

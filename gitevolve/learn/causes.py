@@ -6,8 +6,8 @@ from typing import NamedTuple
 from gitevolve.git.ancestry import Ancestry
 from gitevolve.learn.candidates import MAX_SPOTS, Candidate, Features, find_candidates
 from gitevolve.learn.study import Study
-from gitevolve.memory.index import Index
-from gitevolve.memory.lines import Sighting, names_of, sightings
+from gitevolve.memory.index.database import Index
+from gitevolve.memory.index.lines import Sighting, names_of, sightings
 
 MAX_SUSPECTS = 3
 # The share of the odds with which the first suspect is recorded as the cause.

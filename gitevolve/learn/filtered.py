@@ -9,10 +9,10 @@ from typing import NamedTuple
 from gitevolve.core.disk import remove_file, share
 from gitevolve.git.commits import find_commits, reachable, read_commits
 from gitevolve.git.repo import Repo
-from gitevolve.learn.commits import outcome_id
+from gitevolve.learn.pipeline import outcome_id
 from gitevolve.learn.tips import Tips
 from gitevolve.memory.erasure import purge_tombstone
-from gitevolve.memory.events import COMMIT
+from gitevolve.memory.events.legacy import COMMIT
 from gitevolve.memory.store import Memory
 
 # In the state folder: git filter-repo's map as it was when we last followed it.

@@ -9,8 +9,8 @@ from gitevolve.git.diffs import read_changes, staged_change
 from gitevolve.git.repo import Repo
 from gitevolve.learn.relations import History
 from gitevolve.learn.study import study
-from gitevolve.memory.evidence import Event
-from gitevolve.memory.index import Index
+from gitevolve.memory.events.legacy_evidence import Event
+from gitevolve.memory.index.database import Index
 
 MERGE_REASON = "a merge; the commits that it brings in are recorded instead"
 

@@ -12,8 +12,8 @@ from gitevolve.git.repo import Repo
 from gitevolve.git.subjects import remove_prefixes
 from gitevolve.learn.causes import Suspects, suspects
 from gitevolve.learn.study import Study
-from gitevolve.memory.events import COMMIT
-from gitevolve.memory.index import Index
+from gitevolve.memory.events.legacy import COMMIT
+from gitevolve.memory.index.database import Index
 from gitevolve.memory.outcomes import Outcome, outcome_of
 
 SUBJECT_SEARCH_DEPTH = 300

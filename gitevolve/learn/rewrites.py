@@ -9,11 +9,11 @@ from gitevolve.classify.diffhash import diff_hash
 from gitevolve.git.change import Change
 from gitevolve.git.commits import Commit, commit_graph, find_commits, is_ancestor, read_commits
 from gitevolve.git.diffs import commit_changes, tree_change
-from gitevolve.learn.lessons import inherit_lessons
+from gitevolve.learn.lesson_writing import inherit_lessons
 from gitevolve.learn.tips import Tips
 from gitevolve.learn.trace import trace
-from gitevolve.memory.events import link_event
-from gitevolve.memory.lines import names_of, sightings
+from gitevolve.memory.events.legacy import link_event
+from gitevolve.memory.index.lines import names_of, sightings
 from gitevolve.memory.store import Memory
 
 REFLOG_DEPTH = 50

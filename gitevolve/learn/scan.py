@@ -9,11 +9,11 @@ from gitevolve.git.subjects import remove_host_prefix
 from gitevolve.learn.catch_up import Progress
 from gitevolve.learn.studies import studies
 from gitevolve.learn.study import Study
-from gitevolve.memory.index import Index, Scan
-from gitevolve.memory.lines import UNDOES_FIX, add_lines, add_mistake, add_rename
+from gitevolve.memory.index.database import Index, Scan
+from gitevolve.memory.index.lines import UNDOES_FIX, add_lines, add_mistake, add_rename
+from gitevolve.memory.index.search import add_document
 from gitevolve.memory.outcomes import reading_of
 from gitevolve.memory.store import Memory
-from gitevolve.memory.words import add_document
 
 # Commits in one write, which is one journal commit and holds the lock.
 STEP = 1_000

@@ -5,9 +5,9 @@ from array import array
 from typing import NamedTuple
 
 from gitevolve.classify.citations import cited_causes
+from gitevolve.classify.classification import NO_SIGNAL, Classification
 from gitevolve.classify.classifier import classify
 from gitevolve.classify.diffhash import diff_hash
-from gitevolve.classify.reading import NO_SIGNAL, Classification
 from gitevolve.core.config import Config
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change, FileChange
@@ -15,11 +15,11 @@ from gitevolve.git.commits import Commit
 from gitevolve.git.messages import parse_message, remove_bot_body
 from gitevolve.learn.distil.lesson import LessonText, distil_fix
 from gitevolve.learn.trace import NAME, Trace, name_hashes, trace
-from gitevolve.memory.events import outcome_event
-from gitevolve.memory.evidence import Event
-from gitevolve.memory.lines import stored_spots
+from gitevolve.memory.events.legacy import outcome_event
+from gitevolve.memory.events.legacy_evidence import Event
+from gitevolve.memory.index.lines import stored_spots
 from gitevolve.memory.redact import redact
-from gitevolve.syntax.fingerprints import Spot, comment_spot, traced_files
+from gitevolve.syntax.fingerprints import HashedEdit, comment_spot, traced_files
 
 MAX_BODY_LENGTH = 2_000
 MAX_SEARCHED_NAMES = 40
@@ -99,7 +99,7 @@ def study(commit: Commit, change: Change, config: Config) -> Study:
     )
 
 
-def _undoing(message: str, change: Change, config: Config, found: Classification, traced: Trace) -> list[Spot]:
+def _undoing(message: str, change: Change, config: Config, found: Classification, traced: Trace) -> list[HashedEdit]:
     if found.significant:
         return traced.undoing()
     # A comment is worth guarding only if it was wrong enough for its fix to name the commit that wrote it.

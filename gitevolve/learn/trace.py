@@ -7,7 +7,7 @@ from zlib import crc32
 
 from gitevolve.core.config import Config
 from gitevolve.git.change import Change, FileChange
-from gitevolve.syntax.fingerprints import Spot, spots
+from gitevolve.syntax.fingerprints import HashedEdit, spots
 from gitevolve.syntax.paths import path_class
 from gitevolve.syntax.symbols import edit_symbol
 
@@ -21,9 +21,9 @@ NAME = re.compile(r"[A-Za-z_]\w{3,}", re.ASCII)
 
 
 class Trace(NamedTuple):
-    product: list[Spot]
-    tests: list[Spot]
-    docs: list[Spot]
+    product: list[HashedEdit]
+    tests: list[HashedEdit]
+    docs: list[HashedEdit]
     # The definitions that it edits, by path.
     symbols: list[tuple[str, str]]
     # Identifiers in the lines that it adds, and in those that it removes.
@@ -31,15 +31,15 @@ class Trace(NamedTuple):
     removed_names: list[str]
 
     @property
-    def main(self) -> list[Spot]:
+    def main(self) -> list[HashedEdit]:
         return self.product or self.tests or self.docs
 
     @property
-    def guarded(self) -> list[Spot]:
+    def guarded(self) -> list[HashedEdit]:
         """What the guard should protect. Markup that goes with a program's change is most often its manual."""
         return [spot for spot in self.product if not spot.path.endswith(MARKUP)] or self.product or self.tests
 
-    def undoing(self) -> list[Spot]:
+    def undoing(self) -> list[HashedEdit]:
         return [spot.inverse() for spot in self.guarded]
 
     @property

@@ -5,14 +5,14 @@ import time
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change
 from gitevolve.git.commits import Commit, head_commit, read_commits
-from gitevolve.learn.commits import learn_graph
 from gitevolve.learn.distil.lesson import distil_rollback
+from gitevolve.learn.pipeline import learn_graph
 from gitevolve.learn.study import study
 from gitevolve.learn.trace import trace
-from gitevolve.memory.events import COMMIT, content_id, lesson_event, new_event
-from gitevolve.memory.evidence import FAILURES, next_revision
+from gitevolve.memory.events.legacy import COMMIT, content_id, lesson_event, new_event
+from gitevolve.memory.events.legacy_evidence import FAILURES, next_revision
+from gitevolve.memory.index.lines import stored_spots
 from gitevolve.memory.lessons import revisions_of
-from gitevolve.memory.lines import stored_spots
 from gitevolve.memory.outcomes import outcome_of
 from gitevolve.memory.redact import redact
 from gitevolve.memory.store import Memory

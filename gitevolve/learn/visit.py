@@ -15,14 +15,14 @@ from gitevolve.git.commits import (
 from gitevolve.git.objects import fetch_missing_blobs
 from gitevolve.git.refs import read_refs
 from gitevolve.learn.catch_up import Progress, no_progress
-from gitevolve.learn.commits import Learned, learn_graph, unlearned
 from gitevolve.learn.filtered import carry_purges, note_followed, read_filtered
+from gitevolve.learn.pipeline import Learned, learn_graph, unlearned
 from gitevolve.learn.queue import queue_commit, queued_files, read_queue
 from gitevolve.learn.rewrites import follow_rewrites
 from gitevolve.learn.scan import scan_pending
 from gitevolve.learn.tips import Tips, default_branch_tip, local, present_tips, save_tips, visited_tips
-from gitevolve.memory.events import content_id, new_event
-from gitevolve.memory.evidence import next_revision
+from gitevolve.memory.events.legacy import content_id, new_event
+from gitevolve.memory.events.legacy_evidence import next_revision
 from gitevolve.memory.outcomes import is_rewound
 from gitevolve.memory.store import Memory, has_memory
 

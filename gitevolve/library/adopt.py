@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.library.folder import library_dir
+from gitevolve.library.loading import read_library
 from gitevolve.library.markdown import ID, Fields, edited, front_matter, joined, parse_rule, split
 from gitevolve.library.naming import free_name, slug
-from gitevolve.library.reading import read_library
+from gitevolve.library.repository import open_library, some_of
 from gitevolve.library.rules import LEVELS, PROTECTED_LEVELS, Rule, keys
-from gitevolve.library.store import open_library, some_of
 from gitevolve.library.weaver import LINKS
 from gitevolve.memory.redact import without_secrets
 

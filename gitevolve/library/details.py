@@ -3,11 +3,11 @@
 import re
 from collections.abc import Collection, Iterable
 
-from gitevolve.classify.paths import path_class
 from gitevolve.classify.words import word_set
 from gitevolve.git.objects import read_blobs
 from gitevolve.git.repo import Repo
 from gitevolve.memory.redact import redact
+from gitevolve.syntax.paths import path_class
 
 MAX_COMMITS_READ = 20_000
 MANIFESTS = ("pyproject.toml", "package.json", "Cargo.toml", "composer.json", "go.mod")

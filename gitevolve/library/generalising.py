@@ -4,21 +4,20 @@ import re
 import time
 from collections.abc import Collection
 
-from gitevolve.classify.paths import suffix
 from gitevolve.classify.words import stem, word_set
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.patterns import matches, translate
 from gitevolve.core.text import one_line
 from gitevolve.git.repo import Repo
-from gitevolve.learn.distil.vocabulary import EMPTY, LEADING, VERBS
+from gitevolve.learn.distil.phrases import EMPTY, LEADING, VERBS
 from gitevolve.library.details import Details
 from gitevolve.library.naming import slug
 from gitevolve.library.rules import Rule
 from gitevolve.library.triggers import words_of
-from gitevolve.memory.evidence import Event
+from gitevolve.memory.events.legacy_evidence import Event
+from gitevolve.memory.index.search import UNSPACED, searchable
 from gitevolve.memory.lessons import Lesson
-from gitevolve.memory.words import UNSPACED, searchable
-from gitevolve.syntax.languages import language_of
+from gitevolve.syntax.languages import language_of, suffix
 
 DEFAULT_LEVEL = "G2"
 MAX_KEYWORDS = 4

@@ -30,7 +30,7 @@ def guard_rules() -> list[GuardRule]:
     if cached.get("files") == files:
         return [GuardRule(*row) for row in cached["rules"]]
 
-    from gitevolve.library.reading import read_library
+    from gitevolve.library.loading import read_library
     from gitevolve.library.rules import in_force
 
     guards = [

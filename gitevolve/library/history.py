@@ -8,10 +8,10 @@ import pygit2
 from pygit2.enums import SortMode
 
 from gitevolve.core.errors import EvolveError
-from gitevolve.library.reading import read_library
+from gitevolve.library.loading import read_library
+from gitevolve.library.repository import Confirm, Library, changed_files, some_of
 from gitevolve.library.rules import find_rule
-from gitevolve.library.store import Confirm, Library, changed_files, some_of
-from gitevolve.memory.events import timestamp
+from gitevolve.memory.events.legacy import timestamp
 
 
 class Revision(NamedTuple):

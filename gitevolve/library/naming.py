@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from itertools import count
 
-from gitevolve.memory.events import content_id
+from gitevolve.memory.events.legacy import content_id
 
 MAX_SLUG_LENGTH = 48
 MIN_SLUG_LENGTH = 4

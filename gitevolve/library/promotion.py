@@ -9,12 +9,12 @@ from gitevolve.core.files import read_text
 from gitevolve.git.repo import Repo
 from gitevolve.library.folder import library_dir
 from gitevolve.library.generalising import draft_rule, subject_words
+from gitevolve.library.loading import read_library
 from gitevolve.library.markdown import edited, parse_rule, rendered
 from gitevolve.library.naming import free_name
 from gitevolve.library.promoted import note_promoted, promoted_rules
-from gitevolve.library.reading import read_library
+from gitevolve.library.repository import Confirm, open_library
 from gitevolve.library.rules import Rule, find_rule, heirs, in_force
-from gitevolve.library.store import Confirm, open_library
 from gitevolve.library.triggers import Words, words_of
 from gitevolve.memory.lessons import ACTIVE, Lesson
 

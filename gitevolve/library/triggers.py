@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from gitevolve.memory.words import UNSPACED
+from gitevolve.memory.index.search import UNSPACED
 
 # In a shorter word an ending makes another word: `go` is not in "goes".
 MIN_PLURAL_LENGTH = 3

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Set
 from contextlib import suppress
 
 from gitevolve.core.errors import EvolveError
-from gitevolve.memory.events import DamagedLine, content_id, encode, is_current, new_event, parse
-from gitevolve.memory.evidence import Event
+from gitevolve.memory.events.legacy import DamagedLine, content_id, encode, is_current, new_event, parse
+from gitevolve.memory.events.legacy_evidence import Event
 
 PURGED_NOTE = "(purged)"
 

@@ -7,9 +7,9 @@ one every branch counts, which is for what is stored and shared: that must not d
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from gitevolve.memory.evidence import FAILURES, Event, latest
-from gitevolve.memory.history import BranchHistory
-from gitevolve.memory.index import Index
+from gitevolve.memory.branch import BranchHistory
+from gitevolve.memory.events.legacy_evidence import FAILURES, Event, latest
+from gitevolve.memory.index.database import Index
 from gitevolve.memory.outcomes import Outcome, carriers_of, outcome_of, reverts_in_force, standing
 
 ACTIVE, FORGOTTEN, SUPERSEDED, RETIRED = "active", "forgotten", "superseded", "retired"

@@ -2,8 +2,8 @@
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.git.commits import find_commits
-from gitevolve.memory.history import BranchHistory
-from gitevolve.memory.index import MIN_ABBREVIATION
+from gitevolve.memory.branch import BranchHistory
+from gitevolve.memory.index.database import MIN_ABBREVIATION
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of, lessons_from
 from gitevolve.memory.outcomes import Outcome, outcome_of
 from gitevolve.memory.store import Memory

@@ -1,7 +1,7 @@
 """The short note that `git log --notes=evolve` shows on a significant commit."""
 
 from gitevolve.core.text import one_line
-from gitevolve.memory.index import Index
+from gitevolve.memory.index.database import Index
 from gitevolve.memory.lessons import ACTIVE, lessons_from
 from gitevolve.memory.outcomes import is_rewound, outcome_of, standing
 

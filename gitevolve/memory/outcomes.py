@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from gitevolve.memory.evidence import EVIDENCE, FAILURES, Event, latest
-from gitevolve.memory.index import Index
+from gitevolve.memory.events.legacy_evidence import EVIDENCE, FAILURES, Event, latest
+from gitevolve.memory.index.database import Index
 
 SAME_CHANGE = ("rewrites", "duplicate_of")
 # The id of work that was never committed is shorter.

@@ -11,8 +11,8 @@ from pathlib import Path
 from gitevolve.git.repo import Repo
 from gitevolve.memory import journal, mending, salvage
 from gitevolve.memory.erasure import cleansed_line, purges_among
-from gitevolve.memory.index import INDEX_FILE, Index, create_index, open_index
-from gitevolve.memory.ingest import ingest_line
+from gitevolve.memory.index.database import INDEX_FILE, Index, create_index, open_index
+from gitevolve.memory.index.ingest import ingest_line
 
 DENIED = (errno.EACCES, errno.EPERM, errno.EROFS)
 

@@ -6,8 +6,8 @@ from gitevolve.git.objects import write_root
 from gitevolve.git.repo import Repo
 from gitevolve.memory import journal, mending, segments
 from gitevolve.memory.erasure import cleansed_line, purges_among, readable
-from gitevolve.memory.index import stored_lines
-from gitevolve.memory.ingest import line_digest
+from gitevolve.memory.index.database import stored_lines
+from gitevolve.memory.index.ingest import line_digest
 
 # Enough of a line to hold its id or, in an outcome, its time.
 LINE_START_BYTES = 45

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitevolve.core.patterns import matches, translate
-from gitevolve.memory.evidence import EVIDENCE, UNVERIFIED, seconds
-from gitevolve.memory.index import Index
+from gitevolve.memory.events.legacy_evidence import EVIDENCE, UNVERIFIED, seconds
+from gitevolve.memory.index.database import Index
 from gitevolve.memory.outcomes import Outcome, outcomes
 
 STATUSES = ("success", "failed", "unverified", "significant", "trivial", "rewound", *EVIDENCE)

@@ -9,9 +9,9 @@ from gitevolve.core.lock import locked
 from gitevolve.git.repo import GitError, Repo
 from gitevolve.memory import journal, mending, salvage, segments
 from gitevolve.memory.erasure import cleansed, is_purge, readable
-from gitevolve.memory.events import COMMIT, DamagedLine, encode, is_current, parse
-from gitevolve.memory.evidence import Event
-from gitevolve.memory.index import (
+from gitevolve.memory.events.legacy import COMMIT, DamagedLine, encode, is_current, parse
+from gitevolve.memory.events.legacy_evidence import Event
+from gitevolve.memory.index.database import (
     Index,
     blank_index,
     create_index,
@@ -20,7 +20,7 @@ from gitevolve.memory.index import (
     open_index,
     stored_lines,
 )
-from gitevolve.memory.ingest import ingest_event, ingest_line, line_digest
+from gitevolve.memory.index.ingest import ingest_event, ingest_line, line_digest
 from gitevolve.memory.notes import note_for
 from gitevolve.memory.read_only import is_read_only, private_state
 from gitevolve.memory.upkeep import WRITE_LOCK as WRITE_LOCK

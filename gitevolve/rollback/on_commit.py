@@ -13,9 +13,9 @@ from gitevolve.rollback.operation import one_at_a_time
 from gitevolve.rollback.perform import check_finished, perform
 from gitevolve.rollback.plans import plan_rollback
 from gitevolve.rollback.state import find_work
+from gitevolve.rollback.summary import report_lines
 from gitevolve.rollback.trial import trial_checkout, trial_env
 from gitevolve.rollback.validation import Failure, validate, validation_commands
-from gitevolve.rollback.wording import report_lines
 
 # By how the reflog's entry starts. Taking back an amend would take the commit that it amended, too.
 NOT_PLAIN = {

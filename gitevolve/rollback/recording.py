@@ -3,7 +3,7 @@
 from gitevolve.git.commits import Commit
 from gitevolve.git.diffs import tree_change
 from gitevolve.learn.verdicts import judge, record_commit, record_work
-from gitevolve.memory.evidence import latest
+from gitevolve.memory.events.legacy_evidence import latest
 from gitevolve.memory.outcomes import outcome_of
 from gitevolve.memory.store import Memory
 from gitevolve.rollback.snapshots import Verdict

@@ -14,7 +14,7 @@ from gitevolve.core.text import counted
 from gitevolve.git.commits import head_commit
 from gitevolve.git.repo import Repo, outside_env
 from gitevolve.learn.catch_up import current_memory
-from gitevolve.memory.events import content_id
+from gitevolve.memory.events.legacy import content_id
 from gitevolve.memory.store import Memory
 from gitevolve.rollback import recording
 from gitevolve.rollback.modes import NONE, Mode

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gitevolve.core.lock import locked
 from gitevolve.git.repo import Repo, outside_env
-from gitevolve.memory.events import content_id
+from gitevolve.memory.events.legacy import content_id
 from gitevolve.rollback.trees import split
 from gitevolve.rollback.validation import ending_like_ctrl_c
 

@@ -12,8 +12,8 @@ from gitevolve.core.config import Config
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.programs import command_words, find_program, run_program
 from gitevolve.core.text import one_line
-from gitevolve.rollback.commands.run import STOPPED
-from gitevolve.rollback.commands.signature import signature, storable
+from gitevolve.watch.command import STOPPED
+from gitevolve.watch.signature import signature, storable
 
 SHOWN_LINES = 20
 SHELL_WORDS = frozenset({"&&", "||", "|", ">", ">>", "<", "2>&1"})

@@ -21,7 +21,7 @@ MAX_WRAPS = 8
 UNTRACED_CLASSES = ("docs", "lock", "generated")
 
 
-class Spot(NamedTuple):
+class HashedEdit(NamedTuple):
     """One edit in fingerprints. `before` and `after` are the unchanged lines around it, nearest first."""
 
     path: str
@@ -32,8 +32,8 @@ class Spot(NamedTuple):
     # Each statement that spans lines: the fingerprint that it would have on one line, then those of its lines.
     wraps: Sequence[Sequence[int]] = ()
 
-    def inverse(self) -> "Spot":
-        return Spot(self.path, self.added, self.removed, self.before, self.after, self.wraps)
+    def inverse(self) -> "HashedEdit":
+        return HashedEdit(self.path, self.added, self.removed, self.before, self.after, self.wraps)
 
 
 def fingerprints(lines: list[str], path: str) -> list[int]:
@@ -58,7 +58,7 @@ def is_distinctive(fingerprint: int) -> bool:
     return bool(fingerprint & 1)
 
 
-def only_reorders(spots: list[Spot]) -> bool:
+def only_reorders(spots: list[HashedEdit]) -> bool:
     """Tell whether lines merely change places within their files."""
     removed = sorted((spot.path, line) for spot in spots for line in spot.removed)
     added = sorted((spot.path, line) for spot in spots for line in spot.added)
@@ -70,9 +70,9 @@ def traced_files(change: Change, config: Config) -> list[FileChange]:
     return [file for file in change.files if file.edits and path_class(file.path, config) not in UNTRACED_CLASSES]
 
 
-def spots(files: list[FileChange], max_lines: int, guarded: bool = False) -> list[Spot]:
+def spots(files: list[FileChange], max_lines: int, guarded: bool = False) -> list[HashedEdit]:
     """Return a spot for each edit of code, until they hold `max_lines` lines."""
-    found: list[Spot] = []
+    found: list[HashedEdit] = []
     lines_left = max_lines
     for file in files:
         for edit in file.edits:
@@ -85,7 +85,7 @@ def spots(files: list[FileChange], max_lines: int, guarded: bool = False) -> lis
     return found
 
 
-def spot_of(edit: Edit, path: str, max_lines: int, guarded: bool) -> Spot | None:
+def spot_of(edit: Edit, path: str, max_lines: int, guarded: bool) -> HashedEdit | None:
     """Return an edit in fingerprints, or None if only comments or layout changed.
 
     `guarded` adds what only the guard and the search for a cause need: context, wrapping and fine detail.
@@ -95,7 +95,7 @@ def spot_of(edit: Edit, path: str, max_lines: int, guarded: bool) -> Spot | None
     removed = fingerprints(old_lines, path)
     added = fingerprints(new_lines, path)
     if not guarded:
-        return Spot(path, removed, added, [], []) if removed != added else None
+        return HashedEdit(path, removed, added, [], []) if removed != added else None
 
     wraps = _find_wraps(old_lines, path) + _find_wraps(new_lines, path)
     is_only_rewrapped = 0 < len(wraps) <= MAX_WRAPS and join_wrapped(removed, wraps) == join_wrapped(added, wraps)
@@ -107,20 +107,20 @@ def spot_of(edit: Edit, path: str, max_lines: int, guarded: bool) -> Spot | None
     if removed == added:
         return None
     before, after = _hash_context(edit, path)
-    return Spot(path, removed, added, before, after, wraps)
+    return HashedEdit(path, removed, added, before, after, wraps)
 
 
-def comment_spot(edit: Edit, path: str) -> Spot | None:
+def comment_spot(edit: Edit, path: str) -> HashedEdit | None:
     """Return an edit of comments alone, with all their words as one number a side. None if they were only rewrapped."""
     removed = _hash_words(edit.removed)
     added = _hash_words(edit.added)
     if removed == added:
         return None
     before, after = _hash_context(edit, path)
-    return Spot(path, removed, added, before, after)
+    return HashedEdit(path, removed, added, before, after)
 
 
-def statement_spot(spot: Spot, edit: Edit) -> Spot | None:
+def statement_spot(spot: HashedEdit, edit: Edit) -> HashedEdit | None:
     """Return an edit inside a statement that spans lines as it would be if the statement stood on one."""
     is_inside_statement = edit.before and edit.before[-1].endswith(("(", "[", ","))
     if not is_inside_statement or len(spot.removed) + len(spot.added) > MAX_WRAPS:
@@ -134,7 +134,7 @@ def statement_spot(spot: Spot, edit: Edit) -> Spot | None:
         old_statement = old_wraps[0][0]
         new_statement = new_wraps[0][0]
         if old_statement != new_statement:
-            return Spot(spot.path, [old_statement], [new_statement], spot.before, spot.after)
+            return HashedEdit(spot.path, [old_statement], [new_statement], spot.before, spot.after)
     return None
 
 
@@ -186,7 +186,7 @@ def _hash_details(lines: list[str], path: str) -> list[int]:
 
 
 def _find_wraps(lines: list[str], path: str) -> list[list[int]]:
-    """Return each statement whose brackets span lines, in the form of `Spot.wraps`."""
+    """Return each statement whose brackets span lines, in the form of `HashedEdit.wraps`."""
     found = []
     start = 0
     depth = 0

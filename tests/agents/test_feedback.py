@@ -1,6 +1,6 @@
 import pytest
 
-from gitevolve.advise.coaching.feedback import CORRECTION, PRAISE, feedback_in, is_trivial
+from gitevolve.context.coaching.feedback import CORRECTION, PRAISE, feedback_in, is_trivial
 
 PRAISES = [
     "Perfect!",

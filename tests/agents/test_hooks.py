@@ -11,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent_payloads import CLIENTS, Claude, Codex, Cursor, Gemini
-from gitevolve.advise.coaching.conversation import KEPT_CONVERSATIONS, Conversation
 from gitevolve.agents.adapters import ADAPTERS
-from gitevolve.agents.main import run_agent_hook
+from gitevolve.agents.agent_hook import run_agent_hook
+from gitevolve.context.coaching.conversation import KEPT_CONVERSATIONS, Conversation
 from gitevolve.core.errors import logged_errors
 from gitevolve.core.lock import locked
 from gitevolve.learn.catch_up import current_memory
-from gitevolve.learn.lessons import remember
+from gitevolve.learn.lesson_writing import remember
 from gitevolve.memory.outcomes import outcomes
 from gitevolve.memory.usage import read_usage
 

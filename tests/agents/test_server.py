@@ -5,9 +5,9 @@ import os
 import anyio
 from mcp import Client, StdioServerParameters
 
-from gitevolve.advise.proposals.records import propose
 from gitevolve.agents.server import server
 from gitevolve.learn.catch_up import current_memory
+from gitevolve.proposals.decisions import propose
 
 TOOLS = {"recall", "check", "context", "remember", "proposals", "awaiting_lessons", "submit_lesson"}
 

@@ -1,7 +1,7 @@
 import pytest
 
+from gitevolve.classify.classification import NO_SIGNAL
 from gitevolve.classify.classifier import classify
-from gitevolve.classify.reading import NO_SIGNAL
 from gitevolve.core.config import Config
 
 SOURCE = "def read(path):\n    data = load(path)\n    return data[0]\n"

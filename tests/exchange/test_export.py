@@ -1,7 +1,7 @@
 import json
 
 from gitevolve.memory import journal
-from gitevolve.memory.events import encode, lesson_event, new_event
+from gitevolve.memory.events.legacy import encode, lesson_event, new_event
 from sandbox import Sandbox
 
 NEWER = b'{"v": 2, "type": "omen", "id": "later"}'

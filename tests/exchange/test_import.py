@@ -10,7 +10,7 @@ from gitevolve.exchange import importing
 from gitevolve.exchange.intake import Intake
 from gitevolve.exchange.json_files import read_json
 from gitevolve.exchange.projects import Project
-from gitevolve.memory.events import encode, parse
+from gitevolve.memory.events.legacy import encode, parse
 from gitevolve.memory.store import blank_memory
 from gitevolve.memory.usage import read_usage
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from gitevolve.advise.context.surroundings import surroundings_of
+from gitevolve.context.surroundings import surroundings_of
 from gitevolve.core.errors import EvolveError
 from gitevolve.git.commits import commit_graph, head_commit, is_ancestor, newest_graph, resolve_commits
 from gitevolve.git.diffs import commit_changes, staged_change, tree_change, working_change

@@ -9,11 +9,11 @@ ALWAYS = ("__main__", "core", "git", "hooks")
 ALLOWED = {
     "prepare-commit-msg": (
         *ALWAYS,
-        "advise.guard",
+        "guard",
         *(f"syntax.{name}" for name in ("comments", "fingerprints", "languages", "paths")),
         "classify.citations",
         *(f"library.{name}" for name in ("derived", "folder", "guards")),
-        *(f"memory.{name}" for name in ("evidence", "history", "index", "lessons", "lines", "outcomes", "usage")),
+        *(f"memory.{name}" for name in ("branch", "events", "index", "lessons", "outcomes", "usage")),
     ),
     "post-commit": (*ALWAYS, "learn.queue"),
 }
@@ -45,5 +45,5 @@ def test_a_commit_hook_imports_only_what_is_listed(repo, hook):
     assert ("says to avoid" in done.stderr) == (hook == "prepare-commit-msg")
     allowed = [f"gitevolve.{name}." for name in ALLOWED[hook]]
     names = [f"{name}." for name in done.stdout.split()]
-    assert "gitevolve.hooks.main." in names
+    assert "gitevolve.hooks.git_hook." in names
     assert [name for name in names if not any(name.startswith(one) or one.startswith(name) for one in allowed)] == []

@@ -7,7 +7,7 @@ import pytest
 
 from gitevolve.core.errors import logged_errors
 from gitevolve.hooks import worker
-from gitevolve.hooks.main import run_git_hook
+from gitevolve.hooks.git_hook import run_git_hook
 from gitevolve.learn import catch_up
 
 

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.install import hooks
+from gitevolve.install.health import status_of
 from gitevolve.install.hooks import install_hooks, uninstall_hooks
 from gitevolve.install.places import has_config_hooks
 from gitevolve.install.shims import HOOKS, shim, with_shim, without_shim
-from gitevolve.install.status import status_of
 from sandbox import Sandbox
 
 FOREGROUND = {".git/evolve/config.toml": "[hooks]\nbackground = false\n"}

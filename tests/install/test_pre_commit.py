@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from gitevolve.core.errors import logged_errors
+from gitevolve.install.health import status_of
 from gitevolve.install.hooks import install_hooks, uninstall_hooks
-from gitevolve.install.status import status_of
 from gitevolve.learn.queue import queued_files
 from source_copy import committed_copy
 

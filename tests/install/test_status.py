@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from gitevolve.core.errors import EvolveError, log_error
+from gitevolve.install.health import status_of
 from gitevolve.install.shims import HOOKS
-from gitevolve.install.status import status_of
 from gitevolve.memory import journal
 
 SKIP = {"GITEVOLVE_SKIP": "1"}

@@ -7,8 +7,8 @@ import pytest
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.learn.catch_up import current_memory
-from gitevolve.learn.distil.wording import awaiting_wording, request_for, reword, submit_wording
-from gitevolve.learn.lessons import forget, remember
+from gitevolve.learn.distil.model_wording import awaiting_wording, request_for, reword, submit_wording
+from gitevolve.learn.lesson_writing import forget, remember
 from gitevolve.learn.visit import backfill
 from gitevolve.memory.lessons import lessons
 

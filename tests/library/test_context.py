@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitevolve.advise.context.budget import estimate_tokens
-from gitevolve.advise.context.dependencies import dependencies_in
-from gitevolve.advise.context.entries import HEADINGS, Entry
-from gitevolve.advise.context.page import LEFT_OUT, fitted
+from gitevolve.context.assembly import LEFT_OUT, fitted
+from gitevolve.context.budget import estimate_tokens
+from gitevolve.context.dependencies import dependencies_in
+from gitevolve.context.entries import HEADINGS, Entry
 from gitevolve.library.rules import Problem
 from gitevolve.library.triggers import Words, words_of
 from gitevolve.memory.usage import read_usage

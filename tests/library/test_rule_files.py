@@ -10,9 +10,9 @@ from gitevolve.core.text import one_line
 from gitevolve.library.adopt import adopt_rules
 from gitevolve.library.builtin import BUILT_IN
 from gitevolve.library.guards import guard_rules
+from gitevolve.library.loading import read_library
 from gitevolve.library.markdown import edited, parse_rule, rendered
 from gitevolve.library.naming import slug
-from gitevolve.library.reading import read_library
 
 CLEAN = "---\nid: pin\nlevel: G0\nrationale: a --- b\ntriggers: [no, 1.10]\n---\n# Pin it\n\nOne.\n\n---\n\nTwo.\n"
 lines = st.text(max_size=40).map(one_line).filter(bool)
@@ -124,7 +124,7 @@ def test_hooks_import_nothing_heavy_once_the_files_are_cached(repo, write_rule):
     guard_rules()
     script = (
         "import sys; from gitevolve.library.guards import guard_rules; from gitevolve.git.repo import open_repo;"
-        "from gitevolve.advise.context.page import build_context; build_context(open_repo(), None);"
+        "from gitevolve.context.assembly import build_context; build_context(open_repo(), None);"
         "print(len(guard_rules()), {'yaml', 'pathspec', 'pygit2', 'click'} & set(sys.modules))"
     )
     assert repo.run(sys.executable, "-c", script).stdout == "1 set()\n"

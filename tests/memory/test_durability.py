@@ -12,7 +12,7 @@ import pytest
 
 from gitevolve.git.repo import Repo
 from gitevolve.memory import journal, segments
-from gitevolve.memory.index import INDEX_FILE
+from gitevolve.memory.index.database import INDEX_FILE
 from team import BODY, BUGGY, FIXED, NOTES, Member, Team, lesson_line
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork, SIGKILL and resource limits")

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.memory import journal, segments
-from gitevolve.memory.events import encode, lesson_event, link_event, new_event, outcome_event
-from gitevolve.memory.index import blank_index
-from gitevolve.memory.ingest import ingest_line
+from gitevolve.memory.events.legacy import encode, lesson_event, link_event, new_event, outcome_event
+from gitevolve.memory.index.database import blank_index
+from gitevolve.memory.index.ingest import ingest_line
 from gitevolve.memory.lessons import lessons
 from gitevolve.memory.notes import note_for
 from gitevolve.memory.outcomes import outcomes

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from gitevolve.memory import journal
-from gitevolve.memory.index import INDEX_FILE
+from gitevolve.memory.index.database import INDEX_FILE
 from team import BUGGY, NOTES, Member, Team
 
 FIX = "Fix crash in csv on empty input"

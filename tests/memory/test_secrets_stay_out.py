@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from gitevolve.memory.index import discard_index
+from gitevolve.memory.index.database import discard_index
 from team import Team, lesson_line
 
 PASSWORD = "Sx1eak00Qz"

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from gitevolve.memory.usage import read_usage
-from gitevolve.rollback.commands.watch import note_command
+from gitevolve.watch.watch import note_command
 
 BROKEN = 'def port(config):\n    return config["prot"]\n\n\nport({"port": 1})\n'
 MENDED = BROKEN.replace("prot", "port")
@@ -157,7 +157,7 @@ def test_a_terminal_stays_a_terminal(project):
 def test_a_pass_with_no_failure_pending_loads_no_memory(project):
     script = (
         "import sys; from gitevolve.git.repo import open_repo;"
-        "from gitevolve.rollback.commands.watch import note_command;"
+        "from gitevolve.watch.watch import note_command;"
         "note_command(open_repo(), 'make', False, ''); print(*sys.modules)"
     )
     assert "gitevolve.memory" not in project.run(sys.executable, "-c", script).stdout

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from gitevolve.advise.proposals.records import ASSET, Proposal, proposal_id, proposal_of, propose
 from gitevolve.core.errors import EvolveError
 from gitevolve.exchange.genes import CAPSULE, GENE, asset_id_of, gene_fields, genes_used, uses_in, weighed
 from gitevolve.exchange.gep import asset_id
@@ -13,8 +12,9 @@ from gitevolve.exchange.hub import assets
 from gitevolve.exchange.hub.client import Hub
 from gitevolve.exchange.intake import STATUSES
 from gitevolve.exchange.records import Record
-from gitevolve.memory.evidence import Event
+from gitevolve.memory.events.legacy_evidence import Event
 from gitevolve.memory.store import Memory
+from gitevolve.proposals.decisions import ASSET, Proposal, proposal_id, proposal_of, propose
 
 
 def fetch_as_proposals(hub: Hub, memory: Memory, ids: Sequence[str]) -> list[dict[str, Any]]:

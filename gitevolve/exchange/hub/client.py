@@ -15,7 +15,7 @@ from gitevolve.exchange.hub.access import Address, credentials, hub_url, is_loop
 from gitevolve.exchange.hub.refusals import REGISTER, is_refusal, refusal
 from gitevolve.exchange.hub.traffic import log_traffic, scrubbed
 from gitevolve.exchange.records import Record
-from gitevolve.memory.events import timestamp
+from gitevolve.memory.events.legacy import timestamp
 
 PROTOCOL = {"protocol": "gep-a2a", "protocol_version": "1.0.0"}
 PROBE_SECONDS = 3

@@ -9,7 +9,7 @@ from typing import Any
 
 from gitevolve.core.files import user_data_dir
 from gitevolve.core.jsonl import append_line
-from gitevolve.memory.events import MAX_DEPTH, timestamp
+from gitevolve.memory.events.legacy import MAX_DEPTH, timestamp
 from gitevolve.memory.redact import MARK
 
 LOG_BYTES = 8 * 1024 * 1024

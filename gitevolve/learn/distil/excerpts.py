@@ -7,11 +7,11 @@ from typing import NamedTuple
 from gitevolve.core.config import Config
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change, Edit, FileChange
-from gitevolve.learn.distil.vocabulary import tells_of_exposed_secret
+from gitevolve.learn.distil.phrases import tells_of_exposed_secret
 from gitevolve.memory.redact import MARK, redact, without_secrets
 from gitevolve.syntax.comments import is_comment
 from gitevolve.syntax.languages import FREE, WORDS, syntax_of
-from gitevolve.syntax.lines import are_imports, remove_docstrings
+from gitevolve.syntax.line_kinds import are_imports, remove_docstrings
 from gitevolve.syntax.paths import path_class
 from gitevolve.syntax.symbols import edit_symbol
 from gitevolve.syntax.tests import find_test_name, is_test_function, is_test_support

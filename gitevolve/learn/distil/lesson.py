@@ -10,7 +10,7 @@ from gitevolve.git.change import Change, FileChange
 from gitevolve.git.messages import parse_message
 from gitevolve.git.own_output import remove_own_output
 from gitevolve.learn.distil import excerpts, prose
-from gitevolve.learn.distil import vocabulary as words
+from gitevolve.learn.distil import phrases as words
 from gitevolve.learn.distil.excerpts import Excerpt, scrubbed
 from gitevolve.learn.distil.message import Account, plain_title, read_account, split_sentences, statement
 from gitevolve.learn.distil.prose import Explanation

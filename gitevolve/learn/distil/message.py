@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitevolve.git.messages import parse_message
 from gitevolve.git.subjects import remove_prefixes
 from gitevolve.learn.distil.excerpts import scrubbed
-from gitevolve.learn.distil.vocabulary import capitalised
+from gitevolve.learn.distil.phrases import capitalised
 
 MAX_SENTENCES = 14
 MAX_LINES = 100

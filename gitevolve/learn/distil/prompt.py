@@ -7,7 +7,7 @@ from gitevolve.git.change import Change
 from gitevolve.git.messages import parse_message
 from gitevolve.learn.distil import excerpts
 from gitevolve.learn.distil.excerpts import Excerpt
-from gitevolve.memory.evidence import Event
+from gitevolve.memory.events.legacy_evidence import Event
 from gitevolve.memory.redact import redact
 
 TEXTS = ("title", "symptom", "cause", "remedy")

@@ -6,7 +6,7 @@ Sentences are chosen and trimmed, never composed, so every word of the result is
 import re
 from typing import NamedTuple
 
-from gitevolve.learn.distil import vocabulary as words
+from gitevolve.learn.distil import phrases as words
 from gitevolve.learn.distil.message import FIELDS, Account, statement
 
 FIELD_WIDTH = 320

@@ -7,11 +7,11 @@ pattern. Every repetition is bounded, or possessive and starts at a boundary, so
 from collections.abc import Callable
 
 from gitevolve.core.text import printable
+from gitevolve.memory.redact.credentials import find_private_keys, find_tokens
+from gitevolve.memory.redact.folders import shorten_private_paths
+from gitevolve.memory.redact.literals import MARK
 from gitevolve.memory.redact.named import find_named_secrets
-from gitevolve.memory.redact.paths import shorten_private_paths
 from gitevolve.memory.redact.slots import find_secrets_in_slots
-from gitevolve.memory.redact.tokens import find_private_keys, find_tokens
-from gitevolve.memory.redact.values import MARK
 
 __all__ = ["MARK", "redact", "without_secrets"]
 

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gitevolve.memory.redact import values
+from gitevolve.memory.redact import literals as values
+from gitevolve.memory.redact.literals import MARK, Span
 from gitevolve.memory.redact.names import HINTS, Holds, read_name
-from gitevolve.memory.redact.values import MARK, Span
 
 NAME = r"(?<![\w.-])[\w.-]++"
 LONGEST_NAME = 100

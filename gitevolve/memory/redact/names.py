@@ -3,7 +3,7 @@
 import re
 from enum import IntEnum
 
-from gitevolve.memory.redact.values import PIECE
+from gitevolve.memory.redact.literals import PIECE
 
 
 class Holds(IntEnum):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from gitevolve.memory.redact.values import Span, is_stand_in, is_unlike_a_word, looks_generated
+from gitevolve.memory.redact.literals import Span, is_stand_in, is_unlike_a_word, looks_generated
 
 
 class Slot(NamedTuple):

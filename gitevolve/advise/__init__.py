@@ -1,1 +1,0 @@
-"""Recall, the guard, context and proposals."""

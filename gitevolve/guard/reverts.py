@@ -1,0 +1,38 @@
+"""What a deliberate revert explains: the precedents that taking back the named commit would itself go against."""
+
+from collections.abc import Sequence
+
+from gitevolve.git.change import Limits
+from gitevolve.git.commits import find_commits, read_commits
+from gitevolve.git.diffs import tree_change
+from gitevolve.git.repo import Repo
+from gitevolve.guard.repeats import Inspection, Repeat
+from gitevolve.memory.index.database import Index
+from gitevolve.memory.index.lines import UNDOES_FIX
+from gitevolve.memory.outcomes import carriers_of
+
+MAX_REVERTED = 20
+
+
+def drop_explained(
+    repo: Repo, index: Index, repeats: list[Repeat], reverted: Sequence[str], limits: Limits
+) -> list[Repeat]:
+    """Return the repeats that reverting these commits does not account for. A name of no commit accounts for none."""
+    names = reverted[:MAX_REVERTED]
+    present = find_commits(repo, names)
+    explained: set[tuple[str, str]] = set()
+    for name in names:
+        # Memory still knows a commit that was rebased away, or that lies beyond a shallow clone's edge.
+        known = [present[name]] if name in present else _find_in_memory(index, name)
+        explained |= {(UNDOES_FIX, sha) for key in known for sha in carriers_of(index, key)}
+    for commit in read_commits(repo, list(present.values())):
+        # A merge may be reverted to either parent.
+        for parent in commit.parents:
+            undoing = Inspection(index, tree_change(repo, commit.sha, parent, limits), repo.config)
+            explained |= {(repeat.mistake.type, repeat.mistake.key) for repeat in undoing.repeats()}
+    return [repeat for repeat in repeats if (repeat.mistake.type, repeat.mistake.key) not in explained]
+
+
+def _find_in_memory(index: Index, abbreviation: str) -> list[str]:
+    keys = index.starting_with(abbreviation)
+    return keys if len(keys) == 1 else []

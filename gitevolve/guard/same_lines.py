@@ -1,0 +1,166 @@
+"""Finding a precedent by its lines: the change removes and adds the lines that going back on it would.
+
+Throughout, a `known` edit is the precedent's, and an `own` edit is the change's.
+"""
+
+from typing import NamedTuple
+
+from gitevolve.guard.excuses import is_removal_explained
+from gitevolve.guard.sites import Finding, Net, Site, lines_of, net, weight
+from gitevolve.memory.index.lines import MAX_MISTAKE_LINES
+from gitevolve.syntax.fingerprints import HashedEdit, join_wrapped
+
+# The share of a precedent's lines that must be there again.
+COVERAGE = 0.75
+# The share of a precedent that some of its files must hold, to count without the others.
+PART = 0.3
+# More than this share of the shared lines must really go or come, and not just move.
+UNMOVED_SHARE = 0.5
+# The share of the edits that must be the precedent's, where it only adds lines or only removes them.
+PURITY = 0.6
+# This weight of new lines is known again anywhere in the file. Less counts only in the same place.
+TELLING_WEIGHT = 3
+# One distinctive line, or three common ones. Less could be anywhere.
+DISTINCT_WEIGHT = 1
+# A precedent that removes this many lines may have been cut short when it was stored.
+CUT_LINES = MAX_MISTAKE_LINES // 2
+
+
+class Match(NamedTuple):
+    """A known edit, and the change's edits that share its lines. Each side is wrapped as the other has it."""
+
+    known: HashedEdit
+    own: dict[Site, HashedEdit]
+
+
+def match_edit(known: HashedEdit, sites: list[Site]) -> Match:
+    """Pairs a known edit with those of `sites` that share its lines."""
+    known_lines = set(lines_of(known))
+    rewrapped = {site: _wrap_like(site, known_lines) for site in sites}
+    own_lines = {line for own in rewrapped.values() for line in own.removed + own.added}
+    known = _join_statements(known, own_lines)
+    return Match(known, {site: own for site, own in rewrapped.items() if _overlaps(known, own)})
+
+
+def find_same_lines(matches: list[Match], code_sites: list[Site], moved: set[int]) -> Finding | None:
+    """Returns the edits that hold enough of a precedent's lines, unless they may hold them by chance.
+
+    There is a match for each edit of the precedent. `code_sites` are all the change's edits of code, and `moved` the
+    lines that leave one of them and turn up in another.
+    """
+    edits = {site: own for match in matches for site, own in match.own.items()}
+    # Git may cut the same change into other hunks, so the lines are counted together.
+    wanted = net([match.known for match in matches])
+    done = net(list(edits.values()))
+    shared = wanted.shared_with(done)
+    matched = weight(shared.lines)
+    unmoved = Net(shared.gone - moved, shared.come - moved)
+
+    # Putting old lines back, and nothing else, is no accident even if the fix's other files stay as they are.
+    is_replacement = bool(unmoved.gone and unmoved.come)
+    does_nothing_else = len(edits) == len(code_sites)
+    if is_replacement and does_nothing_else and matched >= PART * weight(wanted.lines):
+        wanted = _net_in_matched_files(matches)
+
+    if matched < COVERAGE * weight(wanted.lines):
+        return None
+    if weight(unmoved.lines) <= UNMOVED_SHARE * matched:
+        return None
+
+    if is_replacement:
+        is_meant = _is_in_place(matches) or weight(unmoved.lines) >= TELLING_WEIGHT
+    elif unmoved.come:
+        is_meant = _is_addition_meant(matches, unmoved.come, done.come)
+    else:
+        is_meant = _is_removal_meant(matches, edits, unmoved.gone, code_sites)
+    return Finding(list(edits), matched) if is_meant else None
+
+
+def _net_in_matched_files(matches: list[Match]) -> Net:
+    """Returns the precedent's lines in those files where the change shares some."""
+    paths = {match.known.path for match in matches if match.own}
+    return net([match.known for match in matches if match.known.path in paths])
+
+
+def _is_addition_meant(matches: list[Match], come: set[int], all_added: set[int]) -> bool:
+    """Says whether the lines that `come` are many, or else are most of what is added in the same place."""
+    if weight(come) >= TELLING_WEIGHT:
+        return True
+    return _is_in_place(matches) and weight(come) >= PURITY * weight(all_added)
+
+
+def _is_removal_meant(
+    matches: list[Match], edits: dict[Site, HashedEdit], gone: set[int], code_sites: list[Site]
+) -> bool:
+    """Says whether removing the `gone` lines is the point of the edits, and not a part of something else."""
+    pairs = _pairs(matches)
+    if all(_takes_surroundings(known, own) for known, own in pairs):
+        return False
+    # Only the start of a very large precedent is kept, so the rest of its lines would pass for other work.
+    if sum(len(match.known.removed) for match in matches) >= CUT_LINES:
+        return any(known.before[:1] == own.before[:1] for known, own in pairs)
+
+    sites = [site.without_retouches(gone) for site in edits]
+    all_removed = net([edits.get(site, site.spot) for site in sites]).gone
+    if weight(gone) < PURITY * weight(all_removed):
+        return False
+    if weight(gone) < DISTINCT_WEIGHT and not _is_in_place(matches):
+        return False
+    others = [site for site in code_sites if site not in edits]
+    return not is_removal_explained(sites, others)
+
+
+def _overlaps(known: HashedEdit, own: HashedEdit) -> bool:
+    """Says whether two edits remove or add the same lines, beyond a common line that could be any other."""
+    # Most pairs have nothing in common, and this is much cheaper than what follows.
+    if set(known.removed + known.added).isdisjoint(own.removed + own.added):
+        return False
+    wanted = net([known])
+    shared = wanted.shared_with(net([own])).lines
+    if not shared:
+        return False
+    return weight(shared) >= DISTINCT_WEIGHT or shared == wanted.lines or _has_same_neighbours(known, own)
+
+
+def _pairs(matches: list[Match]) -> list[tuple[HashedEdit, HashedEdit]]:
+    return [(match.known, own) for match in matches for own in match.own.values()]
+
+
+def _is_in_place(matches: list[Match]) -> bool:
+    """Says whether any of the edits stands where the precedent's did."""
+    return any(_has_same_neighbours(known, own) for known, own in _pairs(matches))
+
+
+def _has_same_neighbours(known: HashedEdit, own: HashedEdit) -> bool:
+    """Says whether the same lines stand around both edits, or none around either."""
+    around_known = {*known.before, *known.after}
+    around_own = {*own.before, *own.after}
+    if not around_known:
+        return not around_own
+    # An edit that is a little wider has removed the line that stood beside the known one.
+    shared = around_known & (around_own | set(own.removed))
+    return shared == around_known or weight(shared) >= DISTINCT_WEIGHT
+
+
+def _takes_surroundings(known: HashedEdit, own: HashedEdit) -> bool:
+    """Says whether the lines on both sides go too, as when a short function is deleted."""
+    neighbours = {*known.before[:1], *known.after[:1]}
+    has_both_sides = len(neighbours) == 2
+    also_removed = set(own.removed) - set(known.removed)
+    return has_both_sides and not own.added and neighbours <= also_removed
+
+
+def _wrap_like(site: Site, known_lines: set[int]) -> HashedEdit:
+    """Returns the edit with each statement on one line that the precedent knows as one line."""
+    statement = site.statement
+    if statement and known_lines.issuperset(statement.removed + statement.added):
+        return statement
+    return _join_statements(site.spot, known_lines)
+
+
+def _join_statements(spot: HashedEdit, wanted: set[int]) -> HashedEdit:
+    """Returns the edit with each wrapped statement on one line, if that line is among the `wanted`."""
+    wraps = [wrap for wrap in spot.wraps if wrap[0] in wanted]
+    if not wraps:
+        return spot
+    return spot._replace(removed=join_wrapped(spot.removed, wraps), added=join_wrapped(spot.added, wraps))

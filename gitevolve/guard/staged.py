@@ -1,0 +1,99 @@
+"""Checking the commit that is being made: quickly for advice, and in full where the answer is binding."""
+
+import json
+import re
+import sqlite3
+from contextlib import suppress
+from typing import NamedTuple
+
+from gitevolve.core.config import Config, config_files
+from gitevolve.git.change import ADVISORY, BINDING, Change
+from gitevolve.git.diffs import staged_change
+from gitevolve.git.repo import Repo
+from gitevolve.guard.judge import describe_unread, guard
+from gitevolve.guard.warnings import GuardWarning
+from gitevolve.memory.index.database import Index, Scan, discard_index, is_corruption
+
+BLOCK_SETTING = rb"""(?m)^[^#\n]*\bblock["']?\s*=\s*["']?(\w+)"""
+# A place holds its path's number above a 32-bit fingerprint.
+GUARDED_PATHS = """
+    SELECT path FROM paths
+    WHERE EXISTS (SELECT 1 FROM mistake_lines WHERE place >= n << 32 AND place < (n + 1) << 32)"""
+MEND_INDEX = "`git evolve log` rebuilds it"
+
+
+class Findings(NamedTuple):
+    warnings: list[GuardWarning]
+    # What could not be checked, and why; empty if all was.
+    unchecked: str
+
+
+def is_blocking(repo: Repo) -> bool:
+    """Return whether the user turned on `guard.block`, even if their settings no longer load."""
+    try:
+        return bool(repo.config["guard.block"] and repo.config["guard.enabled"])
+    except Exception:
+        return _was_blocking(repo)
+
+
+def read_quickly(repo: Repo, index: Index | None, base: str) -> Change:
+    """Return as much of the staged change as a commit can wait for, the files that have precedents first."""
+
+    def list_guarded_paths() -> set[str]:
+        return set(index.column(GUARDED_PATHS)) if index else set()
+
+    return staged_change(repo, base, ADVISORY, list_guarded_paths)
+
+
+def check_quickly(repo: Repo, index: Index | None, change: Change, message: str, base: str) -> Findings:
+    """Check against the index as it stands, which is never waited for or rebuilt."""
+    try:
+        gaps = [_describe_index_gap(repo, index), describe_unread(repo, index, change, message)]
+        return Findings(guard(repo, index, change, message, base=base), "; ".join(filter(None, gaps)))
+    except sqlite3.DatabaseError as error:
+        if not (index and is_corruption(error)):
+            raise
+        # The worker might never touch the damaged page, but it does rebuild a missing index.
+        index.database.close()
+        discard_index(repo.state_dir)
+        return Findings(guard(repo, None, change, message, base=base), f"the index was corrupt ({MEND_INDEX})")
+
+
+def check_fully(repo: Repo, message: str, base: str) -> Findings:
+    """Check as `git evolve check` does: with the index rebuilt if need be, and every pending commit learned."""
+    from gitevolve.learn.catch_up import current_memory, is_started
+    from gitevolve.memory.store import IndexDiscarded
+
+    change = staged_change(repo, base, BINDING)
+
+    def check_against(index: Index | None) -> Findings:
+        return Findings(guard(repo, index, change, message, base=base), describe_unread(repo, index, change, message))
+
+    if not is_started(repo):
+        return check_against(None)
+    # A corrupt index is discarded where it is found, and the second try rebuilds it.
+    with suppress(IndexDiscarded), current_memory(repo) as memory:
+        return check_against(memory.index)
+    with current_memory(repo) as memory:
+        return check_against(memory.index)
+
+
+def _describe_index_gap(repo: Repo, index: Index | None) -> str:
+    if index:
+        is_behind = index.value(f"SELECT n FROM changes WHERE scan = {Scan.PENDING}")
+        return "some of memory is not indexed yet (`git evolve log` catches up)" if is_behind else ""
+    from gitevolve.memory.store import has_memory
+
+    return f"the index is missing, damaged or of another version ({MEND_INDEX})" if has_memory(repo) else ""
+
+
+def _was_blocking(repo: Repo) -> bool:
+    """Look for the setting in the files' raw text, the strongest first, and then in the last settings that loaded."""
+    for path in reversed(config_files(repo.root, repo.state_dir).values()):
+        with suppress(OSError):
+            if setting := re.search(BLOCK_SETTING, path.read_bytes()):
+                return setting[1].lower() != b"false"
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        cached = json.loads((repo.state_dir / "config-cache.json").read_bytes())
+        return bool(Config(cached["layers"])["guard.block"])
+    return False

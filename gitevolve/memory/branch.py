@@ -1,0 +1,59 @@
+"""Memory follows the branch: which of the journal's commits lie below one point in history."""
+
+from collections.abc import Iterable
+
+from gitevolve.git.commits import find_commits, reachable
+from gitevolve.git.repo import GitError, Repo
+from gitevolve.memory.events.legacy_evidence import Event
+from gitevolve.memory.index.database import Index
+from gitevolve.memory.outcomes import carriers_of, links_to
+
+
+class BranchHistory:
+    """The commits that one revision reaches. With no revision, or on an unborn branch, there are none."""
+
+    def __init__(self, repo: Repo, index: Index, tip: str | None = "HEAD") -> None:
+        self.repo = repo
+        self.index = index
+        self._tip = tip
+        self._reached: dict[str, bool] = {}
+
+    def find_carrier(self, key: str) -> str | None:
+        """Return the commit here that carries a change: itself, or its rebased, picked or squashed copy."""
+        return next(filter(self._reaches, carriers_of(self.index, key)), None)
+
+    def keep_links(self, links: Iterable[Event]) -> list[Event]:
+        """Return the links that were made by a change in this history."""
+        return [link for link in links if self.find_carrier(link["commit"])]
+
+    def keep_unreverted(self, links: Iterable[Event]) -> list[Event]:
+        """Return the links made by a change that is in this history and has not been taken back in it."""
+        return [link for link in self.keep_links(links) if not self.find_reverts(link["commit"])]
+
+    def find_reverts(self, key: str) -> list[Event]:
+        """Return the reverts of a change that are in force here: a revert that was itself reverted is not."""
+        reverts = self.keep_links(links_to(self.index, key, "reverts"))
+        return [link for link in reverts if not self.keep_links(links_to(self.index, link["commit"], "reverts"))]
+
+    def look_up(self, shas: list[str]) -> None:
+        """Ask git about many commits at once, which spares a process for each that is in this history."""
+        if self._tip:
+            self._reached |= dict.fromkeys(reachable(self.repo, shas, [self._tip]), True)
+
+    def _reaches(self, sha: str) -> bool:
+        if sha not in self._reached:
+            self._reached[sha] = self._ask_git(sha)
+        return self._reached[sha]
+
+    def _ask_git(self, sha: str) -> bool:
+        """Raise if git fails for any reason but a missing commit: "cannot tell" must not pass for "no"."""
+        if not self._tip:
+            return False
+        question = ("merge-base", "--is-ancestor", sha, self._tip)
+        done = self.repo.run(*question, check=False)
+        if done.returncode in (0, 1):
+            return done.returncode == 0
+        names = {sha, self._tip}
+        if find_commits(self.repo, names).keys() == names:
+            raise GitError(question, done.stderr)
+        return False

@@ -1,0 +1,175 @@
+"""Typed fields over a JSON object. The object is kept whole, so keys that no field names pass through."""
+
+import re
+from typing import Any, ClassVar, Generic, Self, TypeVar, overload
+
+Json = dict[str, Any]
+T = TypeVar("T")
+R = TypeVar("R", bound="Record")
+
+MAX_COUNT = 2**32 - 1
+
+
+class Shape(Generic[T]):
+    """What a field's JSON value must look like, and the type that the code sees."""
+
+    def fits(self, value: object) -> bool:
+        raise NotImplementedError
+
+    def read(self, value: Any) -> T:
+        typed: T = value
+        return typed
+
+    def write(self, value: T) -> object:
+        return value
+
+
+class Plain(Shape[T]):
+    """A value of exactly one of some JSON types. A whole number must fit in 32 bits."""
+
+    def __init__(self, *types: type[T]) -> None:
+        self._types = types
+
+    def fits(self, value: object) -> bool:
+        if type(value) is int and not 0 <= value <= MAX_COUNT:
+            return False
+        return type(value) in self._types
+
+
+class Matching(Shape[str]):
+    """Text of a certain form. The pattern is compiled at its first use, which most hooks never reach."""
+
+    def __init__(self, pattern: str) -> None:
+        self.pattern = pattern
+
+    def fits(self, value: object) -> bool:
+        return isinstance(value, str) and bool(re.fullmatch(self.pattern, value))
+
+
+class OrNull(Shape[T | None]):
+    def __init__(self, shape: Shape[T]) -> None:
+        self._shape = shape
+
+    def fits(self, value: object) -> bool:
+        return value is None or self._shape.fits(value)
+
+
+class ListOf(Shape[list[T]]):
+    """A list of plain values."""
+
+    def __init__(self, item: Shape[T]) -> None:
+        self._item = item
+
+    def fits(self, value: object) -> bool:
+        return isinstance(value, list) and all(map(self._item.fits, value))
+
+
+class Nested(Shape[R]):
+    """A record inside another."""
+
+    def __init__(self, record_type: type[R]) -> None:
+        self._record_type = record_type
+
+    def fits(self, value: object) -> bool:
+        return isinstance(value, dict) and not self._record_type(value).find_bad_key()
+
+    def read(self, value: Any) -> R:
+        return self._record_type(value)
+
+    def write(self, value: R) -> object:
+        return value.data
+
+
+TEXT = Plain(str)
+FLAG = Plain(bool)
+COUNT = Plain(int)
+NUMBER: Shape[float] = Plain(float, int)
+OBJECT: Shape[Json] = Plain(dict)
+TEXTS = ListOf(TEXT)
+
+
+class Field(Generic[T]):
+    """One key of a record, read and set as an attribute. Made by `required`, `optional` or `lenient`."""
+
+    def __init__(self, shape: Shape[Any], default: Any, key: str, is_required: bool, is_lenient: bool) -> None:
+        self.key = key
+        self._shape = shape
+        self._default = default
+        self._is_required = is_required
+        self._is_lenient = is_lenient
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.key = self.key or name
+
+    @overload
+    def __get__(self, record: None, owner: type) -> Self: ...
+
+    @overload
+    def __get__(self, record: "Record", owner: type) -> T: ...
+
+    def __get__(self, record: "Record | None", owner: type) -> Any:
+        if record is None:
+            return self
+        value = record.data.get(self.key)
+        if value is None or (self._is_lenient and not self._shape.fits(value)):
+            return self._default
+        return self._shape.read(value)
+
+    def __set__(self, record: "Record", value: T) -> None:
+        record.data[self.key] = self._shape.write(value)
+
+    def accepts(self, data: Json) -> bool:
+        """Return whether an object has this key as it should be, or may go without it."""
+        if self.key not in data:
+            return not self._is_required
+        return self._is_lenient or self._shape.fits(data[self.key])
+
+
+def required(shape: Shape[T], key: str = "") -> Field[T]:
+    """Define a field without which a line is damaged. `key` is its JSON name, if that is not the attribute's."""
+    return Field(shape, None, key, is_required=True, is_lenient=False)
+
+
+def optional(shape: Shape[T], default: T, key: str = "") -> Field[T]:
+    """Define a field that reads as `default` when it is absent."""
+    return Field(shape, default, key, is_required=False, is_lenient=False)
+
+
+def nullable(shape: Shape[T], key: str = "") -> Field[T | None]:
+    """Define a field that reads as None when it is absent."""
+    return Field(shape, None, key, is_required=False, is_lenient=False)
+
+
+def lenient(shape: Shape[T], default: T, key: str = "") -> Field[T]:
+    """Define a field that reads as `default` when it is absent or malformed.
+
+    Use this for any field added to a released type: earlier releases pass such a key along unchecked.
+    """
+    return Field(shape, default, key, is_required=False, is_lenient=True)
+
+
+class Record(dict[str, Any]):
+    """A JSON object with typed fields. Set a field only on a record that you made or copied."""
+
+    FIELDS: ClassVar[dict[str, Field[Any]]] = {}
+
+    @property
+    def data(self) -> Json:
+        return self
+
+    def __or__(self, other: Any) -> Self:  # type: ignore[override]
+        return type(self)({**self, **other})
+
+    def __init_subclass__(cls) -> None:
+        own_fields = {field.key: field for field in cls.__dict__.values() if isinstance(field, Field)}
+        cls.FIELDS = cls.FIELDS | own_fields
+
+    def copy(self) -> Self:
+        return type(self)(dict(self.data))
+
+    def find_bad_key(self) -> str | None:
+        """Return the first key that is missing or malformed, if there is one."""
+        for key, field in self.FIELDS.items():
+            if not field.accepts(self.data):
+                return key
+        return None

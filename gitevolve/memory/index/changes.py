@@ -1,0 +1,105 @@
+"""The index's table of changes: each commit, and each piece of uncommitted work."""
+
+import json
+from collections.abc import Iterable
+from enum import IntEnum
+from typing import NamedTuple
+
+from gitevolve.memory.index.database import Index
+
+COLUMNS = "n, changes.key, time, diff_hash, kind, size, files, parent"
+
+
+class Indexed(IntEnum):
+    """How much of a change has reached the index."""
+
+    # Only its outcome: its commit is still to be read.
+    PENDING = 0
+    # Only its outcome, since this clone lacks the commit.
+    WITHOUT_OBJECTS = 1
+    # Its lines, renames and words too.
+    WHOLE = 2
+
+
+class ChangeRow(NamedTuple):
+    # The order of learning, which settles equal times.
+    number: int
+    key: str
+    time: int
+    diff_hash: str | None
+    kind: str
+    added_lines: int
+    file_count: int
+    parent: str | None
+
+
+def find_change(index: Index, key: str) -> ChangeRow | None:
+    rows = _select(index, "WHERE key = ?", key)
+    return rows[0] if rows else None
+
+
+def find_changes(index: Index, keys: Iterable[str]) -> list[ChangeRow]:
+    """Return the rows of those keys that the index knows."""
+    query = f"SELECT {COLUMNS} FROM json_each(?) CROSS JOIN changes ON changes.key = value"
+    return list(map(ChangeRow._make, index.execute(query, (json.dumps(list(keys)),))))
+
+
+def list_changes(index: Index) -> list[ChangeRow]:
+    """Return every change, newest first."""
+    return _select(index, "ORDER BY time DESC, n DESC")
+
+
+def list_significant_since(index: Index, since: int, limit: int) -> list[ChangeRow]:
+    """Return the newest significant changes since a time."""
+    return _select(index, "WHERE time >= ? AND significant ORDER BY time DESC, n DESC LIMIT ?", since, limit)
+
+
+def list_significant_commits(index: Index) -> list[ChangeRow]:
+    """Return the significant changes whose commits this clone has read."""
+    return _select(index, "WHERE significant AND scan = ?", Indexed.WHOLE)
+
+
+def list_with_diff_hash(index: Index, diff_hash: str | None, limit: int = -1) -> list[ChangeRow]:
+    """Return the changes with this diff hash, the last learned first."""
+    return _select(index, "WHERE diff_hash = ? ORDER BY n DESC LIMIT ?", diff_hash, limit)
+
+
+def count_commits(index: Index) -> int:
+    return int(index.value("SELECT count(*) FROM changes WHERE merged IS NOT NULL"))
+
+
+def newest_change_time(index: Index) -> int:
+    return int(index.value("SELECT max(time) FROM changes") or 0)
+
+
+def list_pending(index: Index) -> list[str]:
+    """Return the keys of the changes that came from the journal and whose commits are still to be read."""
+    # A literal, so that SQLite can use its partial index.
+    return index.column(f"SELECT key FROM changes WHERE scan = {Indexed.PENDING}")
+
+
+def read_indexed(index: Index, key: str) -> Indexed | None:
+    """Return how much of a change has reached the index; None if nothing has."""
+    level = index.value("SELECT scan FROM changes WHERE key = ?", key)
+    return None if level is None else Indexed(level)
+
+
+def mark_indexed(index: Index, key: str, level: Indexed, parent: str | None = None) -> None:
+    index.execute("UPDATE changes SET scan = ?, parent = ? WHERE key = ?", (level, parent, key))
+
+
+def is_merged(index: Index, key: str) -> bool:
+    """Return whether the remote's default branch has been seen to reach a commit."""
+    return bool(index.value("SELECT merged FROM changes WHERE key = ?", key))
+
+
+def list_unmerged(index: Index) -> list[str]:
+    return index.column("SELECT key FROM changes WHERE merged = 0")
+
+
+def mark_merged(index: Index, commits: Iterable[str]) -> None:
+    index.database.executemany("UPDATE changes SET merged = 1 WHERE key = ?", [(commit,) for commit in commits])
+
+
+def _select(index: Index, clauses: str, *parameters: object) -> list[ChangeRow]:
+    return list(map(ChangeRow._make, index.execute(f"SELECT {COLUMNS} FROM changes {clauses}", parameters)))

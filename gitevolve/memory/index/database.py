@@ -1,0 +1,239 @@
+"""The disposable SQLite index: opening it, and finding events in it. Hooks read it, so it imports little."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+from gitevolve.core.disk import create_file, remove_file
+from gitevolve.core.errors import EvolveError
+from gitevolve.memory.events.base import Event, wrap_event
+
+INDEX_FILE = "index.sqlite"
+# An index of any other version is rebuilt. Every version keeps what `stored_lines` reads.
+SCHEMA_VERSION = 8
+SCHEMA = """
+CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+-- Every distinct journal line. One that this version cannot fold has no type; a damaged one has a problem.
+CREATE TABLE events (
+    seq INTEGER PRIMARY KEY, digest BLOB UNIQUE, type TEXT, id TEXT, sha TEXT, target TEXT, problem TEXT, line BLOB
+);
+CREATE INDEX events_by_id ON events (id);
+CREATE INDEX events_by_commit ON events (sha) WHERE sha IS NOT NULL;
+CREATE INDEX events_by_target ON events (target) WHERE target IS NOT NULL;
+CREATE INDEX events_by_type ON events (type);
+-- Each commit, and each piece of uncommitted work (whose `merged` is NULL). `size` counts the lines that it added.
+CREATE TABLE changes (
+    n INTEGER PRIMARY KEY, key TEXT UNIQUE, time INT, diff_hash TEXT, kind TEXT, significant INT, scan INT, merged INT,
+    files INT, size INT, parent TEXT
+);
+CREATE INDEX changes_by_hash ON changes (diff_hash);
+CREATE INDEX changes_by_time ON changes (time);
+CREATE INDEX changes_unscanned ON changes (n) WHERE scan = 0;
+CREATE INDEX changes_unmerged ON changes (n) WHERE merged = 0;
+-- Hashes of the names in the code that a change added.
+CREATE TABLE vocabularies (change INTEGER PRIMARY KEY, names BLOB);
+CREATE TABLE paths (n INTEGER PRIMARY KEY, path TEXT UNIQUE);
+-- Both directions of every rename.
+CREATE TABLE renames (one INT, other INT, PRIMARY KEY (one, other)) WITHOUT ROWID;
+CREATE TABLE touches (path INT, time INT, change INT, PRIMARY KEY (path, time, change)) WITHOUT ROWID;
+-- A place is a path's number and a line's fingerprint in one integer.
+CREATE TABLE lines (place INT, change INT, added INT, PRIMARY KEY (place, change, added)) WITHOUT ROWID;
+-- What the guard looks for: the spots of an undone fix, or of a failure.
+CREATE TABLE mistakes (n INTEGER PRIMARY KEY, type TEXT, key TEXT, size INT, spots TEXT);
+CREATE TABLE mistake_lines (place INT, mistake INT, PRIMARY KEY (place, mistake)) WITHOUT ROWID;
+CREATE TABLE avoids (lesson TEXT, text TEXT, scope TEXT, PRIMARY KEY (lesson, text, scope)) WITHOUT ROWID;
+-- Where a lesson that comes from no change applies.
+CREATE TABLE scopes (lesson TEXT, scope TEXT, PRIMARY KEY (lesson, scope)) WITHOUT ROWID;
+-- The owner of each row of `search`: a change's key, or the id of a lesson that comes from none.
+CREATE TABLE documents (n INTEGER PRIMARY KEY, owner TEXT);
+CREATE INDEX documents_by_owner ON documents (owner);
+CREATE VIRTUAL TABLE search USING fts5 (
+    title, body, paths, code, content='', tokenize='porter unicode61 remove_diacritics 2'
+);
+"""
+MIN_ABBREVIATION = 4
+BATCH = 50
+DENIED = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+T = TypeVar("T")
+
+
+class DamagedIndex(EvolveError):
+    """The index holds something that cannot be right. `open_memory` answers this by discarding it."""
+
+
+class Scan:
+    """How much of a change has reached the index."""
+
+    PENDING, WITHOUT_OBJECTS, WHOLE = range(3)
+
+
+class Index:
+    def __init__(self, database: sqlite3.Connection, path: Path) -> None:
+        self.database = database
+        self.execute = database.execute
+        # In KiB, and taken only as pages are read.
+        self.execute("PRAGMA cache_size = -64000")
+        self.path_numbers: dict[str, int] = {}
+        self._path, self._inode = path, path.stat().st_ino
+
+    def is_current(self) -> bool:
+        return self._path.exists() and self._path.stat().st_ino == self._inode
+
+    def value(self, query: str, *parameters: object) -> Any:
+        row = self.execute(query, parameters).fetchone()
+        return row[0] if row else None
+
+    def column(self, query: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.execute(query, parameters)]
+
+    def meta(self, name: str) -> Any:
+        return self.value("SELECT value FROM meta WHERE name = ?", name)
+
+    def set_meta(self, name: str, value: object) -> None:
+        self.execute("REPLACE INTO meta VALUES (?, ?)", (name, value))
+
+    def each(self, read: Callable[[str], T], keys: Iterable[str]) -> Iterator[T]:
+        """As `map`, but many keys share a transaction: taking the file's lock is much of a small query's cost."""
+        waiting = iter(keys)
+        while batch := list(islice(waiting, BATCH)):
+            self.execute("SAVEPOINT batch")
+            try:
+                found = list(map(read, batch))
+            finally:
+                if self.database.in_transaction:
+                    self.execute("RELEASE batch")
+            yield from found
+
+    def with_id(self, event_id: str) -> list[Event]:
+        """Every version of one event."""
+        return self._events("id = ?", event_id)
+
+    def about(self, key: str) -> list[Event]:
+        """Events that name a commit, a piece of uncommitted work, a lesson or a proposal."""
+        return self._events("sha = ?1 OR target = ?1 OR id = ?1", key)
+
+    def of_type(self, event_type: str) -> list[Event]:
+        return self._events("type = ?", event_type)
+
+    def knows(self, key: str) -> bool:
+        return self.value("SELECT n FROM changes WHERE key = ?", key) is not None
+
+    def damaged_lines(self) -> list[tuple[str, bytes]]:
+        """What is wrong with each, and how it starts."""
+        query = "SELECT problem, substr(line, 1, 80) FROM events WHERE type IS NULL AND problem IS NOT NULL"
+        return self.execute(query).fetchall()
+
+    def starting_with(self, prefix: str) -> list[str]:
+        """Ids of lessons and outcomes, and keys of changes."""
+        return self.column(
+            "SELECT key FROM changes WHERE key >= ?1 AND key < ?1 || '~' UNION "
+            "SELECT id FROM events WHERE id >= ?1 AND id < ?1 || '~' AND +type IN ('lesson', 'outcome')",
+            check_abbreviation(prefix),
+        )
+
+    def _events(self, condition: str, *parameters: object) -> list[Event]:
+        # As one array, which is a third quicker to fetch and parse than a row for each.
+        lines = self.value(
+            f"SELECT group_concat(line) FROM events WHERE ({condition}) AND +type IS NOT NULL", *parameters
+        )
+        return list(map(wrap_event, json.loads(f"[{lines}]"))) if lines else []
+
+
+def check_abbreviation(prefix: str) -> str:
+    """Return the start of an id in the form that the index compares. Raises if it is too short to mean anything."""
+    if len(prefix) < MIN_ABBREVIATION:
+        raise EvolveError(f"the id {prefix} is too short", f"give at least {MIN_ABBREVIATION} characters")
+    return prefix.lower().encode(errors="replace").decode()
+
+
+def open_index(state_dir: Path) -> Index | None:
+    """None if it is missing, or of another version, or not a database at all."""
+    path = state_dir / INDEX_FILE
+    if not path.exists():
+        return None
+    try:
+        database = _connect(path)
+    except sqlite3.DatabaseError as error:
+        if not is_corruption(error):
+            raise
+        return None
+    if database.execute("PRAGMA user_version").fetchone() != (SCHEMA_VERSION,):
+        database.close()
+        return None
+    return Index(database, path)
+
+
+def stored_lines(state_dir: Path) -> list[tuple[bytes, bytes]]:
+    """Return the digest and text of each sound line in an index of any version, as far as it can be read."""
+    path = state_dir / INDEX_FILE
+    rows: list[tuple[bytes, bytes]] = []
+    if not path.exists():
+        return rows
+    try:
+        with closing(_connect(path)) as database:
+            for row in database.execute("SELECT digest, CAST(line AS BLOB) FROM events WHERE problem IS NULL"):
+                if row[1]:
+                    rows.append(row)
+    except sqlite3.DatabaseError as error:
+        # Busy or full is not broken, and the caller is about to replace this file.
+        if not is_corruption(error) and _error_code(error) not in (sqlite3.SQLITE_ERROR, *DENIED):
+            raise
+    return rows
+
+
+def create_index(state_dir: Path) -> Index:
+    discard_index(state_dir)
+    # SQLite gives its other two files the permissions of this one.
+    create_file(state_dir / INDEX_FILE)
+    database = sqlite3.connect(state_dir / INDEX_FILE, timeout=30, isolation_level=None)
+    # With a write-ahead log, a hook reads while a worker writes.
+    database.executescript(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+        f"BEGIN; {SCHEMA} PRAGMA user_version = {SCHEMA_VERSION}; COMMIT;"
+    )
+    return Index(database, state_dir / INDEX_FILE)
+
+
+def blank_index() -> Index:
+    database = sqlite3.connect(":memory:", isolation_level=None)
+    database.executescript(SCHEMA)
+    return Index(database, Path())
+
+
+def discard_index(state_dir: Path) -> None:
+    for suffix in ("-wal", "-shm", ""):
+        remove_file(state_dir / f"{INDEX_FILE}{suffix}")
+
+
+def is_corruption(error: BaseException) -> bool:
+    return _error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def _error_code(error: BaseException) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    try:
+        return _checked(sqlite3.connect(path, timeout=30, isolation_level=None))
+    except sqlite3.OperationalError as error:
+        if _error_code(error) not in DENIED:
+            raise
+    # Even a reader must make the write-ahead log's files, unless a writer has. So there is no writer now.
+    return _checked(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", isolation_level=None, uri=True))
+
+
+def _checked(database: sqlite3.Connection) -> sqlite3.Connection:
+    """Return a connection once it has read its file, which `connect` alone does not try."""
+    try:
+        # The journal is the record; a crash may cost the index its last write, which is then read again.
+        database.execute("PRAGMA synchronous = NORMAL")
+        database.execute("PRAGMA user_version")
+    except BaseException:
+        database.close()
+        raise
+    return database
