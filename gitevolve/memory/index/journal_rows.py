@@ -13,6 +13,8 @@ RELATION = "json_extract(CAST(line AS TEXT), '$.rel')"
 ORIGIN = "json_extract(CAST(line AS TEXT), '$.origin')"
 # Of a damaged line the index keeps only the start.
 DAMAGED_START_BYTES = 200
+# Each remote's sync ledger is kept in `meta`, under the name of its tracking ref.
+LEDGER_NAMES = "refs/evolve/remotes/*"
 INSERT = "INSERT OR IGNORE INTO events (digest, type, id, sha, target, problem, line) VALUES (?, ?, ?, ?, ?, ?, ?)"
 
 
@@ -25,6 +27,14 @@ class Row(NamedTuple):
     @property
     def event(self) -> Event:
         return wrap_event(json.loads(self.line))
+
+
+class RowKeys(NamedTuple):
+    """What a row is found by. A line of an unknown type has only its number."""
+
+    number: int
+    event_id: str | None
+    commit: str | None
 
 
 class DamagedRow(NamedTuple):
@@ -56,6 +66,12 @@ def insert_damaged_row(index: Index, line: bytes, problem: str) -> None:
 def find_row(index: Index, line: bytes) -> Row | None:
     number = index.value("SELECT seq FROM events WHERE digest = ? AND problem IS NULL", digest_line(line))
     return Row(number, line) if number else None
+
+
+def find_row_keys(index: Index, line: bytes) -> RowKeys | None:
+    """Return the keys of a line's row, without parsing the line."""
+    row = index.execute("SELECT seq, id, sha FROM events WHERE digest = ?", (digest_line(line),)).fetchone()
+    return RowKeys(*row) if row else None
 
 
 def count_rows(index: Index) -> int:
@@ -103,12 +119,19 @@ def list_damaged_rows(index: Index) -> list[DamagedRow]:
 
 
 def take_out_unknown_rows(index: Index) -> list[bytes]:
-    """Remove and return the lines that were kept as unknown, if this release knows other types than the last did."""
+    """Remove and return the lines that were kept as unknown, and whose type this release knows."""
     known_types = " ".join(sorted(EVENT_TYPES))
     if index.meta("types") == known_types:
         return []
     index.set_meta("types", known_types)
-    return index.column("DELETE FROM events WHERE type IS NULL AND problem IS NULL RETURNING line")
+    unknown = index.execute("SELECT seq, line FROM events WHERE type IS NULL AND problem IS NULL").fetchall()
+    now_known = [row for row in map(Row._make, unknown) if row.event.TYPE]
+    for row in now_known:
+        index.execute("DELETE FROM events WHERE seq = ?", (row.number,))
+    if now_known:
+        # A ledger goes by row numbers, which SQLite may now give to other lines.
+        index.execute("DELETE FROM meta WHERE name GLOB ?", (LEDGER_NAMES,))
+    return [row.line for row in now_known]
 
 
 def is_purged(index: Index, target: str) -> bool:
@@ -152,6 +175,11 @@ def list_ids_by_arrival(index: Index, event_type: type[Event]) -> list[str]:
 def list_ids_newest_first(index: Index, event_type: type[Event]) -> list[str]:
     query = f"SELECT id FROM events WHERE type = ? GROUP BY id ORDER BY max({TIMESTAMP}) DESC, max(seq) DESC"
     return index.column(query, event_type.TYPE)
+
+
+def list_proposed_or_decided(index: Index) -> list[str]:
+    """Return the ids of the proposals that were ever made here, or decided anywhere."""
+    return index.column("SELECT coalesce(target, id) FROM events WHERE type IN ('proposal', 'decision')")
 
 
 def list_standalone_lessons(index: Index, origins: Iterable[str], limit: int) -> list[str]:
