@@ -10,7 +10,7 @@ from gitevolve.git.messages import parse_message
 from gitevolve.learn.study import Study
 from gitevolve.learn.trace import NAME, name_hashes
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.lines import Sighting, latest_in, names_of, sightings
+from gitevolve.memory.index.lines import Sighting, find_latest_changes, find_sightings, names_of
 from gitevolve.syntax.fingerprints import HashedEdit, is_distinctive
 
 # How much of a fix is read.
@@ -63,7 +63,7 @@ class Candidate(NamedTuple):
     @property
     def order(self) -> tuple[int, int]:
         """Sorts the oldest first."""
-        return self.commit.time, self.commit.n
+        return self.commit.time, self.commit.number
 
 
 class Ballot:
@@ -119,7 +119,7 @@ def _collect_votes(index: Index, fix: Study) -> Ballot:
         for symbol in symbols:
             for rank, commit in enumerate(history[symbol, True][:LATEST_IN_SYMBOL], 1):
                 ballot.vote(commit, "same_symbol", 1 / rank**0.5 / len(all_symbols) ** 0.5)
-        for rank, commit in enumerate(latest_in(index, names, fix.commit.time, LATEST_IN_FILE), 1):
+        for rank, commit in enumerate(find_latest_changes(index, names, fix.commit.time, LATEST_IN_FILE), 1):
             ballot.vote(commit, "same_file", 1 / rank / len(paths))
     return ballot
 
@@ -134,7 +134,7 @@ def _lines_to_trace(spots: list[HashedEdit]) -> list[int]:
 
 def _read_history(index: Index, names: dict[int, str], lines: list[int], until: int) -> LineHistory:
     history: LineHistory = defaultdict(list)
-    for sighting in sightings(index, names, lines, until):
+    for sighting in find_sightings(index, names, lines, until):
         history[sighting.fingerprint, sighting.added].append(sighting)
     return history
 
@@ -180,7 +180,7 @@ def _vote_for_authors(
 def _add_shared_names(index: Index, fix: Study, candidates: list[Candidate]) -> None:
     """Scores the names that the fix shares with each candidate. A name is worth more the fewer candidates have it."""
     query = "SELECT change, names FROM vocabularies WHERE change IN (SELECT value FROM json_each(?))"
-    numbers = [candidate.commit.n for candidate in candidates]
+    numbers = [candidate.commit.number for candidate in candidates]
     vocabularies = dict(index.execute(query, (str(numbers),)))
     names_by_feature = _names_of_fix(fix)
     all_names = set().union(*names_by_feature.values())
@@ -188,7 +188,7 @@ def _add_shared_names(index: Index, fix: Study, candidates: list[Candidate]) -> 
     holders = Counter(name for names in shared.values() for name in names)
     for candidate in candidates:
         for feature, names in names_by_feature.items():
-            common = shared[candidate.commit.n] & names
+            common = shared[candidate.commit.number] & names
             if common:
                 candidate.features[feature] = math.log1p(sum(1 / holders[name] for name in common))
 

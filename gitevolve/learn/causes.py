@@ -7,7 +7,7 @@ from gitevolve.git.ancestry import Ancestry
 from gitevolve.learn.candidates import MAX_SPOTS, Candidate, Features, find_candidates
 from gitevolve.learn.study import Study
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.lines import Sighting, names_of, sightings
+from gitevolve.memory.index.lines import Sighting, find_sightings, names_of
 
 MAX_SUSPECTS = 3
 # The share of the odds with which the first suspect is recorded as the cause.
@@ -114,8 +114,8 @@ def _takes_back(index: Index, fix: Study, earlier: Sighting) -> bool:
         return False
     taken = 0
     for spot in spots[:MAX_SPOTS]:
-        history = sightings(index, names_of(index, spot.path), spot.removed + spot.added, earlier.time)
-        its_own = [sighting for sighting in history if sighting.n == earlier.n]
+        history = find_sightings(index, names_of(index, spot.path), spot.removed + spot.added, earlier.time)
+        its_own = [sighting for sighting in history if sighting.number == earlier.number]
         it_added = {sighting.fingerprint for sighting in its_own if sighting.added}
         it_removed = {sighting.fingerprint for sighting in its_own if not sighting.added}
         gone = it_added.intersection(spot.removed)

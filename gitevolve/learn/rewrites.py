@@ -13,7 +13,7 @@ from gitevolve.learn.lesson_writing import inherit_lessons
 from gitevolve.learn.tips import Tips
 from gitevolve.learn.trace import trace
 from gitevolve.memory.events.legacy import link_event
-from gitevolve.memory.index.lines import names_of, sightings
+from gitevolve.memory.index.lines import find_sightings, names_of
 from gitevolve.memory.store import Memory
 
 REFLOG_DEPTH = 50
@@ -91,10 +91,10 @@ def _sharers(memory: Memory, commit: Commit, change: Change) -> list[str]:
     index, wanted = memory.index, _lines(memory, change)
     covered, order = set(), {}
     for path, group in groupby(sorted(wanted), key=lambda item: item[0]):
-        for one in sightings(index, names_of(index, path), [line for _, line, _ in group], until=2**40):
+        for one in find_sightings(index, names_of(index, path), [line for _, line, _ in group], until=2**40):
             if one.key != commit.sha and (line := (path, one.fingerprint, bool(one.added))) in wanted:
                 covered.add(line)
-                order[one.key] = one.n
+                order[one.key] = one.number
     return sorted(order, key=order.__getitem__, reverse=True) if len(covered) >= SAME_CONTENT * len(wanted) else []
 
 

@@ -10,7 +10,8 @@ from gitevolve.learn.catch_up import Progress
 from gitevolve.learn.studies import studies
 from gitevolve.learn.study import Study
 from gitevolve.memory.index.database import Index, Scan
-from gitevolve.memory.index.lines import UNDOES_FIX, add_lines, add_mistake, add_rename
+from gitevolve.memory.index.lines import UNDOES_FIX, add_lines, add_mistake
+from gitevolve.memory.index.places import add_rename
 from gitevolve.memory.index.search import add_document
 from gitevolve.memory.outcomes import reading_of
 from gitevolve.memory.store import Memory

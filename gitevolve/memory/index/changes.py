@@ -33,6 +33,11 @@ class ChangeRow(NamedTuple):
     parent: str | None
 
 
+class IncompleteRow(NamedTuple):
+    number: int
+    significant: bool
+
+
 def find_change(index: Index, key: str) -> ChangeRow | None:
     rows = _select(index, "WHERE key = ?", key)
     return rows[0] if rows else None
@@ -76,6 +81,33 @@ def list_pending(index: Index) -> list[str]:
     """Return the keys of the changes that came from the journal and whose commits are still to be read."""
     # A literal, so that SQLite can use its partial index.
     return index.column(f"SELECT key FROM changes WHERE scan = {Indexed.PENDING}")
+
+
+def has_pending(index: Index) -> bool:
+    """Return whether any change came from the journal and has its commit still to be read."""
+    return index.value(f"SELECT n FROM changes WHERE scan = {Indexed.PENDING}") is not None
+
+
+def find_unread_fix(index: Index, paths: list[str]) -> str | None:
+    """Return a fix of one of these paths whose commit this clone lacks."""
+    query = f"""
+        SELECT changes.key FROM json_each(?) CROSS JOIN paths ON paths.path = value
+        CROSS JOIN touches ON touches.path = paths.n CROSS JOIN changes ON changes.n = change
+        WHERE kind = 'fix' AND scan = {Indexed.WITHOUT_OBJECTS} AND merged NOT NULL"""
+    key: str | None = index.value(query, json.dumps(paths))
+    return key
+
+
+def list_uncommitted(index: Index, diff_hash: str | None) -> list[str]:
+    """Return the keys of the uncommitted work that has this diff hash."""
+    return index.column("SELECT key FROM changes WHERE diff_hash = ? AND merged IS NULL", diff_hash)
+
+
+def find_incomplete(index: Index, key: str) -> IncompleteRow | None:
+    """Return a change that the index knows, unless it has the whole of it."""
+    query = f"SELECT n, significant FROM changes WHERE key = ? AND +scan != {Indexed.WHOLE}"
+    row = index.execute(query, (key,)).fetchone()
+    return IncompleteRow._make(row) if row else None
 
 
 def read_indexed(index: Index, key: str) -> Indexed | None:
