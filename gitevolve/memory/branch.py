@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from gitevolve.git.commits import find_commits, reachable
 from gitevolve.git.repo import GitError, Repo
-from gitevolve.memory.events.legacy_evidence import Event
+from gitevolve.memory.events.change_events import LinkEvent, Relation
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.outcomes import carriers_of, links_to
 
@@ -20,25 +20,32 @@ class BranchHistory:
 
     def find_carrier(self, key: str) -> str | None:
         """Return the commit here that carries a change: itself, or its rebased, picked or squashed copy."""
-        return next(filter(self._reaches, carriers_of(self.index, key)), None)
+        for carrier in carriers_of(self.index, key):
+            if self._reaches(carrier):
+                return carrier
+        return None
 
-    def keep_links(self, links: Iterable[Event]) -> list[Event]:
+    def keep_links(self, links: Iterable[LinkEvent]) -> list[LinkEvent]:
         """Return the links that were made by a change in this history."""
-        return [link for link in links if self.find_carrier(link["commit"])]
+        return [link for link in links if self.find_carrier(link.commit)]
 
-    def keep_unreverted(self, links: Iterable[Event]) -> list[Event]:
+    def keep_unreverted(self, links: Iterable[LinkEvent]) -> list[LinkEvent]:
         """Return the links made by a change that is in this history and has not been taken back in it."""
-        return [link for link in self.keep_links(links) if not self.find_reverts(link["commit"])]
+        return [link for link in self.keep_links(links) if not self.find_reverts(link.commit)]
 
-    def find_reverts(self, key: str) -> list[Event]:
+    def find_reverts(self, key: str) -> list[LinkEvent]:
         """Return the reverts of a change that are in force here: a revert that was itself reverted is not."""
-        reverts = self.keep_links(links_to(self.index, key, "reverts"))
-        return [link for link in reverts if not self.keep_links(links_to(self.index, link["commit"], "reverts"))]
+        reverts = self._find_all_reverts(key)
+        return [link for link in reverts if not self._find_all_reverts(link.commit)]
 
     def look_up(self, shas: list[str]) -> None:
         """Ask git about many commits at once, which spares a process for each that is in this history."""
         if self._tip:
-            self._reached |= dict.fromkeys(reachable(self.repo, shas, [self._tip]), True)
+            for sha in reachable(self.repo, shas, [self._tip]):
+                self._reached[sha] = True
+
+    def _find_all_reverts(self, key: str) -> list[LinkEvent]:
+        return self.keep_links(links_to(self.index, key, Relation.REVERTS))
 
     def _reaches(self, sha: str) -> bool:
         if sha not in self._reached:

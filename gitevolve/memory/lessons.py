@@ -8,24 +8,28 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from gitevolve.memory.branch import BranchHistory
-from gitevolve.memory.events.legacy_evidence import FAILURES, Event, latest
+from gitevolve.memory.events.base import Event, of_type, pick_latest
+from gitevolve.memory.events.change_events import FAILURES, Evidence, How, LinkEvent, Relation, VerdictEvent
+from gitevolve.memory.events.fields import Json
+from gitevolve.memory.events.lesson_events import LessonEvent, Origin, TombstoneEvent
 from gitevolve.memory.index.database import Index
+from gitevolve.memory.index.journal_rows import list_ids_newest_first
 from gitevolve.memory.outcomes import Outcome, carriers_of, outcome_of, reverts_in_force, standing
 
-ACTIVE, FORGOTTEN, SUPERSEDED, RETIRED = "active", "forgotten", "superseded", "retired"
-RETIRED_BECAUSE = {
-    "acknowledges": "{commit} went against it on purpose",
-    "reverts": "its commit was reverted in {commit}",
-    "relands": "the change was landed again in {commit}",
+ACTIVE = "active"
+FORGOTTEN = "forgotten"
+SUPERSEDED = "superseded"
+RETIRED = "retired"
+RETIRED_BECAUSE: dict[str, str] = {
+    Relation.ACKNOWLEDGES: "{commit} went against it on purpose",
+    Relation.REVERTS: "its commit was reverted in {commit}",
+    Relation.RELANDS: "the change was landed again in {commit}",
 }
-RETIRING_COMMITS = """
-    SELECT sha FROM events WHERE type = 'link'
-    AND json_extract(CAST(line AS TEXT), '$.rel') IN ('acknowledges', 'reverts', 'relands')"""
 
 
 class Lesson(NamedTuple):
     # Its latest revision.
-    event: Event
+    event: LessonEvent
     state: str
     # Why it is not active.
     why: str
@@ -38,28 +42,42 @@ class Lesson(NamedTuple):
 
     @property
     def id(self) -> str:
-        return str(self.event["id"])
+        return self.event.id
 
     @property
     def title(self) -> str:
-        return str(self.event["title"])
+        return self.event.title
 
     @property
     def commit(self) -> str | None:
-        return self.source.commit if self.source else self.event.get("commit")
+        if self.source:
+            return self.source.commit
+        return self.event.commit
 
-    def as_json(self) -> Event:
-        related = [link["target"] for rel in ("reverts", "fixes") for link in self._links_out(rel)]
-        evidence = list(dict.fromkeys(filter(None, [self.commit, *related])))
-        present = {"commit": self.commit, "state": self.state, "why": self.why, "strength": self.strength}
-        return self.event | present | {"evidence": evidence, "rewound": bool(self.source and self.source.rewound)}
+    def list_evidence(self) -> list[str]:
+        """Return its own commit, and then the changes which that commit reverts or fixes."""
+        keys = []
+        if self.commit:
+            keys.append(self.commit)
+        if self.source:
+            for relation in (Relation.REVERTS, Relation.FIXES):
+                keys += [link.target for link in self.source.links_out(relation)]
+        return list(dict.fromkeys(keys))
 
-    def _links_out(self, rel: str) -> list[Event]:
-        return self.source.links_out(rel) if self.source else []
+    def as_json(self) -> Json:
+        return {
+            **self.event.data,
+            "commit": self.commit,
+            "state": self.state,
+            "why": self.why,
+            "strength": self.strength,
+            "evidence": self.list_evidence(),
+            "rewound": bool(self.source and self.source.rewound),
+        }
 
 
-def revisions_of(index: Index, lesson_id: str) -> list[Event]:
-    return [event for event in index.with_id(lesson_id) if event["type"] == "lesson"]
+def revisions_of(index: Index, lesson_id: str) -> list[LessonEvent]:
+    return of_type(index.with_id(lesson_id), LessonEvent)
 
 
 def lesson_of(
@@ -67,122 +85,190 @@ def lesson_of(
 ) -> Lesson | None:
     """Return a lesson in its present state. A caller that has folded its `source` already may pass it."""
     about = index.about(lesson_id)
-    revisions = [event for event in about if event["type"] == "lesson" and event["id"] == lesson_id]
+    revisions = [event for event in of_type(about, LessonEvent) if event.id == lesson_id]
     if not revisions:
         return None
-    event = latest(revisions) | restoration_of(revisions)
-    key = event.get("commit") or event.get("target")
-    if key and not (source and key in source.events):
+    event = with_restorations(pick_latest(revisions), revisions)
+
+    key = event.change_key
+    has_source = source is not None and key in source.events
+    if key and not has_source:
         source = outcome_of(index, key)
-    acks = [link for link in about if link["type"] == "link" and link["rel"] == "acknowledges"]
-    confirmations = {link["commit"] for link in standing(index, acks) if link.get("how") == "keep"}
-    strength = 1 + len(event.get("earlier", [])) + len(confirmations)
-    objections = _find_objections(index, event, acks, source, history)
+
+    acknowledgements = _keep_relation(about, Relation.ACKNOWLEDGES)
+    confirmations = {link.commit for link in standing(index, acknowledgements) if link.how == How.KEEP}
+    strength = 1 + len(event.earlier) + len(confirmations)
+
+    objections = _find_objections(index, event, acknowledgements, source, history)
     state, why = _find_state(index, event, about, source, objections)
-    return Lesson(event, state, why, source, strength, tuple(link["commit"] for link in objections))
+    retired_by = tuple(link.commit for link in objections)
+    return Lesson(event, state, why, source, strength, retired_by)
 
 
 def lessons(index: Index, history: BranchHistory | None = None) -> Iterator[Lesson]:
     """Yield the lessons in every state, newest first."""
-    newest = "max(json_extract(CAST(line AS TEXT), '$.timestamp')) DESC, max(seq) DESC"
-    ids = index.column(f"SELECT id FROM events WHERE type = 'lesson' GROUP BY id ORDER BY {newest}")
-    if history and ids:
-        history.look_up(index.column(RETIRING_COMMITS))
-    return filter(None, index.each(lambda lesson_id: lesson_of(index, lesson_id, history=history), ids))
+
+    def fold(lesson_id: str) -> Lesson | None:
+        return lesson_of(index, lesson_id, history=history)
+
+    lesson_ids = list_ids_newest_first(index, LessonEvent)
+    if history and lesson_ids:
+        history.look_up(index.list_linking_commits(RETIRED_BECAUSE))
+    return filter(None, index.each(fold, lesson_ids))
 
 
 def lessons_from(index: Index, outcome: Outcome, history: BranchHistory | None = None) -> list[Lesson]:
     """Return the lessons of one change in every state, the active ones first."""
-    ids = sorted({event["id"] for event in outcome.of_type("lesson")})
-    found = filter(None, (lesson_of(index, lesson_id, outcome, history) for lesson_id in ids))
+    lesson_ids = {event.id for event in outcome.of_type(LessonEvent)}
+    found = []
+    for lesson_id in sorted(lesson_ids):
+        lesson = lesson_of(index, lesson_id, outcome, history)
+        if lesson:
+            found.append(lesson)
     return sorted(found, key=lambda lesson: lesson.state != ACTIVE)
 
 
-def restoration_of(revisions: list[Event]) -> Event:
-    """Return the fields that `restore` wrote, from all revisions: a later one may not have known of them."""
-    fields: Event = {}
-    restored = max((event.get("restored", 0) for event in revisions), default=0)
+def with_restorations(event: LessonEvent, revisions: list[LessonEvent]) -> LessonEvent:
+    """Return a copy with what `restore` wrote in any of the revisions: a later one may not have known of it."""
+    restored = 0
+    overruled: set[str] = set()
+    for revision in revisions:
+        restored = max(restored, revision.restored)
+        overruled.update(revision.overrules)
+    merged = event.copy()
     if restored:
-        fields["restored"] = restored
-    overruled = {sha for event in revisions for sha in event.get("overrules", [])}
+        merged.restored = restored
     if overruled:
-        fields["overrules"] = sorted(overruled)
-    return fields
+        merged.overrules = sorted(overruled)
+    return merged
 
 
-def drop_overruled(index: Index, links: list[Event], overruled: Collection[str]) -> list[Event]:
+def restoration_of(revisions: list[LessonEvent]) -> Json:
+    return with_restorations(LessonEvent({}), revisions).data
+
+
+def drop_overruled(index: Index, links: list[LinkEvent], overruled: Collection[str]) -> list[LinkEvent]:
     """Return the links that `restore` has not set aside. It sets a change aside through its rebases too."""
     if not overruled:
         return links
-    return [link for link in links if set(carriers_of(index, link["commit"])).isdisjoint(overruled)]
+    kept = []
+    for link in links:
+        carriers = set(carriers_of(index, link.commit))
+        if carriers.isdisjoint(overruled):
+            kept.append(link)
+    return kept
+
+
+def _keep_relation(events: list[Event], relation: Relation) -> list[LinkEvent]:
+    return [link for link in of_type(events, LinkEvent) if link.relation == relation]
 
 
 def _find_state(
-    index: Index, event: Event, about: list[Event], source: Outcome | None, objections: list[Event]
+    index: Index, event: LessonEvent, about: list[Event], source: Outcome | None, objections: list[LinkEvent]
 ) -> tuple[str, str]:
     """Return the state, and why the lesson is not active."""
     # A tombstone covers the revisions that its author had seen; restoring the lesson lifts it.
-    if any(e["type"] == "tombstone" and e.get("revision", 0) >= event.get("restored", 0) for e in about):
-        return FORGOTTEN, "it was forgotten"
-    for link in sorted((e for e in about if e["type"] == "link" and e["rel"] == "supersedes"), key=repr):
-        heir = outcome_of(index, link["commit"])
-        if heir and (_is_same(heir, source) or not (heir.rewound or heir.failed)):
-            return SUPERSEDED, f"the lesson of {link['commit'][:10]} replaces it"
+    for tombstone in of_type(about, TombstoneEvent):
+        if tombstone.revision >= event.restored:
+            return FORGOTTEN, "it was forgotten"
+
+    successor = _find_successor(index, about, source)
+    if successor:
+        return SUPERSEDED, f"the lesson of {successor[:10]} replaces it"
+
     if objections:
         first = objections[0]
-        return RETIRED, RETIRED_BECAUSE[first["rel"]].format(commit=first["commit"][:10])
-    why = _explain_lapse(event, source) if source else ""
-    return (RETIRED if why else ACTIVE), why
+        return RETIRED, RETIRED_BECAUSE[first.relation].format(commit=first.commit[:10])
+
+    lapse = _explain_lapse(event, source) if source else ""
+    if lapse:
+        return RETIRED, lapse
+    return ACTIVE, ""
 
 
-def _is_same(one: Outcome, other: Outcome | None) -> bool:
-    return bool(other and one.key == other.key)
+def _find_successor(index: Index, about: list[Event], source: Outcome | None) -> str | None:
+    """Return the commit whose lesson replaces this one, unless that commit has since failed or been reset away."""
+    links = _keep_relation(about, Relation.SUPERSEDES)
+    # The same order in every clone.
+    links.sort(key=lambda link: repr(link.data))
+    for link in links:
+        successor = outcome_of(index, link.commit)
+        if successor is None:
+            continue
+        is_same_change = source is not None and successor.key == source.key
+        if is_same_change or not (successor.rewound or successor.failed):
+            return link.commit
+    return None
 
 
-def _explain_lapse(event: Event, source: Outcome) -> str:
+def _explain_lapse(event: LessonEvent, source: Outcome) -> str:
     """Return why the lesson's own evidence no longer holds, or nothing if it does."""
-    if event["origin"] == "revert" and source.rewound:
+    if event.origin == Origin.ROLLBACK:
+        return _explain_rollback_lapse(event, source)
+    if event.origin == Origin.REVERT and source.rewound:
         return "the revert was undone"
-    if event["origin"] != "rollback":
-        return "its commit was rolled back" if source.line["evidence"] == "rolled_back" else ""
+    if source.line.evidence == Evidence.ROLLED_BACK:
+        return "its commit was rolled back"
+    return ""
+
+
+def _explain_rollback_lapse(event: LessonEvent, source: Outcome) -> str:
     if not source.failed:
         return "the change no longer counts as failed"
-    verdicts = [one for one in source.of_type("verdict") if one["target"] == event.get("target")]
-    if verdicts and latest(verdicts)["evidence"] not in FAILURES:
+    verdicts = [verdict for verdict in source.of_type(VerdictEvent) if verdict.target == event.target]
+    if verdicts and pick_latest(verdicts).evidence not in FAILURES:
         return "the rollback was undone"
     return ""
 
 
 def _find_objections(
-    index: Index, event: Event, acks: list[Event], source: Outcome | None, history: BranchHistory | None
-) -> list[Event]:
+    index: Index,
+    event: LessonEvent,
+    acknowledgements: list[LinkEvent],
+    source: Outcome | None,
+    history: BranchHistory | None,
+) -> list[LinkEvent]:
     """Return the links of the commits that retire a lesson."""
-    retiring = sorted((link for link in acks if link.get("how") == "retire"), key=lambda link: link["commit"])
+    retiring = [link for link in acknowledgements if link.how == How.RETIRE]
+    retiring.sort(key=lambda link: link.commit)
     objections = history.keep_unreverted(retiring) if history else standing(index, retiring)
     if source:
         objections += _find_undoings(index, event, source, history)
-    return drop_overruled(index, objections, event.get("overrules", []))
+    return drop_overruled(index, objections, event.overrules)
 
 
-def _find_undoings(index: Index, event: Event, source: Outcome, history: BranchHistory | None) -> list[Event]:
+def _find_undoings(index: Index, event: LessonEvent, source: Outcome, history: BranchHistory | None) -> list[LinkEvent]:
     """Return the reverts of the lesson's commit, and the relands of the failure that it warns of."""
-    is_rollback = event["origin"] == "rollback"
+    # The source of a rollback's lesson is the failure itself, so reverting that does not go against the lesson.
+    is_rollback = event.origin == Origin.ROLLBACK
     if is_rollback:
-        failures = [source]
+        relands = source.links_in(Relation.RELANDS)
+        has_reverts = False
     else:
-        failures = list(filter(None, (outcome_of(index, link["target"]) for link in source.links_out("reverts"))))
-    relands = [link for failure in failures for link in failure.links_in("relands")]
-    has_reverts = not is_rollback and bool(source.links_in("reverts"))
-    if not (has_reverts or relands):
+        relands = _find_relands_of_reverted(index, source)
+        has_reverts = bool(source.links_in(Relation.REVERTS))
+    if not has_reverts and not relands:
         return []
+
     if history and (is_rollback or history.find_carrier(source.key)):
         reverts = history.find_reverts(source.key) if has_reverts else []
         return reverts + history.keep_unreverted(relands)
+
     # A commit of another branch, or from before a shallow clone's edge, is judged by what became of it anywhere.
     reverts = reverts_in_force(index, source) if has_reverts else []
-    return reverts + [link for link in standing(index, relands) if _has_succeeded(index, link["commit"])]
+    good_relands = [link for link in standing(index, relands) if _has_succeeded(index, link.commit)]
+    return reverts + good_relands
+
+
+def _find_relands_of_reverted(index: Index, revert: Outcome) -> list[LinkEvent]:
+    relands = []
+    for link in revert.links_out(Relation.REVERTS):
+        failure = outcome_of(index, link.target)
+        if failure:
+            relands += failure.links_in(Relation.RELANDS)
+    return relands
 
 
 def _has_succeeded(index: Index, commit: str) -> bool:
     outcome = outcome_of(index, commit)
-    return bool(outcome and not outcome.failed)
+    return outcome is not None and not outcome.failed

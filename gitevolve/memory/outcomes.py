@@ -2,14 +2,30 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple, overload
 
-from gitevolve.memory.events.legacy_evidence import EVIDENCE, FAILURES, Event, latest
+from gitevolve.memory.events.base import E, Event, of_type, pick_latest
+from gitevolve.memory.events.change_events import (
+    FAILURES,
+    UNVERIFIED,
+    Evidence,
+    How,
+    LinkEvent,
+    OutcomeEvent,
+    Relation,
+    RewoundEvent,
+    VerdictEvent,
+)
+from gitevolve.memory.events.lesson_events import LessonEvent
+from gitevolve.memory.index.changes import is_merged, list_changes
 from gitevolve.memory.index.database import Index
 
-SAME_CHANGE = ("rewrites", "duplicate_of")
+SAME_CHANGE = (Relation.REWRITES, Relation.DUPLICATE_OF)
 # The id of work that was never committed is shorter.
 COMMIT_ID_LENGTH = 40
+
+# For each commit that has carried one change, all the events that name that commit.
+EventsByCarrier = dict[str, list[Event]]
 
 
 class Outcome(NamedTuple):
@@ -17,214 +33,320 @@ class Outcome(NamedTuple):
 
     # Its current commit, or the id of work that was never committed.
     key: str
-    # An outcome line with the current verdict and commit.
-    line: Event
-    # All that the journal says of each commit that carried it.
-    events: dict[str, list[Event]]
+    # An outcome event with the current verdict and commit.
+    line: OutcomeEvent
+    events: EventsByCarrier
 
     @property
     def commit(self) -> str | None:
-        return self.line["commit"]  # type: ignore[no-any-return]
+        return self.line.commit
 
     @property
     def note(self) -> str:
-        return str(self.line["outcome"]["note"])
+        return self.line.note
 
     @property
     def failed(self) -> bool:
-        return self.line["evidence"] in FAILURES
+        return self.line.evidence in FAILURES
 
     @property
     def rewound(self) -> bool:
-        return bool(self.line["rewound"])
+        return self.line.rewound
 
     def note_on(self, key: str) -> str:
-        """As one commit has it, for quoting: the current one may be a reworded copy that is never pushed."""
-        reading = reading_of(key, self.events[key])
-        return str(reading["outcome"]["note"]) if reading else ""
+        """Return the note as one commit has it, for quoting: the current commit may be a copy that is never pushed."""
+        own_outcome = reading_of(key, self.events[key])
+        return own_outcome.note if own_outcome else ""
 
-    def of_type(self, event_type: str) -> list[Event]:
-        return [event for events in self.events.values() for event in events if event["type"] == event_type]
+    @overload
+    def of_type(self, event_type: type[E]) -> list[E]: ...
 
-    def links_in(self, rel: str) -> list[Event]:
-        """From other changes to this one."""
-        return _links(self.events, rel, "target")
+    @overload
+    def of_type(self, event_type: str) -> list[Event]: ...
 
-    def links_out(self, rel: str) -> list[Event]:
-        return _links(self.events, rel, "commit")
+    def of_type(self, event_type: Any) -> list[Any]:
+        if isinstance(event_type, str):
+            return [event for event in _flatten(self.events) if event_type == event.TYPE]
+        return of_type(_flatten(self.events), event_type)
+
+    def links_in(self, relation: str) -> list[LinkEvent]:
+        """Return the links from other changes to this one, oldest first."""
+        return _find_links_in(self.events, relation)
+
+    def links_out(self, relation: str) -> list[LinkEvent]:
+        """Return the links from this change to others, oldest first."""
+        return _find_links_out(self.events, relation)
+
+
+class Verdict(NamedTuple):
+    evidence: str
+    reason: str = ""
 
 
 def outcome_of(index: Index, key: str) -> Outcome | None:
-    events = _same_change(index, key)
-    return _untouched(index, key, events) or _folded(index, events)
-
-
-def _untouched(index: Index, key: str, events: dict[str, list[Event]]) -> Outcome | None:
-    """What `_folded` gives for most commits, sooner: those that nothing has rewritten, judged, cited or undone."""
-    bearing = [event for event in events[key] if not _is_aside(event, key)]
-    if len(events) > 1 or len(bearing) > 1 or not bearing:
-        return None
-    (line,) = bearing
-    if line["type"] != "outcome" or line["evidence"] != "committed" or line.get("commit") != key or line["id"] == key:
-        return None
-    evidence = "merged" if _is_merged(index, key) else "committed"
-    status, score = EVIDENCE[evidence]
-    verdict = line["outcome"] | {"status": status, "score": score}
-    return Outcome(key, line | {"evidence": evidence, "outcome": verdict, "rewound": False}, events)
-
-
-def _is_aside(event: Event, key: str) -> bool:
-    """Lessons, the commit's own links and suspicions do not bear on its verdict."""
-    if event["type"] == "link":
-        return event["target"] != key or (event["rel"] == "fixes" and event.get("how") != "cited")
-    return bool(event["type"] == "lesson")
-
-
-def _folded(index: Index, events: dict[str, list[Event]]) -> Outcome | None:
-    readings = {name: found for name, about in events.items() if (found := reading_of(name, about))}
-    if not readings:
-        return None
-    current = _current_key(events, readings)
-    reading = readings[current]
-    evidence, reason = _evidence(index, events, readings, current)
-    verdict = dict(zip(("status", "score"), EVIDENCE.get(evidence, ()), strict=False))
-    commit = None if current == reading["id"] else current
-    recorded = [e for about in events.values() for e in about if e["type"] == "outcome"] or [reading]
-    line = reading | {
-        "type": "outcome",
-        "id": min(recorded, key=lambda event: (event["timestamp"], event["id"]))["id"],
-        "commit": commit,
-        "evidence": evidence,
-        "outcome": reading["outcome"] | verdict,
-        "rewound": bool(commit) and _all_rewound(events),
-    }
-    return Outcome(current, line | ({"verdict_reason": reason} if reason else {}), events)
+    """Return the present state of the change that a commit carries, or of a piece of uncommitted work."""
+    events = _read_change(index, key)
+    return _fold_untouched(index, key, events) or _fold(index, events)
 
 
 def outcomes(index: Index) -> Iterator[Outcome]:
-    """One for each change, newest first."""
-    rows = index.execute("SELECT time, key, parent FROM changes ORDER BY time DESC, n DESC").fetchall()
-    seconds = ({key: parent for _, key, parent in same} for _, same in groupby(rows, key=lambda row: row[0]))
-    keys = (key for parents in seconds for key in _children_first(parents))
-    for key, outcome in index.each(lambda key: (key, outcome_of(index, key)), keys):
+    """Yield one outcome for each change, newest first."""
+
+    def fold_if_current(key: str) -> Outcome | None:
+        outcome = outcome_of(index, key)
         if outcome and outcome.key == key:
-            yield outcome
+            return outcome
+        return None
 
-
-def _children_first(parents: dict[str, str | None]) -> list[str]:
-    """Scripts and rebases make many commits in one second, and they need not have been learned in order."""
-    ordered: dict[str, None] = {}
-    for newest in reversed(parents):
-        lineage: list[str] = []
-        key: str | None = newest
-        while key is not None and key in parents and key not in ordered and len(lineage) < len(parents):
-            lineage.append(key)
-            key = parents[key]
-        ordered |= dict.fromkeys(reversed(lineage))
-    return list(reversed(ordered))
+    return filter(None, index.each(fold_if_current, _list_keys_newest_first(index)))
 
 
 def verdict_words(outcome: Outcome) -> str:
-    evidence = outcome.line["evidence"]
+    """Return how a change went, in the words that a user sees."""
+    evidence = outcome.line.evidence
     if outcome.rewound and not outcome.failed:
         return "rewound"
-    return {"committed": "unverified", "fixed": "fixed later"}.get(evidence, str(evidence).replace("_", " "))
+    if evidence == Evidence.COMMITTED:
+        return "unverified"
+    if evidence == Evidence.FIXED:
+        return "fixed later"
+    return evidence.replace("_", " ")
 
 
-def standing(index: Index, links: list[Event]) -> list[Event]:
-    """Links whose commit still counts: it has not been reset away."""
-    return [link for link in links if not _all_rewound(_same_change(index, link["commit"]))]
+def standing(index: Index, links: list[LinkEvent]) -> list[LinkEvent]:
+    """Return the links whose commit still counts: it has not been reset away."""
+    return [link for link in links if not _is_all_rewound(_read_change(index, link.commit))]
 
 
-def reverts_in_force(index: Index, outcome: Outcome) -> list[Event]:
-    """Reverts of this change that have not themselves been reverted."""
-    reverts = standing(index, outcome.links_in("reverts"))
-    return [link for link in reverts if not standing(index, _links(_same_change(index, link["commit"]), "reverts"))]
+def reverts_in_force(index: Index, outcome: Outcome) -> list[LinkEvent]:
+    """Return the reverts of this change that have not themselves been reverted."""
+    in_force = []
+    for revert in standing(index, outcome.links_in(Relation.REVERTS)):
+        undoings = links_to(index, revert.commit, Relation.REVERTS)
+        if not standing(index, undoings):
+            in_force.append(revert)
+    return in_force
 
 
 def carriers_of(index: Index, key: str) -> list[str]:
     """Return every commit that has carried a change, starting with `key` if that is one."""
-    return [name for name in _same_change(index, key) if len(name) >= COMMIT_ID_LENGTH]
+    return [carrier for carrier in _read_change(index, key) if len(carrier) >= COMMIT_ID_LENGTH]
 
 
-def links_to(index: Index, key: str, rel: str) -> list[Event]:
+def links_to(index: Index, key: str, relation: str) -> list[LinkEvent]:
     """Return the links of one kind from other changes to this one, which need not have an outcome."""
-    return _links(_same_change(index, key), rel)
+    return _find_links_in(_read_change(index, key), relation)
 
 
-def reading_of(key: str, about: list[Event]) -> Event | None:
-    """How one commit was classified: by its outcome, or by the link that joined it to an earlier one."""
-    own = [event for event in about if (event.get("commit") or event["id"]) == key]
-    found = [e for e in own if e["type"] == "outcome"] or [e["reading"] for e in own if _has_reading(e)]
-    return latest(found) if found else None
+def reading_of(key: str, about: list[Event]) -> OutcomeEvent | None:
+    """Return how one commit was classified: by its outcome, or by the link that joined it to an earlier one."""
+    recorded = []
+    carried = []
+    for event in about:
+        if (event.commit or event.id) != key:
+            continue
+        if isinstance(event, OutcomeEvent):
+            recorded.append(event)
+        elif isinstance(event, LinkEvent) and event.own_outcome:
+            carried.append(event.own_outcome)
+    versions = recorded or carried
+    return pick_latest(versions) if versions else None
 
 
 def is_rewound(about: list[Event]) -> bool:
-    marks = [event for event in about if event["type"] == "rewound"]
-    return bool(marks) and bool(latest(marks)["rewound"])
+    """Return whether the events that name a commit say that no branch or tag reaches it any more."""
+    marks = of_type(about, RewoundEvent)
+    return bool(marks) and pick_latest(marks).rewound
 
 
-def _has_reading(event: Event) -> bool:
-    return event["type"] == "link" and "reading" in event
-
-
-def _same_change(index: Index, key: str) -> dict[str, list[Event]]:
-    events: dict[str, list[Event]] = {}
+def _read_change(index: Index, key: str) -> EventsByCarrier:
+    """Return the events of a commit, and of all the commits that rewrites and duplicates join it to."""
+    events: EventsByCarrier = {}
     waiting = [key]
     while waiting:
-        if (name := waiting.pop()) not in events:
-            events[name] = index.about(name)
-            joins = [e for e in events[name] if e["type"] == "link" and e["rel"] in SAME_CHANGE]
-            waiting += [link[end] for link in joins for end in ("commit", "target")]
+        carrier = waiting.pop()
+        if carrier in events:
+            continue
+        events[carrier] = index.about(carrier)
+        for event in events[carrier]:
+            if isinstance(event, LinkEvent) and event.relation in SAME_CHANGE:
+                waiting += [event.commit, event.target]
     return events
 
 
-def _links(events: dict[str, list[Event]], rel: str, our_end: str = "target") -> list[Event]:
-    """A link within one change, such as from a fixup that was squashed in, says nothing of it."""
-    far_end = "commit" if our_end == "target" else "target"
-    found = {
-        (e["timestamp"], e["commit"], e["target"], e.get("how", "")): e
-        for key, about in events.items()
-        for e in about
-        if e["type"] == "link" and e["rel"] == rel and e[our_end] == key and e[far_end] not in events
-    }
-    return [found[order] for order in sorted(found)]
+def _fold_untouched(index: Index, key: str, events: EventsByCarrier) -> Outcome | None:
+    """Return sooner what `_fold` gives for most commits: those that nothing has rewritten, judged, cited or undone."""
+    if len(events) > 1:
+        return None
+    bearing = [event for event in events[key] if _bears_on_verdict(event, key)]
+    if len(bearing) != 1:
+        return None
+    recorded = bearing[0]
+    if not isinstance(recorded, OutcomeEvent) or recorded.evidence != Evidence.COMMITTED:
+        return None
+    if recorded.commit != key or recorded.id == key:
+        return None
+    evidence = Evidence.MERGED if is_merged(index, key) else Evidence.COMMITTED
+    line = recorded.with_evidence(evidence)
+    line.rewound = False
+    return Outcome(key, line, events)
 
 
-def _all_rewound(events: dict[str, list[Event]]) -> bool:
-    commits = [about for key, about in events.items() if any(event.get("commit") == key for event in about)]
-    return bool(commits) and all(map(is_rewound, commits))
+def _bears_on_verdict(event: Event, key: str) -> bool:
+    """Return False for lessons, the commit's own links, and mere suspicions of it."""
+    if isinstance(event, LinkEvent):
+        is_suspicion = event.relation == Relation.FIXES and event.how != How.CITED
+        return event.target == key and not is_suspicion
+    return not isinstance(event, LessonEvent)
 
 
-def _current_key(events: dict[str, list[Event]], readings: dict[str, Event]) -> str:
-    def currency(key: str) -> tuple[bool, bool, bool, str, bool, str]:
-        joins = [e for e in events[key] if e["type"] == "link" and e["target"] == key]
-        rels = {link["rel"] for link in joins}
-        is_commit = readings[key]["id"] != key
-        live = not is_rewound(events[key])
-        return is_commit, live, "rewrites" not in rels, readings[key]["timestamp"], "duplicate_of" not in rels, key
+def _fold(index: Index, events: EventsByCarrier) -> Outcome | None:
+    own_outcomes = {}
+    for carrier, about in events.items():
+        own_outcome = reading_of(carrier, about)
+        if own_outcome:
+            own_outcomes[carrier] = own_outcome
+    if not own_outcomes:
+        return None
 
-    return max(readings, key=currency)
+    key = _pick_current_key(events, own_outcomes)
+    current = own_outcomes[key]
+    is_commit = key != current.id
+    verdict = _find_verdict(index, events, own_outcomes, key)
+    # A change keeps the id of its first outcome through every rewrite.
+    recorded = of_type(_flatten(events), OutcomeEvent) or [current]
+    first = min(recorded, key=lambda event: (event.timestamp, event.id))
 
-
-def _evidence(
-    index: Index, events: dict[str, list[Event]], readings: dict[str, Event], current: str
-) -> tuple[str, str]:
-    if standing(index, _links(events, "reverts")):
-        return "reverted", ""
-    # A run of the tests speaks only for the content that it ran on.
-    same_content = [key for key in readings if readings[key].get("diff_hash") == readings[current].get("diff_hash")]
-    verdicts = [e for key in same_content for e in events[key] if e["type"] == "verdict" and e["target"] == key]
-    verdict = latest(verdicts) if verdicts else {"evidence": readings[current]["evidence"], "reason": ""}
-    evidence = verdict["evidence"]
-    if evidence in FAILURES:
-        return evidence, verdict["reason"]
-    if standing(index, [link for link in _links(events, "fixes") if link.get("how") == "cited"]):
-        return "fixed", ""
-    if evidence in ("committed", "uncommitted") and readings[current]["id"] != current:
-        return "merged" if any(_is_merged(index, key) for key in events) else "committed", ""
-    return evidence, verdict["reason"]
+    line = current.with_evidence(verdict.evidence)
+    # An outcome that a link carries has no type of its own.
+    line.data["type"] = OutcomeEvent.TYPE
+    line.id = first.id
+    line.commit = key if is_commit else None
+    line.rewound = is_commit and _is_all_rewound(events)
+    if verdict.reason:
+        line.verdict_reason = verdict.reason
+    return Outcome(key, line, events)
 
 
-def _is_merged(index: Index, key: str) -> bool:
-    return bool(index.value("SELECT merged FROM changes WHERE key = ?", key))
+def _pick_current_key(events: EventsByCarrier, own_outcomes: dict[str, OutcomeEvent]) -> str:
+    """Return the carrier that best stands for the change today."""
+
+    def rank(key: str) -> tuple[bool, bool, bool, str, bool, str]:
+        links = of_type(events[key], LinkEvent)
+        relations_in = {link.relation for link in links if link.target == key}
+        is_commit = own_outcomes[key].id != key
+        return (
+            is_commit,
+            not is_rewound(events[key]),
+            Relation.REWRITES not in relations_in,
+            own_outcomes[key].timestamp,
+            Relation.DUPLICATE_OF not in relations_in,
+            key,
+        )
+
+    return max(own_outcomes, key=rank)
+
+
+def _find_verdict(index: Index, events: EventsByCarrier, own_outcomes: dict[str, OutcomeEvent], key: str) -> Verdict:
+    """Return the strongest evidence: a revert, a failure, a fix that cites it, a validation, and last a merge."""
+    if standing(index, _find_links_in(events, Relation.REVERTS)):
+        return Verdict(Evidence.REVERTED)
+
+    stated = _find_stated_verdict(events, own_outcomes, key)
+    if stated.evidence in FAILURES:
+        return stated
+
+    fixes = _find_links_in(events, Relation.FIXES)
+    if standing(index, [link for link in fixes if link.how == How.CITED]):
+        return Verdict(Evidence.FIXED)
+
+    is_commit = own_outcomes[key].id != key
+    if stated.evidence not in UNVERIFIED or not is_commit:
+        return stated
+    if any(is_merged(index, carrier) for carrier in events):
+        return Verdict(Evidence.MERGED)
+    return Verdict(Evidence.COMMITTED)
+
+
+def _find_stated_verdict(events: EventsByCarrier, own_outcomes: dict[str, OutcomeEvent], key: str) -> Verdict:
+    """Return the latest validation or rollback or, if there is none, what the outcome itself says."""
+    current = own_outcomes[key]
+    verdicts = []
+    for carrier, own_outcome in own_outcomes.items():
+        # A run of the tests speaks only for the content that it ran on.
+        if own_outcome.diff_hash != current.diff_hash:
+            continue
+        for verdict in of_type(events[carrier], VerdictEvent):
+            if verdict.target == carrier:
+                verdicts.append(verdict)
+    if not verdicts:
+        return Verdict(current.evidence)
+    latest = pick_latest(verdicts)
+    return Verdict(latest.evidence, latest.reason)
+
+
+def _find_links_in(events: EventsByCarrier, relation: str) -> list[LinkEvent]:
+    links = []
+    for carrier, about in events.items():
+        for link in of_type(about, LinkEvent):
+            # A link within one change, such as from a fixup that was squashed in, says nothing of it.
+            if link.relation == relation and link.target == carrier and link.commit not in events:
+                links.append(link)
+    return _sort_distinct(links)
+
+
+def _find_links_out(events: EventsByCarrier, relation: str) -> list[LinkEvent]:
+    links = []
+    for carrier, about in events.items():
+        for link in of_type(about, LinkEvent):
+            if link.relation == relation and link.commit == carrier and link.target not in events:
+                links.append(link)
+    return _sort_distinct(links)
+
+
+def _sort_distinct(links: list[LinkEvent]) -> list[LinkEvent]:
+    """Return the links oldest first, with one of each that several clones wrote."""
+    by_order = {(link.timestamp, link.commit, link.target, link.how): link for link in links}
+    return [by_order[order] for order in sorted(by_order)]
+
+
+def _is_all_rewound(events: EventsByCarrier) -> bool:
+    """Return whether a change was committed, and every commit that carried it has been reset away."""
+    has_commit = False
+    for carrier, about in events.items():
+        is_commit = any(event.commit == carrier for event in about)
+        if not is_commit:
+            continue
+        if not is_rewound(about):
+            return False
+        has_commit = True
+    return has_commit
+
+
+def _flatten(events: EventsByCarrier) -> list[Event]:
+    flat = []
+    for about in events.values():
+        flat += about
+    return flat
+
+
+def _list_keys_newest_first(index: Index) -> Iterator[str]:
+    for _, same_second in groupby(list_changes(index), key=lambda row: row.time):
+        parents = {row.key: row.parent for row in same_second}
+        yield from _sort_children_first(parents)
+
+
+def _sort_children_first(parents: dict[str, str | None]) -> list[str]:
+    """Order the commits of one second. Scripts and rebases make many, and they need not have been learned in order."""
+    oldest_first: dict[str, None] = {}
+    for newest in reversed(parents):
+        lineage: list[str] = []
+        key: str | None = newest
+        while key is not None and key in parents and key not in oldest_first:
+            # A replaced or grafted commit can be its own ancestor.
+            if len(lineage) == len(parents):
+                break
+            lineage.append(key)
+            key = parents[key]
+        oldest_first |= dict.fromkeys(reversed(lineage))
+    return list(reversed(oldest_first))

@@ -9,8 +9,8 @@ from gitevolve.core.lock import locked
 from gitevolve.git.repo import GitError, Repo
 from gitevolve.memory import journal, mending, salvage, segments
 from gitevolve.memory.erasure import cleansed, is_purge, readable
+from gitevolve.memory.events.base import Event
 from gitevolve.memory.events.legacy import COMMIT, DamagedLine, encode, is_current, parse
-from gitevolve.memory.events.legacy_evidence import Event
 from gitevolve.memory.index.database import (
     Index,
     blank_index,

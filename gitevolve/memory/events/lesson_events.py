@@ -181,6 +181,10 @@ class ProposalEvent(Event):
         # It quotes what its user asked, and one that arrived would name a file to write.
         return Sharing.NEVER
 
+    def has_words(self) -> bool:
+        # A purge drops the lines that quote it one by one, which leaves the id free to be used again.
+        return False
+
     def may_quote(self) -> bool:
         return True
 
@@ -197,6 +201,10 @@ class DecisionEvent(Event):
 
     def sharing(self) -> Sharing:
         return Sharing.WITH_TEAM
+
+    def has_words(self) -> bool:
+        # A purge drops the lines that quote it one by one, which leaves the id free to be used again.
+        return False
 
     def may_quote(self) -> bool:
         return True

@@ -3,14 +3,16 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from gitevolve.core.disk import create_file, remove_file
 from gitevolve.core.errors import EvolveError
-from gitevolve.memory.events.base import Event, wrap_event
+
+if TYPE_CHECKING:
+    from gitevolve.memory.events.base import E, Event
 
 INDEX_FILE = "index.sqlite"
 # An index of any other version is rebuilt. Every version keeps what `stored_lines` reads.
@@ -72,22 +74,52 @@ class Scan:
 
 
 class Index:
+    """An open index. Only the modules of this package use its `database`, `execute`, `value` and `column`."""
+
     def __init__(self, database: sqlite3.Connection, path: Path) -> None:
         self.database = database
         self.execute = database.execute
         # In KiB, and taken only as pages are read.
         self.execute("PRAGMA cache_size = -64000")
         self.path_numbers: dict[str, int] = {}
-        self._path, self._inode = path, path.stat().st_ino
+        self._path = path
+        self._inode = path.stat().st_ino
+
+    def close(self) -> None:
+        self.database.close()
 
     def is_current(self) -> bool:
+        """Return False once another process has discarded or replaced the file."""
         return self._path.exists() and self._path.stat().st_ino == self._inode
 
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Write all of what is done inside, or none of it."""
+        self.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            self.database.commit()
+        except BaseException:
+            self.database.rollback()
+            # Some of them were given out in this transaction.
+            self.path_numbers.clear()
+            raise
+
+    def showing(self, is_shown: "Callable[[int, Event], bool]") -> "Index":
+        """Return a view of this index, for the folds, that hides some events.
+
+        `is_shown` is given each event's row number and the event, anew at every query. It bears on `about`, `with_id`
+        and `of_type` alone.
+        """
+        return _IndexView(self.database, self._path, is_shown)
+
     def value(self, query: str, *parameters: object) -> Any:
+        """Return the first column of the first row; None if there is no row."""
         row = self.execute(query, parameters).fetchone()
         return row[0] if row else None
 
     def column(self, query: str, *parameters: object) -> list[Any]:
+        """Return the first column of every row."""
         return [row[0] for row in self.execute(query, parameters)]
 
     def meta(self, name: str) -> Any:
@@ -97,7 +129,7 @@ class Index:
         self.execute("REPLACE INTO meta VALUES (?, ?)", (name, value))
 
     def each(self, read: Callable[[str], T], keys: Iterable[str]) -> Iterator[T]:
-        """As `map`, but many keys share a transaction: taking the file's lock is much of a small query's cost."""
+        """Map `read` over keys, many in one transaction: taking the file's lock is much of a small query's cost."""
         waiting = iter(keys)
         while batch := list(islice(waiting, BATCH)):
             self.execute("SAVEPOINT batch")
@@ -108,39 +140,79 @@ class Index:
                     self.execute("RELEASE batch")
             yield from found
 
-    def with_id(self, event_id: str) -> list[Event]:
-        """Every version of one event."""
-        return self._events("id = ?", event_id)
+    def with_id(self, event_id: str) -> "list[Event]":
+        """Return every version of one event."""
+        return self._select_events("id = ?", event_id)
 
-    def about(self, key: str) -> list[Event]:
-        """Events that name a commit, a piece of uncommitted work, a lesson or a proposal."""
-        return self._events("sha = ?1 OR target = ?1 OR id = ?1", key)
+    def about(self, key: str) -> "list[Event]":
+        """Return the events that name a commit, a piece of uncommitted work, a lesson or a proposal."""
+        return self._select_events("sha = ?1 OR target = ?1 OR id = ?1", key)
 
-    def of_type(self, event_type: str) -> list[Event]:
-        return self._events("type = ?", event_type)
+    @overload
+    def of_type(self, event_type: "type[E]") -> "list[E]": ...
+
+    @overload
+    def of_type(self, event_type: str) -> "list[Event]": ...
+
+    def of_type(self, event_type: Any) -> list[Any]:
+        return self._select_events("type = ?", event_type if isinstance(event_type, str) else event_type.TYPE)
 
     def knows(self, key: str) -> bool:
+        """Return whether a commit, or a piece of uncommitted work, has been recorded."""
         return self.value("SELECT n FROM changes WHERE key = ?", key) is not None
 
     def damaged_lines(self) -> list[tuple[str, bytes]]:
-        """What is wrong with each, and how it starts."""
+        """Return what is wrong with each damaged line, and how it starts."""
         query = "SELECT problem, substr(line, 1, 80) FROM events WHERE type IS NULL AND problem IS NOT NULL"
         return self.execute(query).fetchall()
 
     def starting_with(self, prefix: str) -> list[str]:
-        """Ids of lessons and outcomes, and keys of changes."""
+        """Return the ids of lessons and outcomes, and the keys of changes, that an abbreviation may stand for."""
         return self.column(
             "SELECT key FROM changes WHERE key >= ?1 AND key < ?1 || '~' UNION "
             "SELECT id FROM events WHERE id >= ?1 AND id < ?1 || '~' AND +type IN ('lesson', 'outcome')",
             check_abbreviation(prefix),
         )
 
-    def _events(self, condition: str, *parameters: object) -> list[Event]:
+    def list_linking_commits(self, relations: Iterable[str]) -> list[str]:
+        """Return the commit of each link that has one of these relations."""
+        query = """
+            SELECT sha FROM events WHERE type = 'link'
+            AND json_extract(CAST(line AS TEXT), '$.rel') IN (SELECT value FROM json_each(?))"""
+        return self.column(query, json.dumps(list(relations)))
+
+    def _select_events(self, condition: str, parameter: str) -> "list[Event]":
+        return self._events(condition, parameter)
+
+    def _events(self, condition: str, parameter: str) -> "list[Event]":
         # As one array, which is a third quicker to fetch and parse than a row for each.
-        lines = self.value(
-            f"SELECT group_concat(line) FROM events WHERE ({condition}) AND +type IS NOT NULL", *parameters
-        )
-        return list(map(wrap_event, json.loads(f"[{lines}]"))) if lines else []
+        query = f"SELECT group_concat(line) FROM events WHERE ({condition}) AND +type IS NOT NULL"
+        lines = self.value(query, parameter)
+        if not lines:
+            return []
+        return _wrap_events(json.loads(f"[{lines}]"))
+
+
+class _IndexView(Index):
+    def __init__(self, database: sqlite3.Connection, path: Path, is_shown: "Callable[[int, Event], bool]") -> None:
+        super().__init__(database, path)
+        self._is_shown = is_shown
+
+    def _select_events(self, condition: str, parameter: str) -> "list[Event]":
+        query = f"SELECT seq, line FROM events WHERE ({condition}) AND +type IS NOT NULL"
+        shown = []
+        for number, line in self.execute(query, (parameter,)).fetchall():
+            (event,) = _wrap_events([json.loads(line)])
+            if self._is_shown(number, event):
+                shown.append(event)
+        return shown
+
+
+def _wrap_events(objects: list[Any]) -> "list[Event]":
+    # Most hooks find no match, and so never need the definitions of the events.
+    from gitevolve.memory.events.base import wrap_event
+
+    return list(map(wrap_event, objects))
 
 
 def check_abbreviation(prefix: str) -> str:
