@@ -2,6 +2,7 @@
 
 import argparse
 import inspect
+import json
 import re
 import sys
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 import click
 
 from gitevolve.cli.main import MODULES, SECTIONS, evolve
+from gitevolve.core.settings import SETTINGS
 
 ROOT = Path(__file__).resolve().parents[1]
 GENERATED = "Written by scripts/reference.py from the commands' own help."
@@ -57,6 +59,14 @@ def options(context: click.Context) -> Rows:
     return [record for parameter in own if (record := parameter.get_help_record(context))]
 
 
+def settings() -> Rows:
+    rows = []
+    for key, setting in SETTINGS.items():
+        choices = f" One of {', '.join(setting.choices)}." if setting.choices else ""
+        rows.append((key, f"{setting.meaning}.{choices} Default: `{json.dumps(setting.default)}`."))
+    return [*rows, ("signals.NAME.message, .added, .paths", "A signal of your own: words, literal code or paths.")]
+
+
 def markdown(root: click.Context) -> Iterator[str]:
     yield f"<!-- {GENERATED} -->\n# Commands"
     yield from paragraphs(root)
@@ -69,6 +79,7 @@ def markdown(root: click.Context) -> Iterator[str]:
                 yield f"```\n{text.removeprefix(VERBATIM)}\n```" if text.startswith(VERBATIM) else plain(text)
             if rows := options(context):
                 yield table("Option", rows)
+    yield f"## Settings\n\n{table('Key', settings())}"
     yield f"## Environment\n\n{table('Variable', ENVIRONMENT)}"
 
 
@@ -94,6 +105,8 @@ def man_page(root: click.Context) -> Iterator[str]:
             yield f".SS {roff(usage(context))}"
             yield from map(man_paragraph, paragraphs(context))
             yield from man_list(options(context))
+    yield ".SH SETTINGS"
+    yield from man_list(settings())
     yield ".SH ENVIRONMENT"
     yield from man_list(ENVIRONMENT)
     yield ".SH SEE ALSO\n.BR git (1),\n.BR git\\-notes (1),\n.BR githooks (5)"
