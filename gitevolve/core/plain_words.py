@@ -1,0 +1,53 @@
+"""What people read in place of the names that JSON, filters and the journal use."""
+
+COMMIT_DIGITS = 10
+ID_DIGITS = 8
+
+SIGNAL_NAMES = {
+    "log_error": "bug fix",
+    "recurring_error": "fixed here before",
+    "perf_bottleneck": "performance",
+    "capability_gap": "missing capability",
+    "user_feature_request": "new feature",
+    "test_failure": "failing test",
+    "deployment_issue": "build or deployment",
+    "stable_success_plateau": "no signal",
+}
+KIND_NAMES = {
+    "fix": "bug fix",
+    "feat": "feature",
+    "perf": "performance",
+    "refactor": "refactoring",
+    "docs": "documentation",
+    "ci": "CI",
+}
+# Where a lesson came from.
+ORIGIN_NAMES = {
+    "fix": "bug fix",
+    "remember": "note",
+    "command": "failed command",
+    "proposal": "accepted proposal",
+    "import": "imported",
+}
+
+
+def name_signal(signal: str) -> str:
+    """Return a signal's plain name. A user's own signal keeps the name that they gave it."""
+    return SIGNAL_NAMES.get(signal, signal)
+
+
+def name_kind(kind: str) -> str:
+    """Return the plain name of a kind of change."""
+    return KIND_NAMES.get(kind, kind)
+
+
+def name_origin(origin: str) -> str:
+    """Return the plain name of what a lesson came from."""
+    return ORIGIN_NAMES.get(origin, origin)
+
+
+def short_id(own_id: str, commit: str | None = None) -> str:
+    """Return the one id that an item is shown under: its commit's where it has one, else its own."""
+    if commit:
+        return commit[:COMMIT_DIGITS]
+    return own_id[:ID_DIGITS]
