@@ -9,7 +9,7 @@ import click
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, say, warn
 from gitevolve.git.repo import open_repo
-from gitevolve.report.contents import contents
+from gitevolve.report.contents import gather_report
 from gitevolve.report.page import check_destination, write_page
 
 
@@ -25,8 +25,11 @@ def report(output: Path | None, show: bool, as_json: bool) -> None:
     path = (output or repo.state_dir / "report.html").absolute()
     check_destination(path)
     with memory_to_read(repo) as memory:
-        write_page(path, contents(repo, memory.index))
-    emit({"path": str(path), "bytes": path.stat().st_size}) if as_json else say(f"Wrote {path}")
+        write_page(path, gather_report(repo, memory.index))
+    if as_json:
+        emit({"path": str(path), "bytes": path.stat().st_size})
+    else:
+        say(f"Wrote {path}")
     if show and not _open_in_browser(path):
         warn("No browser could be started; open the file yourself.")
 

@@ -1,152 +1,177 @@
-// The timeline, the signals and the files.
+// Bars over time, with a scale, an axis, a tip that follows pointer and keys, and the same numbers as a table.
+// A series is { label, colour, counts }, with a count for each of the timeline's periods.
 
-const FAILED = ["reverted", "rolled back", "validation failed"];
-// From the foot of a bar upwards: a label, a colour, and the names that it counts. One with none takes the rest.
-const VIEWS = {
-  kinds: [
-    ["Fixes", "orange", ["fix"]],
-    ["Reverts", "red", ["revert"]],
-    ["Features", "blue", ["feat"]],
-    ["Other significant", "teal"],
-    ["Trivial", "grey", ["trivial"]],
-  ],
-  verdicts: [
-    ["Failed", "red", FAILED],
-    ["Fixed later", "orange", ["fixed later"]],
-    ["Validated", "teal", ["validated"]],
-    ["Merged", "blue", ["merged"]],
-    ["Unverified", "grey"],
-  ],
-};
+// A short history leaves room on the right, or its few bars would be very wide.
 const MIN_SLOTS = 12;
-const LABELS = 6;
+const ROUND_STEPS = [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10];
+const TIP_GAP = 12;
 
-function seriesOf(timeline, view) {
-  const named = VIEWS[view].flatMap(([, , names = []]) => names);
-  return VIEWS[view].map(([label, colour, names]) => {
-    const parts = Object.entries(timeline[view]).filter(([name]) => names?.includes(name) ?? !named.includes(name));
-    const counts = timeline.periods.map((_, at) => sum(parts.map(([, part]) => part[at])));
-    return { label, colour, counts, total: sum(counts) };
-  });
-}
+const { timeline } = report;
+const slotCount = Math.max(timeline.periods.length, MIN_SLOTS);
 
-function periodName(day, unit) {
-  const [year, month] = day.split("-");
+function namePeriod(firstDay, unit = timeline.unit) {
+  const [year, month] = firstDay.split("-");
   const names = {
-    week: `Week of ${day}`,
+    day: firstDay,
+    week: `Week of ${firstDay}`,
     month: `${year}-${month}`,
     quarter: `${year} Q${Math.ceil(month / 3)}`,
     year,
     decade: `${year}s`,
   };
-  return names[unit] ?? day;
+  return names[unit];
 }
 
-/** The least round number, with a whole half, that is no smaller. */
-function roundTop(most) {
-  const power = 10 ** Math.floor(Math.log10(Math.max(most, 1)));
-  return [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10].map((step) => step * power).find((top) => top >= most && top % 2 === 0);
+/** Return the least round number, with a whole half, that every stacked bar fits under. */
+function findTop(series) {
+  const heights = timeline.periods.map((_, period) => sum(series.map(({ counts }) => counts[period])));
+  const highest = Math.max(...heights, 1);
+  const power = 10 ** Math.floor(Math.log10(highest));
+  const candidates = ROUND_STEPS.map((step) => step * power);
+  return candidates.find((top) => top >= highest && top % 2 === 0);
 }
 
-/** Stacked bars that stretch to the room they are given. */
-function bars(series, top, label) {
-  const slots = Math.max(series[0]?.counts.length ?? 0, MIN_SLOTS);
-  const heights = new Array(slots).fill(0);
-  const boxes = series.flatMap(({ counts, colour }) =>
-    counts.map((count, at) => {
-      heights[at] += count;
-      return count && shape("rect", { class: colour, x: at + 0.1, y: top - heights[at], width: 0.8, height: count });
-    }),
-  );
-  const frame = { viewBox: `0 0 ${slots} ${top}`, preserveAspectRatio: "none", role: "img", "aria-label": label };
-  return shape("svg", frame, boxes);
+/** Make stacked bars that stretch to the room they are given. */
+function makeBars(series, top) {
+  const frame = { viewBox: `0 0 ${slotCount} ${top}`, preserveAspectRatio: "none", "aria-hidden": true };
+  const bars = shape("svg", frame);
+  const heights = new Array(slotCount).fill(0);
+  for (const { counts, colour } of series) {
+    for (const [period, count] of counts.entries()) {
+      if (!count) continue;
+      heights[period] += count;
+      const box = { x: period + 0.1, y: top - heights[period], width: 0.8, height: count };
+      bars.append(shape("rect", { class: colour, ...box }));
+    }
+  }
+  return bars;
 }
 
-function timeAxis({ periods, unit }) {
-  const slots = Math.max(periods.length, MIN_SLOTS);
-  const step = Math.ceil(slots / LABELS);
-  const labels = periods.map((day, at) => {
-    if (at % step || slots - at < step * 0.6) return null;
-    const label = element("span", periodName(day, unit === "week" ? "day" : unit));
-    label.style.left = `${(100 * at) / slots}%`;
-    return label;
+function makeScale(ticks) {
+  const labels = ticks.map((tick) => element("span", formatCount(tick)));
+  return setAttributes(element("div.scale", labels), { "aria-hidden": true });
+}
+
+function makeTimeAxis(labelCount) {
+  const axis = setAttributes(element("div.axis"), { "aria-hidden": true });
+  const step = Math.ceil(slotCount / labelCount);
+  const unit = timeline.unit === "week" ? "day" : timeline.unit;
+  for (let period = 0; period < timeline.periods.length; period += step) {
+    const hasRoom = slotCount - period >= step * 0.75;
+    if (!hasRoom) break;
+    const label = element("span", namePeriod(timeline.periods[period], unit));
+    label.style.left = `${(100 * period) / slotCount}%`;
+    axis.append(label);
+  }
+  return axis;
+}
+
+/** Make the bars of some series, as a slider over their periods for pointer, finger and keys. */
+function makePlot(series, top, label) {
+  const cursor = element("div.cursor");
+  const tip = element("div.tip");
+  const plot = element("div.plot", cursor, makeBars(series, top), tip);
+  const last = timeline.periods.length - 1;
+  setAttributes(plot, { tabindex: 0, role: "slider", "aria-label": label, "aria-valuemin": 0, "aria-valuemax": last });
+  cursor.style.width = `${100 / slotCount}%`;
+  let chosen = last;
+
+  function choose(period) {
+    chosen = clamp(period, 0, last);
+    setAttributes(plot, { "aria-valuenow": chosen, "aria-valuetext": describePeriod(series, chosen) });
+  }
+  function show(period) {
+    choose(period);
+    plot.classList.add("reading");
+    cursor.style.left = `${(100 * chosen) / slotCount}%`;
+    fillTip(tip, series, chosen);
+    placeTip(tip, plot, chosen);
+  }
+  function hide() {
+    plot.classList.remove("reading");
+  }
+  function followPointer(event) {
+    const box = plot.getBoundingClientRect();
+    show(Math.floor((slotCount * (event.clientX - box.left)) / box.width));
+  }
+  function followKey(event) {
+    if (event.key === "Escape") hide();
+    const period = findPeriodForKey(event, chosen, last);
+    if (period === undefined) return;
+    event.preventDefault();
+    show(period);
+  }
+
+  plot.addEventListener("pointermove", followPointer);
+  plot.addEventListener("pointerdown", followPointer);
+  plot.addEventListener("keydown", followKey);
+  plot.addEventListener("focus", () => show(chosen));
+  plot.addEventListener("blur", hide);
+  plot.addEventListener("pointercancel", hide);
+  plot.addEventListener("pointerleave", (event) => {
+    // A finger leaves as it lifts. Its tip stays until the focus goes elsewhere.
+    if (event.pointerType === "mouse") hide();
+    else plot.focus({ preventScroll: true });
   });
-  return element("div.axis", labels);
+  choose(last);
+  return plot;
 }
 
-function withTip(plot, timeline, series) {
-  const tip = filled(element("div.tip"), { hidden: "" }, []);
-  const follow = (event) => {
-    const share = (event.clientX - plot.getBoundingClientRect().left) / plot.clientWidth;
-    const at = Math.floor(share * Math.max(timeline.periods.length, MIN_SLOTS));
-    tip.hidden = !timeline.periods[at];
-    if (tip.hidden) return;
-    const rows = series.map(({ label, colour, counts }) =>
-      element("div", element(`i.${colour}`), label, element("b", number(counts[at]))),
-    );
-    tip.replaceChildren(element("strong", periodName(timeline.periods[at], timeline.unit)), ...rows.reverse());
-    tip.style.left = `${100 * share}%`;
-    tip.classList.toggle("flipped", share > 0.5);
+function findPeriodForKey(event, chosen, last) {
+  // Alt and an arrow is the browser's Back.
+  if (event.altKey || event.ctrlKey || event.metaKey) return undefined;
+  const periods = {
+    ArrowLeft: chosen - 1,
+    ArrowDown: chosen - 1,
+    ArrowRight: chosen + 1,
+    ArrowUp: chosen + 1,
+    PageDown: chosen - MIN_SLOTS,
+    PageUp: chosen + MIN_SLOTS,
+    Home: 0,
+    End: last,
   };
-  plot.addEventListener("pointermove", follow);
-  plot.addEventListener("pointerdown", follow);
-  plot.addEventListener("pointerleave", (event) => (tip.hidden = event.pointerType === "mouse"));
-  return filled(plot, {}, [tip]);
+  return periods[event.key];
 }
 
-function drawChart(timeline, series) {
-  const top = roundTop(Math.max(...timeline.periods.map((_, at) => sum(series.map(({ counts }) => counts[at])))));
-  const scale = element("div.scale", [top, top / 2, 0].map((tick) => element("span", number(tick))));
-  const plot = element("div.plot", bars(series, top, `Changes in each ${timeline.unit}`));
-  byId("chart").replaceChildren(scale, withTip(plot, timeline, series), timeAxis(timeline));
+function describePeriod(series, period) {
+  const counts = series.map(({ label, counts }) => `${label} ${formatCount(counts[period])}`);
+  return `${namePeriod(timeline.periods[period])}: ${counts.join(", ")}`;
 }
 
-function drawTimeline(timeline, view = "kinds") {
-  if (!timeline.periods.length) return showRows("legend", [], "No changes yet. `git evolve learn` reads the history.");
-  const series = seriesOf(timeline, view).filter(({ total }) => total);
-  const hidden = new Set();
-  const redraw = () => drawChart(timeline, series.filter((one) => !hidden.has(one)));
-  const keys = series.map((one) => {
-    const toggle = ({ currentTarget }) => {
-      if (!hidden.delete(one)) hidden.add(one);
-      currentTarget.setAttribute("aria-pressed", !hidden.has(one));
-      redraw();
-    };
-    const key = button("button", toggle, element(`i.${one.colour}`), one.label, element("b", number(one.total)));
-    return filled(key, { "aria-pressed": true, title: "Show or hide" }, []);
-  });
-  byId("legend").replaceChildren(...keys, element("span.quiet", `a bar for each ${timeline.unit}`));
-  for (const choice of byId("views").children) choice.setAttribute("aria-pressed", choice.value === view);
-  return redraw();
-}
-
-function drawOutcomes(timeline) {
-  const choices = Object.entries({ kinds: "By kind", verdicts: "By verdict" }).map(([view, label]) =>
-    filled(button("button", () => drawTimeline(timeline, view), label), { value: view }, []),
+function fillTip(tip, series, period) {
+  const rows = series.map(({ label, colour, counts }) =>
+    element("div", element(`i.${colour}`), label, element("b", formatCount(counts[period]))),
   );
-  byId("views").append(...(timeline.periods.length ? choices : []));
-  drawTimeline(timeline);
+  // The first series is at the foot of a bar.
+  tip.replaceChildren(element("strong", namePeriod(timeline.periods[period])), ...rows.reverse());
 }
 
-function drawSignals({ signals, unit }) {
-  const rows = Object.entries(signals)
-    .sort(([, one], [, other]) => sum(other) - sum(one))
-    .map(([name, counts]) => {
-      const chart = bars([{ counts, colour: "blue" }], Math.max(...counts), `${name} in each ${unit}`);
-      return element("div.row", element("code", name), chart, element("b", number(sum(counts))));
+/** Put the tip on the roomier side of its bar, and never past the edge of the card. */
+function placeTip(tip, plot, period) {
+  const plotBox = plot.getBoundingClientRect();
+  const cardBox = plot.closest(".card").getBoundingClientRect();
+  const barCentre = plotBox.left + (plotBox.width * (period + 0.5)) / slotCount;
+  const isOnLeftHalf = period < slotCount / 2;
+  const wanted = isOnLeftHalf ? barCentre + TIP_GAP : barCentre - TIP_GAP - tip.offsetWidth;
+  const left = clamp(wanted, cardBox.left, cardBox.right - tip.offsetWidth);
+  tip.style.left = `${left - plotBox.left}px`;
+}
+
+/** Make a row that opens to a table of the series, newest period first. A bar can be too thin for a finger. */
+function makeNumbers(series, label) {
+  const makeHeader = (text, scope) => setAttributes(element("th", text), { scope });
+
+  function makeTable() {
+    const headers = [timeline.unit, ...series.map((one) => one.label)].map((text) => makeHeader(text, "col"));
+    const rows = timeline.periods.map((firstDay, period) => {
+      const cells = series.map(({ counts }) => element("td", formatCount(counts[period])));
+      return element("tr", makeHeader(namePeriod(firstDay), "row"), cells);
     });
-  showRows("signal-rows", rows, "No signals yet.");
-}
+    const table = element("table", element("thead", element("tr", headers)), element("tbody", rows.reverse()));
+    return setAttributes(element("div.scroller", table), { tabindex: 0, role: "group", "aria-label": label });
+  }
 
-function drawFiles(files, onChoose) {
-  const rows = files.map((file) => {
-    const part = (colour, count) => shape("rect", { class: colour, width: count, height: 1 });
-    const frame = { viewBox: `0 0 ${files[0].fixes} 1`, preserveAspectRatio: "none" };
-    const bar = shape("svg", frame, part("orange faint", file.fixes), part("orange", file.again));
-    const cells = [element("code", file.path), bar, element("b", number(file.fixes))];
-    const row = button("button.row", () => onChoose(file), cells);
-    row.title = `${counted(file.fixes, "fix", "fixes")}, ${file.again} of lines fixed before; last on ${file.last}`;
-    return row;
-  });
-  showRows("file-rows", rows, "No file has been fixed twice.");
+  const numbers = makeDisclosure("The numbers as a table", makeTable);
+  numbers.classList.add("numbers");
+  return numbers;
 }

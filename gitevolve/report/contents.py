@@ -1,124 +1,162 @@
-"""All that the page shows, as plain data."""
+"""Gathering what the page shows. It holds no absolute path and no query, so that it can be passed on."""
 
 from collections import defaultdict
-from typing import Any
 
 from gitevolve import __version__
-from gitevolve.advise.chain import Step, chain
-from gitevolve.advise.pages import lesson_fields
-from gitevolve.advise.proposals.records import PENDING, ROUTING, Proposal, proposals
-from gitevolve.advise.proposals.words import evidence_fields
-from gitevolve.advise.relevance import current_lessons
+from gitevolve.core.code_spans import Span
+from gitevolve.core.plain_words import COMMIT_DIGITS, short_id
 from gitevolve.core.text import one_line, printable
 from gitevolve.git.commits import head_commit
+from gitevolve.git.hosts import find_host, find_unpushed
 from gitevolve.git.repo import Repo
-from gitevolve.library.reading import read_library
-from gitevolve.library.rules import LEVELS, keys, with_status
-from gitevolve.memory.events import timestamp
-from gitevolve.memory.index import Index
-from gitevolve.memory.lessons import Lesson
-from gitevolve.memory.lines import names_of
-from gitevolve.memory.outcomes import verdict_words
+from gitevolve.library.loading import read_library
+from gitevolve.library.rules import LEVELS, Rule, keys, with_status
+from gitevolve.memory.events.base import format_time
+from gitevolve.memory.index.database import Index
+from gitevolve.memory.index.lines import names_of
+from gitevolve.memory.outcomes import Outcome
 from gitevolve.memory.selection import Selection, selected
-from gitevolve.report.timeline import Change, as_change, timeline
+from gitevolve.proposals.decisions import GUARD, PENDING, ROUTING, Proposal, proposals
+from gitevolve.proposals.reasons import evidence_fields
+from gitevolve.proposals.rebuilding import word_accept_command
+from gitevolve.report.lesson_entries import PATH_WIDTH, describe_outcome, gather_lessons, split_prose
+from gitevolve.report.records import Field, HotFile, Links, ProposalEntry, Report, RuleEntry, Style
+from gitevolve.report.timeline import build_timeline, tally_outcome
 from gitevolve.syntax.paths import path_class
 
 HOT_FILES = 12
-MAX_STEPS = 12
+LATEST_FIXES = 5
+FIELD_WIDTH = 1000
 
 
-def contents(repo: Repo, index: Index) -> dict[str, Any]:
-    """It holds no absolute path and no query, so that the page can be passed on."""
-    changes = [as_change(outcome) for outcome in selected(index, Selection())]
-    days = [change.day for change in changes]
-    return {
-        "name": one_line(repo.root.name),
-        "head": (head_commit(repo) or "")[:10],
-        "made": timestamp()[:10],
-        "version": __version__,
-        "span": [min(days).isoformat(), max(days).isoformat()] if days else [],
-        "timeline": timeline(changes),
-        "files": hot_files(repo, index, changes),
-        "lessons": [_lesson(index, lesson) for lesson in current_lessons(repo, index)],
-        "proposals": [_proposal(one) for one in proposals(index) if one.status == PENDING],
-        "levels": LEVELS,
-        "rules": _rules(),
-    }
+def gather_report(repo: Repo, index: Index) -> Report:
+    head = head_commit(repo)
+    present = _list_paths(repo, head) if head else set()
+    tallies = []
+    fixes = []
+    for outcome in selected(index, Selection()):
+        tallies.append(tally_outcome(outcome))
+        if tallies[-1].kind == "fix" and not outcome.failed:
+            fixes.append(outcome)
+    days = sorted(tally.day.isoformat() for tally in tallies)
+    lessons, lapsed = gather_lessons(repo, index, present)
+    report = Report(
+        name=one_line(repo.root.name),
+        head=head or "",
+        made=format_time()[:10],
+        version=__version__,
+        span=days[:1] + days[-1:],
+        timeline=build_timeline(tallies),
+        files=_find_hot_files(repo, index, fixes, present),
+        lessons=lessons,
+        lapsed=lapsed,
+        proposals=[_describe_proposal(proposal) for proposal in proposals(index) if proposal.status == PENDING],
+        levels=list(LEVELS.values()),
+        rules=[_describe_rule(rule) for rule in with_status(read_library().rules)],
+        links=Links("", []),
+    )
+    host = find_host(repo)
+    if host:
+        unpushed = find_unpushed(repo, host, _list_commits(report))
+        report.links = Links(host.commit_url, sorted(unpushed))
+    return report
 
 
-def hot_files(repo: Repo, index: Index, changes: list[Change]) -> list[dict[str, Any]]:
-    """The product's files that were fixed more than once, under today's names."""
-    listed = repo.run("ls-tree", "-r", "-z", "--name-only", "HEAD").stdout if head_commit(repo) else b""
-    present = set(listed.decode(errors="backslashreplace").split("\0"))
-    today: dict[str, str | None] = {}
-    fixes = defaultdict(list)
-    for change in changes:
-        for path in set(change.paths) - today.keys():
-            names = [path] if path in present else sorted(present.intersection(names_of(index, path).values()))
-            today[path] = names[0] if names and path_class(names[0], repo.config) == "code" else None
-        for name in filter(None, {today[path] for path in change.paths}):
-            fixes[name].append(change)
-    most = sorted((name for name in fixes if len(fixes[name]) > 1), key=lambda name: (-len(fixes[name]), name))
-    return [
-        {
-            "path": one_line(name, 500),
-            "names": [one_line(path, 500) for path in sorted(today) if today[path] == name],
-            "fixes": len(fixes[name]),
-            "again": sum("recurring_error" in fix.signals for fix in fixes[name]),
-            "last": max(fix.day for fix in fixes[name]).isoformat(),
-        }
-        for name in most[:HOT_FILES]
-    ]
+def _list_paths(repo: Repo, commit: str) -> set[str]:
+    listed = repo.run("ls-tree", "-r", "-z", "--name-only", commit).stdout
+    return set(listed.decode(errors="backslashreplace").split("\0"))
 
 
-def _lesson(index: Index, lesson: Lesson) -> dict[str, Any]:
-    steps = chain(index, lesson.source) if lesson.source else []
-    return {
-        "id": lesson.id[:8],
-        "title": one_line(lesson.title),
-        "date": lesson.event["timestamp"][:10],
-        "origin": one_line(lesson.event["origin"], 20),
-        "commit": (lesson.commit or "")[:10],
-        "fields": lesson_fields(lesson),
-        "paths": [one_line(path, 500) for path in lesson.event["paths"][:20]],
-        "quote": [one_line(line) for line in lesson.event["quote"]],
-        "chain": [_step(step) for step in steps[:MAX_STEPS]] if len(steps) > 1 else [],
-    }
+def _list_commits(report: Report) -> set[str]:
+    """Return every commit that the page names."""
+    commits = {report.head}
+    for lesson in report.lessons + report.lapsed:
+        commits.add(lesson.commit)
+        commits.update(related.commit for related in lesson.chain + lesson.earlier)
+    for file in report.files:
+        commits.update(fix.commit for fix in file.latest)
+    for proposal in report.proposals:
+        commits.update(field.commit for field in proposal.fields)
+    return commits - {""}
 
 
-def _step(step: Step) -> list[object]:
-    outcome = step.outcome
-    told = [outcome.line["timestamp"][:10], one_line(outcome.note), verdict_words(outcome)] if outcome else [""] * 3
-    return [step.depth, step.relation, (step.commit or "")[:10], *told]
+def _find_hot_files(repo: Repo, index: Index, fixes: list[Outcome], present: set[str]) -> list[HotFile]:
+    """Return the code files with the most fixes, under today's names. One fix does not make a file hot."""
+    paths = {path for fix in fixes for path in fix.line.paths}
+    names_today = {path: _find_name_today(index, path, present) for path in paths}
+    fixes_by_file = defaultdict(list)
+    for fix in fixes:
+        for name in {names_today[path] for path in fix.line.paths}:
+            if name:
+                fixes_by_file[name].append(fix)
+
+    files = []
+    for name, own_fixes in fixes_by_file.items():
+        if len(own_fixes) > 1 and path_class(name, repo.config) == "code":
+            again = sum("recurring_error" in fix.line.signals for fix in own_fixes)
+            latest = [describe_outcome(fix) for fix in own_fixes[:LATEST_FIXES]]
+            files.append(HotFile(one_line(name, PATH_WIDTH), len(own_fixes), again, latest))
+    files.sort(key=lambda file: (-file.fixes, file.path))
+    return files[:HOT_FILES]
 
 
-def _proposal(proposal: Proposal) -> dict[str, Any]:
+def _find_name_today(index: Index, path: str, present: set[str]) -> str | None:
+    if path in present:
+        return path
+    return min(present.intersection(names_of(index, path).values()), default=None)
+
+
+def _describe_proposal(proposal: Proposal) -> ProposalEntry:
+    shown_id = short_id(proposal.id)
+    command = word_accept_command(proposal)
+    target = Field("Target", [Span(one_line(proposal.target, FIELD_WIDTH))], Style.PATHS)
+    return ProposalEntry(
+        id=shown_id,
+        type=one_line(proposal.type, 20),
+        title=split_prose(proposal.title),
+        fields=[target, *_describe_evidence(proposal)],
+        draft=printable(proposal.draft),
+        command=command or f"git evolve accept {shown_id}",
+        is_local=command is None,
+    )
+
+
+def _describe_evidence(proposal: Proposal) -> list[Field]:
     if proposal.type == ROUTING:
         # Only the counts: the queries are the user's own.
-        evidence = evidence_fields(proposal._replace(evidence=proposal.evidence | {"samples": []}))[:1]
+        without_queries = proposal._replace(evidence=proposal.evidence | {"samples": []})
+        lines = evidence_fields(without_queries)[:1]
     else:
-        evidence = evidence_fields(proposal)
-    return {
-        "id": proposal.id[:8],
-        "type": one_line(proposal.type, 20),
-        "title": one_line(proposal.title),
-        "fields": [(label, one_line(value, 1000)) for label, value in [("Target", proposal.target), *evidence]],
-        "draft": printable(proposal.draft),
+        lines = evidence_fields(proposal)
+    commits = {}
+    if proposal.type == GUARD:
+        commits = {fix["commit"][:COMMIT_DIGITS]: fix["commit"] for fix in proposal.evidence.get("commits", [])}
+
+    fields = []
+    for label, line in lines:
+        first_word, _, rest = line.partition(" ")
+        if first_word in commits:
+            fields.append(Field(label, split_prose(rest, FIELD_WIDTH), commit=commits[first_word]))
+        else:
+            fields.append(Field(label, [Span(one_line(line, FIELD_WIDTH))], Style.PATHS))
+    return fields
+
+
+def _describe_rule(rule: Rule) -> RuleEntry:
+    texts = {
+        "Id": f"`{rule.id}` ({LEVELS[rule.level].lower()}, {rule.status})",
+        "Why": rule.rationale,
+        "Triggers": ", ".join(rule.triggers),
+        "Needs": ", ".join(rule.depends_on),
+        "Replaces": ", ".join(rule.supersedes),
     }
-
-
-def _rules() -> list[dict[str, Any]]:
-    return [
-        {
-            "key": rule.key,
-            "id": one_line(rule.id),
-            "level": rule.level,
-            "title": one_line(rule.title),
-            "status": rule.status,
-            "rationale": one_line(rule.rationale, 1000),
-            "triggers": one_line(", ".join(rule.triggers), 1000),
-            "depends_on": keys(rule.depends_on),
-            "supersedes": keys(rule.supersedes),
-        }
-        for rule in with_status(read_library().rules)
-    ]
+    return RuleEntry(
+        key=rule.key,
+        id=one_line(rule.id),
+        level=list(LEVELS).index(rule.level),
+        title=split_prose(rule.title),
+        status=rule.status,
+        fields=[Field(label, split_prose(text, FIELD_WIDTH)) for label, text in texts.items() if text],
+        depends_on=keys(rule.depends_on),
+        supersedes=keys(rule.supersedes),
+    )

@@ -1,44 +1,52 @@
 // Puts the page together.
 
-function drawTotals({ timeline, lessons, proposals }) {
-  const total = (view, label) => seriesOf(timeline, view).find((series) => series.label === label).total;
-  const changes = sum(Object.values(timeline.kinds).map(sum));
-  const totals = [
-    ["Changes", changes],
-    ["Significant", changes - total("kinds", "Trivial")],
-    ["Fixes", total("kinds", "Fixes")],
-    ["Failed", total("verdicts", "Failed")],
-    ["Lessons", lessons.length],
-    ["Proposals", proposals.length],
-  ];
-  for (const [label, count] of totals) {
-    byId("totals").append(element("div.card", element("dt", label), element("dd", number(count))));
+function drawHeaderAndFooter() {
+  document.title = `${report.name}: gitevolve report`;
+  byId("name").textContent = report.name;
+  if (report.span.length) byId("span").textContent = `What this repository remembers, from ${report.span.join(" to ")}`;
+  const madeAt = report.head && [" at ", makeCommit(report.head)];
+  appendChildren(byId("made"), [`Made by gitevolve ${report.version} on ${report.made}`, madeAt]);
+}
+
+/** Make the header's links scroll without changing the address, which holds the search. */
+function connectSectionLinks() {
+  for (const link of document.querySelectorAll("nav a")) {
+    link.addEventListener("click", (event) => {
+      event.preventDefault();
+      goToSection(link.hash.slice(1));
+    });
   }
 }
 
-/** The system's theme holds until the reader picks the other. */
+/** Offer the other theme. The system's holds until the reader picks it. */
 function offerThemes() {
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const root = document.documentElement;
-  const other = () => ((root.dataset.theme ?? (system.matches ? "dark" : "light")) === "dark" ? "light" : "dark");
-  const label = () => (byId("theme").textContent = other() === "dark" ? "Dark" : "Light");
+  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+  const { dataset } = document.documentElement;
+
+  function isDark() {
+    return dataset.theme ? dataset.theme === "dark" : prefersDark.matches;
+  }
+  function labelButton() {
+    byId("theme").textContent = isDark() ? "Light" : "Dark";
+  }
+
   byId("theme").addEventListener("click", () => {
-    root.dataset.theme = other();
-    label();
+    dataset.theme = isDark() ? "light" : "dark";
+    labelButton();
   });
-  system.addEventListener("change", label);
-  label();
+  prefersDark.addEventListener("change", labelButton);
+  labelButton();
 }
 
-const report = JSON.parse(byId("data").textContent);
-document.title = `${report.name}: gitevolve report`;
-byId("name").textContent = report.name;
-byId("span").textContent = report.span.length ? `What this repository remembers, from ${report.span.join(" to ")}` : "";
-byId("made").textContent = `Made by gitevolve ${report.version} on ${report.made}${report.head && ` at ${report.head}`}.`;
+drawHeaderAndFooter();
+connectSectionLinks();
 offerThemes();
-drawTotals(report);
-drawOutcomes(report.timeline);
-drawSignals(report.timeline);
-drawFiles(report.files, drawLessons(report.lessons));
-drawProposals(report.proposals);
-drawLibrary(report.rules, report.levels);
+drawTotals();
+drawOutcomes();
+drawSignals();
+drawFiles();
+drawLessons();
+drawProposals();
+drawLibrary();
+// Last, since it scrolls, and the page must have its height.
+followAddress();

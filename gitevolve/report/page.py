@@ -5,28 +5,39 @@ import hashlib
 import json
 from pathlib import Path
 from string import Template
-from typing import Any
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.files import read_text, replace_file
+from gitevolve.report.records import Report
 
 FOLDER = Path(__file__).parent
-SCRIPTS = ("elements.js", "charts.js", "lessons.js", "library.js", "page.js")
+SCRIPTS = (
+    "elements.js",
+    "charts.js",
+    "outcomes.js",
+    "search.js",
+    "lesson_rows.js",
+    "lessons.js",
+    "library.js",
+    "page.js",
+)
 SIGNATURE = b'<meta name="generator" content="gitevolve">'
 
 
-def page(contents: dict[str, Any]) -> str:
+def render_page(report: Report) -> str:
     style = read_text(FOLDER / "page.css")
     script = "\n".join(['"use strict";', *(read_text(FOLDER / name) for name in SCRIPTS)])
+    data = json.dumps(report, default=vars, separators=(",", ":"))
     # With no `<` in it, no text can close the element that holds it.
-    data = json.dumps(contents, separators=(",", ":")).replace("<", "\\u003c")
-    return Template(read_text(FOLDER / "page.html")).substitute(
-        style=style, style_hash=_hash(style), script=script, script_hash=_hash(script), data=data
+    data = data.replace("<", "\\u003c")
+    template = Template(read_text(FOLDER / "page.html"))
+    return template.substitute(
+        style=style, style_hash=_hash_for_policy(style), script=script, script_hash=_hash_for_policy(script), data=data
     )
 
 
 def check_destination(path: Path) -> None:
-    """Only an earlier report, or an empty file, is replaced."""
+    """Refuse to replace anything but an earlier report or an empty file."""
     if not path.exists():
         return
     if not path.is_file():
@@ -37,10 +48,12 @@ def check_destination(path: Path) -> None:
         raise EvolveError(f"{path} exists and is not a report", "choose another name, or remove it")
 
 
-def write_page(path: Path, contents: dict[str, Any]) -> None:
+def write_page(path: Path, report: Report) -> None:
     check_destination(path)
-    replace_file(path, page(contents))
+    replace_file(path, render_page(report))
 
 
-def _hash(text: str) -> str:
-    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+def _hash_for_policy(text: str) -> str:
+    """Return the hash by which the Content-Security-Policy allows an inline script or style."""
+    digest = hashlib.sha256(text.encode()).digest()
+    return "sha256-" + base64.b64encode(digest).decode()

@@ -15,6 +15,10 @@ FLAGS = (
 )
 # Chromium reads commands from descriptor 3 and answers on 4.
 LAUNCHER = 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1'
+KEY_CODES = {"Tab": 9, "Enter": 13, "Escape": 27, "End": 35, "Home": 36, "ArrowLeft": 37, "ArrowRight": 39}
+AXE = "axe-core@4.14.1"
+# Taken before HOME is sealed, since npm's registry settings and its cache live there.
+OUTER_ENVIRONMENT = dict(os.environ)
 
 
 class Browser:
@@ -24,6 +28,7 @@ class Browser:
         self.session = {"sessionId": self.call("Target.attachToTarget", targetId=target, flatten=True)["sessionId"]}
         for domain in ("Page", "Network", "Runtime", "Log"):
             self.call(f"{domain}.enable")
+        self.call("Emulation.setFocusEmulationEnabled", enabled=True)
 
     def call(self, method, **params):
         os.write(
@@ -35,17 +40,28 @@ class Browser:
         assert "error" not in message, message
         return message["result"]
 
-    def open(self, path, width=1280, height=900, theme="light"):
+    def open(self, path, address="", width=1280, height=900, theme="light"):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
         self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": theme}])
+        # From the same file, a new address would not load it again.
+        self._load("Page.navigate", url="about:blank")
+        self._load("Page.navigate", url=path.as_uri() + address)
+
+    def reload(self):
+        self._load("Page.reload")
+
+    def go_back(self):
+        self.run("new Promise((done) => { addEventListener('hashchange', done, {once: true}); history.back() })")
+
+    def _load(self, method, **params):
         self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
+        self.call(method, **params)
         while not self.seen("Page.loadEventFired"):
             self._receive()
 
     def run(self, script):
         """The value of the script's last expression, once the events that it set off are handled."""
-        result = self.call("Runtime.evaluate", expression=script, returnByValue=True)
+        result = self.call("Runtime.evaluate", expression=script, returnByValue=True, awaitPromise=True)
         self.call("Runtime.evaluate", expression="new Promise((done) => setTimeout(done, 20))", awaitPromise=True)
         assert "exceptionDetails" not in result, result
         return result["result"].get("value")
@@ -54,7 +70,35 @@ class Browser:
         return self.run(f"[...document.querySelectorAll({selector!r})].map((node) => node.textContent)")
 
     def click(self, selector):
-        self.run(f"document.querySelector({selector!r}).dispatchEvent(new MouseEvent('click', {{bubbles: true}}))")
+        x, y = self.locate(selector)
+        for kind in ("mousePressed", "mouseReleased"):
+            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+        self.run("")
+
+    def tap(self, selector, across):
+        x, y = self.locate(selector, across)
+        self.call("Input.dispatchTouchEvent", type="touchStart", touchPoints=[{"x": x, "y": y}])
+        self.call("Input.dispatchTouchEvent", type="touchEnd", touchPoints=[])
+        self.run("")
+
+    def locate(self, selector, across=0.5):
+        """Scroll to an element, and return a point in it."""
+        self.run(f"document.querySelector({selector!r}).scrollIntoView({{block: 'center'}})")
+        box = self.measure(selector)
+        return box["x"] + box["width"] * across, box["y"] + box["height"] / 2
+
+    def measure(self, selector):
+        return self.run(f"document.querySelector({selector!r}).getBoundingClientRect().toJSON()")
+
+    def press(self, *keys):
+        for key in keys:
+            pressed = {"key": key, "windowsVirtualKeyCode": KEY_CODES[key]}
+            self.call("Input.dispatchKeyEvent", type="keyDown", text="\r" if key == "Enter" else "", **pressed)
+            self.call("Input.dispatchKeyEvent", type="keyUp", **pressed)
+        self.run("")
+
+    def has_focus(self, selector):
+        return self.run(f"document.activeElement.matches({selector!r})")
 
     def type(self, selector, text):
         self.run(f"document.querySelector({selector!r}).focus(); document.activeElement.select()")
@@ -87,10 +131,29 @@ def chromium(program, profile):
         yield Browser(process)
 
 
+def skip_or_fail(reason):
+    """.ci/run sets REQUIRE_BROWSER, so that these tests cannot go missing there."""
+    if OUTER_ENVIRONMENT.get("REQUIRE_BROWSER"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def axe(tmp_path_factory):
+    """The source of axe-core, the accessibility checker."""
+    npm = shutil.which("npm")
+    if not npm:
+        skip_or_fail("needs npm on PATH")
+    folder = tmp_path_factory.mktemp("axe")
+    options = ["--prefix", str(folder), "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"]
+    subprocess.run([npm, "install", *options, AXE], env=OUTER_ENVIRONMENT, check=True, timeout=300)
+    return (folder / "node_modules" / "axe-core" / "axe.min.js").read_text(encoding="utf-8")
+
+
 @pytest.fixture(scope="session")
 def browser(tmp_path_factory):
     program = next(filter(None, map(shutil.which, NAMES)), None)
     if not program or os.name != "posix":
-        pytest.skip("needs Chromium on PATH")
+        skip_or_fail("needs Chromium on PATH")
     with chromium(program, tmp_path_factory.mktemp("chromium")) as driven:
         yield driven
