@@ -13,8 +13,8 @@ SIGNAL_NAMES = {
     "deployment_issue": "build or deployment",
     "stable_success_plateau": "no signal",
 }
+# A "fix" stays that: it may mend a test or a build, and "bug fix" names the signal.
 KIND_NAMES = {
-    "fix": "bug fix",
     "feat": "feature",
     "perf": "performance",
     "refactor": "refactoring",

@@ -30,9 +30,9 @@ function chooseTag(lesson) {
 function makeExcerpt(lesson, terms) {
   for (const term of terms) {
     const { label, text, ids } = findMatch(lesson, term);
-    if (!label) continue;
-    const [commit = ""] = ids;
-    return element("span.excerpt.quiet", `${label}: ${commit.slice(0, COMMIT_DIGITS)} ${text}`);
+    if (label === undefined) continue;
+    const [commit] = ids;
+    return element("span.excerpt.quiet", `${label}: `, commit && `${commit.slice(0, COMMIT_DIGITS)} `, text);
   }
   return null;
 }
@@ -53,7 +53,7 @@ function makeQuote(lesson) {
   const lines = lesson.quote.map((line) => element(QUOTE_CLASSES[line[0]] ?? "span", line));
   const code = element("pre.quote", lines);
   if (lesson.is_failure) {
-    return element("figure.failed", element("figcaption", "What was tried, and taken back. Do not repeat it."), code);
+    return element("figure.failed", element("figcaption", "Not a fix: this was tried, and taken back"), code);
   }
   return element("figure", element("figcaption", "The fix"), code);
 }

@@ -3,7 +3,7 @@
 // Series from the foot of a bar upwards, with the names that each counts. The one with no names takes the rest.
 const VIEWS = {
   kinds: [
-    { label: "Bug fixes", colour: "orange", names: ["fix"] },
+    { label: "Fixes", colour: "orange", names: ["fix"] },
     { label: "Reverts", colour: "red", names: ["revert"] },
     { label: "Features", colour: "blue", names: ["feat"] },
     { label: "Other significant", colour: "teal" },
@@ -37,7 +37,7 @@ function drawTotals() {
   const totals = {
     Changes: changes,
     Significant: changes - findTotal("kinds", "Trivial"),
-    "Bug fixes": findTotal("kinds", "Bug fixes"),
+    Fixes: findTotal("kinds", "Fixes"),
     Failed: findTotal("verdicts", "Failed"),
     Lessons: report.lessons.length,
     Proposals: report.proposals.length,
@@ -122,5 +122,6 @@ function makeFileRow(file) {
     countNoun(lessons.length, "lesson"),
   ];
   const path = element("code", makePath(file.path));
-  return button("button.file", () => chooseFile(file.path), path, " ", element("span.quiet", counts.join(" · ")), bar);
+  const labels = counts.map((count, position) => [position > 0 && " · ", element("span.name", count)]);
+  return button("button.file", () => chooseFile(file.path), path, " ", element("span.quiet", labels), bar);
 }

@@ -38,22 +38,23 @@ function makeTextTerm(text) {
   return { pattern: new RegExp(escaped.join("`*"), "gi") };
 }
 
-/** List what a search reads in a lesson, as { label, text, ids }. What the closed row shows has no label. */
+/** List what a search reads in a lesson, as { label, text, ids, isRelated }. Its closed row has no label. */
 function listSearchable(lesson) {
   if (lesson.searchable) return lesson.searchable;
   const describe = (label, { commit, subject, aliases }) => ({
     label,
     text: joinSpans(subject),
     ids: [commit, ...aliases],
+    isRelated: true,
   });
   lesson.searchable = [
     { text: joinSpans(lesson.title), ids: lesson.aliases },
     ...lesson.fields.map(({ label, spans }) => ({ label, text: joinSpans(spans), ids: [] })),
     { label: "Commit", text: joinSpans(lesson.subject), ids: [] },
     ...lesson.quote.map((text) => ({ label: "Code", text, ids: [] })),
+    ...lesson.files.map((text) => ({ label: "File", text, ids: [] })),
     ...lesson.earlier.map((fix) => describe("Replaces the lesson of", fix)),
     ...lesson.chain.map((step) => describe("In its chain", step)),
-    ...lesson.files.map((text) => ({ label: "File", text, ids: [] })),
   ];
   return lesson.searchable;
 }
@@ -67,11 +68,11 @@ function findMatch(lesson, term) {
   return listSearchable(lesson).find(({ text, ids }) => hasId(ids, term) || text.search(term.pattern) >= 0);
 }
 
-/** Return the lessons that match every term. One that a term names by its own id comes first. */
+/** Return the lessons that match every term. Those that match only through a related change come last. */
 function searchLessons(lessons, terms) {
   const found = lessons.filter((lesson) => terms.every((term) => findMatch(lesson, term)));
-  const isNamed = (lesson) => terms.some((term) => hasId(lesson.aliases, term));
-  return [...found.filter(isNamed), ...found.filter((lesson) => !isNamed(lesson))];
+  const isIndirect = (lesson) => terms.some((term) => findMatch(lesson, term).isRelated);
+  return [...found.filter((lesson) => !isIndirect(lesson)), ...found.filter(isIndirect)];
 }
 
 /** Return where terms match in a text, as a flag for each of its characters. */

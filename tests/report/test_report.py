@@ -130,7 +130,7 @@ def test_the_page_speaks_plainly_and_counts_as_the_terminal_does(browser, revert
     (stats,) = reverted.json("stats")
     page = opened(browser, reverted)
     totals = dict(zip(page.texts("#totals dt"), page.texts("#totals dd"), strict=True))
-    shown = [int(totals[label]) for label in ("Changes", "Bug fixes", "Lessons")]
+    shown = [int(totals[label]) for label in ("Changes", "Fixes", "Lessons")]
     assert shown == [10, stats["kinds"]["fix"], stats["lessons"]]
     assert {"bug fix", "fixed here before", "no signal"} <= set(page.texts(".signal span"))
     assert page.run("document.body.innerText.match(/log_error|_plateau|G0/)") is None
@@ -141,8 +141,8 @@ def test_every_number_of_a_chart_answers_to_pointer_keys_and_finger(browser, his
     page = opened(browser, history, width=320)
     page.click("#views [value=kinds]")
     page.press("Tab", *["Tab"] * len(page.texts("#legend button")), "Tab", "Home")
-    assert page.has_focus("#chart .plot") and "Bug fixes2" in page.texts(".reading .tip div")
-    assert "Bug fixes 2" in page.run("document.activeElement.ariaValueText")
+    assert page.has_focus("#chart .plot") and "Fixes2" in page.texts(".reading .tip div")
+    assert "Fixes 2" in page.run("document.activeElement.ariaValueText")
     page.press("Escape")
     assert page.texts(".reading") == []
     for chart in ("#chart", "#signals"):
@@ -189,7 +189,6 @@ def test_a_lesson_a_search_and_a_file_survive_reload_and_back(browser, history):
     page.click("#more")
     assert len(set(page.texts("#lessons details"))) == 30 and page.has_focus("details:nth-child(16) summary")
     page.type("#search", "MIND")
-    page.type("#search", "MIND rule7x & ")
     page.type("#search", "MIND rule7x")
     page.click("#files .file")
     assert page.has_focus("#lessons h2")
@@ -231,14 +230,14 @@ def test_a_renamed_file_keeps_its_revert_and_code_keeps_its_backticks(browser, r
     page.click("#lessons details:first-child summary")
     page.click("#lessons details:last-child summary")
     assert "return pool.get(`${host}*`)" in page.texts("dd code")
-    assert page.texts("figcaption") == ["The fix", "What was tried, and taken back. Do not repeat it."]
+    assert page.texts("figcaption") == ["The fix", "Not a fix: this was tried, and taken back"]
     colours = page.run("[...document.querySelectorAll('.added')].map((line) => getComputedStyle(line).background)")
     assert len(set(colours)) == 2
     heights = page.run("[...document.querySelectorAll('#lessons dd .name')].map((name) => name.offsetHeight)")
     assert len(set(heights)) == 1 and page.run("document.documentElement.scrollWidth") <= 320
 
 
-def test_a_hot_file_without_lessons_says_why_and_forgotten_words_stay_out(browser, history):
+def test_a_hot_file_without_lessons_says_why_and_a_forgotten_lesson_stays_out(browser, history):
     with current_memory(history.open()) as memory:
         forget(memory, find_lesson(memory, commit_of(history, "Fix the hang")))
     page = opened(browser, history)
