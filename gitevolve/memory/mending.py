@@ -50,7 +50,21 @@ def advance_journal(repo: Repo, build: Callable[[str | None], str | None]) -> tu
 
 def has_broken_refs(repo: Repo) -> bool:
     """Tell whether `mend_refs` has work to do. This takes no lock."""
-    return bool(_garbled_refs(repo) or _broken_refs(repo))
+    return bool(_list_garbled_refs(repo) or _list_broken_refs(repo))
+
+
+def are_known_sound(repo: Repo, refs: dict[str, str]) -> bool:
+    """Return True, in one git call at most, if the journal is readable and every other tip has been checked before.
+
+    `refs` are all our refs, and the caller has seen that the commit at each tip is here.
+    """
+    if _list_garbled_refs(repo):
+        return False
+    other_tips = {tip for ref, tip in refs.items() if ref not in JOURNAL_REFS}
+    if other_tips and not other_tips <= _read_checked_tips(repo):
+        return False
+    journal_tips = {tip for ref, tip in refs.items() if ref in JOURNAL_REFS}
+    return not journal_tips or _can_list(repo, "--no-walk", *journal_tips)
 
 
 def mend_refs(repo: Repo) -> None:
@@ -58,11 +72,11 @@ def mend_refs(repo: Repo) -> None:
 
     The events that this costs the journal are still in the index, from which `salvage` puts them back.
     """
-    garbled = _garbled_refs(repo)
+    garbled = _list_garbled_refs(repo)
     # Git will neither move nor delete a ref that it cannot parse.
     for ref in garbled:
         remove_file(repo.common_dir / ref)
-    for ref in sorted({*garbled, *_broken_refs(repo)}):
+    for ref in sorted({*garbled, *_list_broken_refs(repo)}):
         _rewind(repo, ref)
 
 
@@ -79,7 +93,7 @@ def _wait_for_gc(repo: Repo) -> None:
             time.sleep(0.02)
 
 
-def _garbled_refs(repo: Repo) -> list[str]:
+def _list_garbled_refs(repo: Repo) -> list[str]:
     """Return the refs whose file holds no id, as after a power cut. Git leaves them out of every listing."""
     garbled = []
     for path in (repo.common_dir / journal.NOTES_REF, *(repo.common_dir / OWN_REFS).rglob("*")):
@@ -90,24 +104,24 @@ def _garbled_refs(repo: Repo) -> list[str]:
     return garbled
 
 
-def _broken_refs(repo: Repo) -> list[str]:
+def _list_broken_refs(repo: Repo) -> list[str]:
     """Return the refs whose objects are not all here."""
     refs = read_refs(repo, journal.NOTES_REF, OWN_REFS)
     others = {tip for ref, tip in refs.items() if ref not in JOURNAL_REFS}
     # A snapshot holds a whole work tree, which is too much to read at every command.
-    checked = _checked_tips(repo) & others
-    verdicts = dict.fromkeys(find_commits(repo, checked), True)
+    checked = _read_checked_tips(repo) & others
+    soundness = dict.fromkeys(find_commits(repo, checked), True)
     for ref, tip in refs.items():
-        if tip not in verdicts:
-            verdicts[tip] = _is_sound(repo, ref, tip)
-    sound = {tip for tip in others if verdicts[tip]}
+        if tip not in soundness:
+            soundness[tip] = _is_sound(repo, ref, tip)
+    sound = {tip for tip in others if soundness[tip]}
     if sound != checked and repo.state_dir.is_dir():
         with suppress(OSError):
             replace_file(repo.state_dir / CHECKED_TIPS, "\n".join(sorted(sound)))
-    return [ref for ref, tip in refs.items() if not verdicts[tip]]
+    return [ref for ref, tip in refs.items() if not soundness[tip]]
 
 
-def _checked_tips(repo: Repo) -> set[str]:
+def _read_checked_tips(repo: Repo) -> set[str]:
     try:
         return set((repo.state_dir / CHECKED_TIPS).read_text(encoding="ascii", errors="replace").split())
     except OSError:
@@ -134,13 +148,17 @@ def _can_list(repo: Repo, *revisions: str) -> bool:
 
 
 def _rewind(repo: Repo, ref: str) -> None:
+    """Move a broken ref to the newest sound tip in its reflog, or delete it if there is none."""
     broken = read_refs(repo, ref).get(ref)
     # Git shows a reflog only while its ref names a commit.
     placeholder = write_commit(repo, None, "Mend a broken ref", {})
     journal.move(repo, {ref: (broken, placeholder)})
     logged = repo.ask("rev-list", "--walk-reflogs", f"--max-count={REFLOG_DEPTH}", ref, "--") or ""
-    earlier = (tip for tip in logged.split() if tip != placeholder)
-    mended = next((tip for tip in earlier if _is_sound(repo, ref, tip)), None)
+    mended = None
+    for tip in logged.split():
+        if tip != placeholder and _is_sound(repo, ref, tip):
+            mended = tip
+            break
     journal.move(repo, {ref: (placeholder, mended)})
     if mended:
         # An entry for the broken commit would still stop `git gc`.

@@ -1,34 +1,63 @@
 """The short note that `git log --notes=evolve` shows on a significant commit."""
 
 from gitevolve.core.text import one_line
+from gitevolve.memory.events.change_events import Evidence, How, Relation
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.lessons import ACTIVE, lessons_from
-from gitevolve.memory.outcomes import is_rewound, outcome_of, standing
+from gitevolve.memory.outcomes import Outcome, is_rewound, outcome_of, standing
 
-OUTGOING = {("fixes", "cited"): "Fixes", ("fixes", "suspected"): "Suspected cause", ("reverts", None): "Reverts"}
+# The label of a link from the commit, by its relation and its `how`.
+OUTGOING_LABELS = {
+    (Relation.FIXES, How.CITED): "Fixes",
+    (Relation.FIXES, How.SUSPECTED): "Suspected cause",
+    (Relation.REVERTS, ""): "Reverts",
+}
+SHORT_ID_LENGTH = 12
 
 
 def note_for(index: Index, commit: str) -> str:
-    """Empty for a commit that deserves none."""
+    """Return a commit's note; nothing for a commit that deserves none."""
     outcome = outcome_of(index, commit)
-    if not outcome or not outcome.line["significant"]:
+    if outcome is None or not outcome.line.significant:
         return ""
-    lines = [f"{outcome.line['kind']}: {', '.join(outcome.line['signals'])}"]
-    if outcome.failed or outcome.line["evidence"] == "validated":
-        lines.append(f"Verdict: {outcome.line['evidence'].replace('_', ' ')}")
-    for (rel, how), label in OUTGOING.items():
-        targets = [link["target"] for link in outcome.links_out(rel) if link.get("how") == how]
-        lines += [f"{label}: {_current_id(index, target)}" for target in targets]
-    cited = [link for link in outcome.links_in("fixes") if link.get("how") == "cited"]
-    for label, links in (("Reverted by", outcome.links_in("reverts")), ("Fixed by", cited)):
-        lines += [f"{label}: {_current_id(index, link['commit'])}" for link in standing(index, links)]
-    lines += [f"Lesson {one.id[:8]}: {one.title}" for one in lessons_from(index, outcome) if one.state == ACTIVE]
-    return "".join(one_line(line) + "\n" for line in dict.fromkeys(lines))
+
+    signals = ", ".join(outcome.line.signals)
+    lines = [f"{outcome.line.kind}: {signals}"]
+    if outcome.failed or outcome.line.evidence == Evidence.VALIDATED:
+        verdict = outcome.line.evidence.replace("_", " ")
+        lines.append(f"Verdict: {verdict}")
+    lines += _describe_links_out(index, outcome)
+    lines += _describe_links_in(index, outcome)
+    for lesson in lessons_from(index, outcome):
+        if lesson.state == ACTIVE:
+            lines.append(f"Lesson {lesson.id[:8]}: {lesson.title}")
+
+    distinct_lines = dict.fromkeys(lines)
+    return "".join(one_line(line) + "\n" for line in distinct_lines)
 
 
-def _current_id(index: Index, commit: str) -> str:
+def _describe_links_out(index: Index, outcome: Outcome) -> list[str]:
+    lines = []
+    for (relation, how), label in OUTGOING_LABELS.items():
+        for link in outcome.links_out(relation):
+            if link.how == how:
+                lines.append(f"{label}: {_find_current_id(index, link.target)}")
+    return lines
+
+
+def _describe_links_in(index: Index, outcome: Outcome) -> list[str]:
+    lines = []
+    for link in standing(index, outcome.links_in(Relation.REVERTS)):
+        lines.append(f"Reverted by: {_find_current_id(index, link.commit)}")
+    cited = [link for link in outcome.links_in(Relation.FIXES) if link.how == How.CITED]
+    for link in standing(index, cited):
+        lines.append(f"Fixed by: {_find_current_id(index, link.commit)}")
+    return lines
+
+
+def _find_current_id(index: Index, commit: str) -> str:
     """Return the short id of a commit or, if a rewrite has replaced it, of its successor."""
     outcome = outcome_of(index, commit)
     if outcome and outcome.commit and is_rewound(outcome.events[commit]):
-        return outcome.commit[:12]
-    return commit[:12]
+        return outcome.commit[:SHORT_ID_LENGTH]
+    return commit[:SHORT_ID_LENGTH]

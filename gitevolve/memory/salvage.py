@@ -5,9 +5,9 @@ from collections.abc import Collection
 from gitevolve.git.objects import write_root
 from gitevolve.git.repo import Repo
 from gitevolve.memory import journal, mending, segments
-from gitevolve.memory.erasure import cleansed_line, purges_among, readable
-from gitevolve.memory.index.database import stored_lines
-from gitevolve.memory.index.ingest import line_digest
+from gitevolve.memory.erasure import cleansed_line, purges_among
+from gitevolve.memory.events.codec import try_parse_event
+from gitevolve.memory.index.integrity import read_stored_lines
 
 # Enough of a line to hold its id or, in an outcome, its time.
 LINE_START_BYTES = 45
@@ -16,16 +16,18 @@ MAX_FOLDER_DEPTH = 20
 
 def salvage(repo: Repo) -> list[bytes]:
     """Add to the journal what the index file has and it lacks, and return those lines. Hold the write lock."""
-    indexed = indexed_lines(repo)
+    indexed = read_stored_lines(repo.state_dir)
     restored: list[bytes] = []
 
     def restore(tip: str | None) -> str | None:
-        tip = tip and _moved_back(repo, tip)
-        held = journal.difference(repo, None, tip).gained
-        restored[:] = missing_lines(indexed, held)
+        nonlocal restored
+        if tip:
+            tip = _move_files_back(repo, tip)
+        restored = missing_lines(indexed, journal.read_all_lines(repo, tip))
         if not restored:
             return tip
-        if tip and (purged := set(purges_among(restored).values())):
+        purged = set(purges_among(restored).values())
+        if tip and purged:
             # The journal was put back to a time before a purge.
             return journal.without_purged(repo, tip, purged, restored)
         return journal.extended(repo, tip, restored, {})
@@ -34,36 +36,37 @@ def salvage(repo: Repo) -> list[bytes]:
     return restored
 
 
-def indexed_lines(repo: Repo) -> list[bytes]:
-    """Return the lines in the index file, of whatever version, that still match their digests."""
-    return [line for digest, line in stored_lines(repo.state_dir) if digest == line_digest(line)]
-
-
 def missing_lines(indexed: Collection[bytes], held: Collection[bytes]) -> list[bytes]:
     """Return the lines of the index that the journal lacks, less what was purged or edited there on purpose."""
-    absent = set(indexed).difference(held)
+    held_lines = set(held)
+    absent = [line for line in indexed if line not in held_lines]
     if not absent:
         return []
+
     # `git filter-repo --replace-text` edits lines to take a secret out, and may leave them unreadable.
-    unknown = set(held).difference(indexed)
-    edited = {_identity(line) for line in unknown}
+    edited = {_identify(line) for line in held_lines.difference(indexed)}
     purged = set(purges_among([*indexed, *held]).values())
-    lost = [line for line in indexed if line in absent]
-    unedited = [line for line in lost if edited.isdisjoint([_identity(line), line[:LINE_START_BYTES]])]
-    cleansed = dict.fromkeys(cleansed_line(line, purged) for line in unedited)
-    present = set(held)
-    return [line for line in cleansed if line and line not in present]
+    missing = []
+    for line in absent:
+        if _identify(line) in edited or line[:LINE_START_BYTES] in edited:
+            continue
+        clean = cleansed_line(line, purged)
+        if clean and clean not in held_lines:
+            missing.append(clean)
+    return list(dict.fromkeys(missing))
 
 
-def _identity(line: bytes) -> bytes:
+def _identify(line: bytes) -> bytes:
     """Return what an edit of a line's words leaves as it was."""
-    event = readable(line)
+    event = try_parse_event(line)
     if event is None:
         return line[:LINE_START_BYTES]
-    return repr([event.get(key) for key in ("type", "id", "revision", "timestamp")]).encode()
+    # As they are written, since the event may be of an unknown type.
+    values = [event.data.get(key) for key in ("type", "id", "revision", "timestamp")]
+    return repr(values).encode()
 
 
-def _moved_back(repo: Repo, tip: str) -> str:
+def _move_files_back(repo: Repo, tip: str) -> str:
     """Undo `--to-subdirectory-filter`, which moves the journal's files to where no reader or purge looks."""
     tree = tip
     for _ in range(MAX_FOLDER_DEPTH):

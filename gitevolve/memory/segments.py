@@ -8,7 +8,7 @@ from typing import IO
 from gitevolve.core.errors import EvolveError
 from gitevolve.git.objects import read_blobs
 from gitevolve.git.repo import Repo
-from gitevolve.memory.events.legacy import MAX_LINE_BYTES
+from gitevolve.memory.events.codec import MAX_LINE_BYTES
 
 NEWEST = "memory_graph.jsonl"
 ARCHIVE = "archive"

@@ -122,7 +122,7 @@ def folded(lines):
     index = blank_index()
     for line in lines:
         ingest_line(index, line)
-    changes = {one.key: (one.line, note_for(index, one.key)) for one in outcomes(index)}
+    changes = {one.key: (one.line.data, note_for(index, one.key)) for one in outcomes(index)}
     return json.dumps([changes, {one.id: one.as_json() for one in lessons(index)}], sort_keys=True)
 
 
@@ -137,5 +137,5 @@ def test_the_fold_ignores_order_and_duplicates(lines, chance):
 def test_the_short_way_gives_what_the_whole_fold_gives(lines):
     lines = [encode(outcome(letter * 40, 0, "one")) for letter in "abcd"] + lines
     quick = folded(lines)
-    with mock.patch("gitevolve.memory.outcomes._untouched", return_value=None):
+    with mock.patch("gitevolve.memory.outcomes._fold_untouched", return_value=None):
         assert folded(lines) == quick

@@ -50,7 +50,15 @@ class Indexer(Protocol):
     """What the index can learn from an event, besides its id, commit and target."""
 
     def add_change(
-        self, key: str, *, time: int, diff_hash: str | None, kind: str, significant: bool, paths: list[str]
+        self,
+        key: str,
+        *,
+        is_commit: bool,
+        time: int,
+        diff_hash: str | None,
+        kind: str,
+        significant: bool,
+        paths: list[str],
     ) -> None:
         """Know a commit, or a piece of uncommitted work."""
 
@@ -82,7 +90,8 @@ class Event(Record):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        if cls.TYPE:
+        # A subclass that only adds fields to a type does not take its place.
+        if "TYPE" in cls.__dict__:
             EVENT_TYPES[cls.TYPE] = cls
 
     @classmethod
@@ -157,6 +166,11 @@ def wrap_event(data: Json) -> Event:
     if data.get("v") == VERSION and isinstance(type_name, str):
         return EVENT_TYPES.get(type_name, UnknownEvent)(data)
     return UnknownEvent(data)
+
+
+def list_known_types() -> str:
+    """Return the names of the types that this release knows, as the index remembers them."""
+    return " ".join(sorted(EVENT_TYPES))
 
 
 def of_type(events: Sequence[Event], event_type: type[E]) -> list[E]:

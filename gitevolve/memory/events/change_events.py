@@ -170,11 +170,13 @@ class OutcomeEvent(Event):
         return outcome
 
     def add_to_index(self, index: Indexer) -> None:
-        self.add_change(index, self.commit or self.id)
+        self.add_change(index, self.commit)
 
-    def add_change(self, index: Indexer, key: str) -> None:
+    def add_change(self, index: Indexer, commit: str | None) -> None:
+        """Enter this outcome as that of a commit or, with none, of uncommitted work."""
         index.add_change(
-            key,
+            commit or self.id,
+            is_commit=bool(commit),
             time=self.time,
             diff_hash=self.diff_hash,
             kind=self.kind,

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, overload
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from gitevolve.memory.events.base import E, Event
 
 INDEX_FILE = "index.sqlite"
-# An index of any other version is rebuilt. Every version keeps what `stored_lines` reads.
+# An index of any other version is rebuilt. Every version keeps what `read_stored_lines` reads.
 SCHEMA_VERSION = 8
 SCHEMA = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
@@ -44,7 +44,7 @@ CREATE TABLE renames (one INT, other INT, PRIMARY KEY (one, other)) WITHOUT ROWI
 CREATE TABLE touches (path INT, time INT, change INT, PRIMARY KEY (path, time, change)) WITHOUT ROWID;
 -- A place is a path's number and a line's fingerprint in one integer.
 CREATE TABLE lines (place INT, change INT, added INT, PRIMARY KEY (place, change, added)) WITHOUT ROWID;
--- What the guard looks for: the spots of an undone fix, or of a failure.
+-- What the guard looks for: the edits of an undone fix, or of a failure.
 CREATE TABLE mistakes (n INTEGER PRIMARY KEY, type TEXT, key TEXT, size INT, spots TEXT);
 CREATE TABLE mistake_lines (place INT, mistake INT, PRIMARY KEY (place, mistake)) WITHOUT ROWID;
 CREATE TABLE avoids (lesson TEXT, text TEXT, scope TEXT, PRIMARY KEY (lesson, text, scope)) WITHOUT ROWID;
@@ -59,6 +59,7 @@ CREATE VIRTUAL TABLE search USING fts5 (
 """
 MIN_ABBREVIATION = 4
 BATCH = 50
+BUSY_WAIT_SECONDS = 30
 DENIED = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
 T = TypeVar("T")
 
@@ -181,10 +182,11 @@ class Index:
             AND json_extract(CAST(line AS TEXT), '$.rel') IN (SELECT value FROM json_each(?))"""
         return self.column(query, json.dumps(list(relations)))
 
-    def _select_events(self, condition: str, parameter: str) -> "list[Event]":
-        return self._events(condition, parameter)
+    def find_commit_of_outcome(self, outcome_id: str) -> str | None:
+        commit: str | None = self.value("SELECT sha FROM events WHERE id = ? AND +type = 'outcome'", outcome_id)
+        return commit
 
-    def _events(self, condition: str, parameter: str) -> "list[Event]":
+    def _select_events(self, condition: str, parameter: str) -> "list[Event]":
         # As one array, which is a third quicker to fetch and parse than a row for each.
         query = f"SELECT group_concat(line) FROM events WHERE ({condition}) AND +type IS NOT NULL"
         lines = self.value(query, parameter)
@@ -223,12 +225,12 @@ def check_abbreviation(prefix: str) -> str:
 
 
 def open_index(state_dir: Path) -> Index | None:
-    """None if it is missing, or of another version, or not a database at all."""
+    """Open the index. Return None if it is missing, or of another version, or not a database at all."""
     path = state_dir / INDEX_FILE
     if not path.exists():
         return None
     try:
-        database = _connect(path)
+        database = connect(path)
     except sqlite3.DatabaseError as error:
         if not is_corruption(error):
             raise
@@ -239,29 +241,12 @@ def open_index(state_dir: Path) -> Index | None:
     return Index(database, path)
 
 
-def stored_lines(state_dir: Path) -> list[tuple[bytes, bytes]]:
-    """Return the digest and text of each sound line in an index of any version, as far as it can be read."""
-    path = state_dir / INDEX_FILE
-    rows: list[tuple[bytes, bytes]] = []
-    if not path.exists():
-        return rows
-    try:
-        with closing(_connect(path)) as database:
-            for row in database.execute("SELECT digest, CAST(line AS BLOB) FROM events WHERE problem IS NULL"):
-                if row[1]:
-                    rows.append(row)
-    except sqlite3.DatabaseError as error:
-        # Busy or full is not broken, and the caller is about to replace this file.
-        if not is_corruption(error) and _error_code(error) not in (sqlite3.SQLITE_ERROR, *DENIED):
-            raise
-    return rows
-
-
 def create_index(state_dir: Path) -> Index:
+    """Make an empty index in the place of any that is there."""
     discard_index(state_dir)
     # SQLite gives its other two files the permissions of this one.
     create_file(state_dir / INDEX_FILE)
-    database = sqlite3.connect(state_dir / INDEX_FILE, timeout=30, isolation_level=None)
+    database = sqlite3.connect(state_dir / INDEX_FILE, timeout=BUSY_WAIT_SECONDS, isolation_level=None)
     # With a write-ahead log, a hook reads while a worker writes.
     database.executescript(
         "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
@@ -271,6 +256,7 @@ def create_index(state_dir: Path) -> Index:
 
 
 def blank_index() -> Index:
+    """Return an empty index that has no file."""
     database = sqlite3.connect(":memory:", isolation_level=None)
     database.executescript(SCHEMA)
     return Index(database, Path())
@@ -282,24 +268,28 @@ def discard_index(state_dir: Path) -> None:
 
 
 def is_corruption(error: BaseException) -> bool:
-    return _error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    """Return whether an error is SQLite's own finding that the file is damaged."""
+    return error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
-def _error_code(error: BaseException) -> int:
+def error_code(error: BaseException) -> int:
+    """Return SQLite's primary code for an error; 0 if the error is not SQLite's."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
-def _connect(path: Path) -> sqlite3.Connection:
+def connect(path: Path) -> sqlite3.Connection:
+    """Connect to an index file of any version, even in a folder that may not be written to."""
     try:
-        return _checked(sqlite3.connect(path, timeout=30, isolation_level=None))
+        return _check_readable(sqlite3.connect(path, timeout=BUSY_WAIT_SECONDS, isolation_level=None))
     except sqlite3.OperationalError as error:
-        if _error_code(error) not in DENIED:
+        if error_code(error) not in DENIED:
             raise
     # Even a reader must make the write-ahead log's files, unless a writer has. So there is no writer now.
-    return _checked(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", isolation_level=None, uri=True))
+    address = f"{path.absolute().as_uri()}?immutable=1"
+    return _check_readable(sqlite3.connect(address, isolation_level=None, uri=True))
 
 
-def _checked(database: sqlite3.Connection) -> sqlite3.Connection:
+def _check_readable(database: sqlite3.Connection) -> sqlite3.Connection:
     """Return a connection once it has read its file, which `connect` alone does not try."""
     try:
         # The journal is the record; a crash may cost the index its last write, which is then read again.

@@ -1,73 +1,100 @@
-"""Entering a journal line in the index."""
+"""Entering a journal line in the index. Each event says what it is found by, so nothing here knows any type."""
 
-import hashlib
-import json
-from contextlib import suppress
+from collections.abc import Sequence
 
 from gitevolve.core.errors import EvolveError
-from gitevolve.core.patterns import translate
-from gitevolve.memory.events.legacy import DamagedLine, is_current, parse
-from gitevolve.memory.events.legacy_evidence import Event, seconds
-from gitevolve.memory.index.database import Index, Scan
-from gitevolve.memory.index.lines import REPEATS_FAILURE, add_mistake, path_number
+from gitevolve.core.patterns import Patterns, translate
+from gitevolve.memory.events.base import Event, list_known_types
+from gitevolve.memory.events.codec import DamagedLine, parse_event
+from gitevolve.memory.index import avoided
+from gitevolve.memory.index.changes import Indexed
+from gitevolve.memory.index.database import Index
+from gitevolve.memory.index.journal_rows import digest_line, insert_damaged_row, insert_row, take_out_unknown_rows
+from gitevolve.memory.index.places import path_number
+from gitevolve.memory.index.precedents import REPEATS_FAILURE, add_precedent
 from gitevolve.memory.index.search import add_document
+from gitevolve.syntax.fingerprints import HashedEdit
 
-INSERT = "INSERT OR IGNORE INTO events (digest, type, id, sha, target, problem, line) VALUES (?, ?, ?, ?, ?, ?, ?)"
-
-
-def line_digest(line: bytes) -> bytes:
-    return hashlib.sha256(line).digest()[:12]
+line_digest = digest_line
 
 
-def ingest_line(index: Index, line: bytes) -> Event | None:
-    """For a line read from a journal. Gives its event, if it is new and this version can fold it."""
+def ingest_line(index: Index, line: bytes) -> None:
+    """Enter a line that was read from a journal, be it sound or damaged."""
     try:
-        event = parse(line)
+        event = parse_event(line)
     except DamagedLine as damage:
-        index.execute(INSERT, (line_digest(line), None, None, None, None, damage.cause, line[:200]))
-        return None
-    if not is_current(event):
-        index.execute(INSERT, (line_digest(line), None, None, None, None, None, line))
-        return None
-    return event if ingest_event(index, event, line) else None
+        insert_damaged_row(index, line, damage.cause)
+    else:
+        ingest_event(index, event, line)
 
 
 def ingest_event(index: Index, event: Event, line: bytes) -> bool:
-    """False if the index already had this line."""
-    row = (line_digest(line), event["type"], event["id"], event.get("commit"), event.get("target"), None, line)
-    if not index.execute(INSERT, row).rowcount:
-        return False
-    if event["type"] == "outcome":
-        _add_change(index, event.get("commit") or event["id"], event, is_commit=bool(event.get("commit")))
-    elif event["type"] == "lesson":
-        _add_lesson(index, event)
-    elif event["type"] in ("link", "verdict"):
-        if event["type"] == "link" and "reading" in event:
-            _add_change(index, event["commit"], event["reading"], is_commit=True)
-        add_mistake(index, REPEATS_FAILURE, event["target"], event.get("lines", []))
-    return True
+    """Enter a sound line and its event. Return False if the index already had the line."""
+    is_new = insert_row(index, event, line)
+    if is_new:
+        event.add_to_index(_Indexer(index))
+    return is_new
 
 
-def _add_change(index: Index, key: str, reading: Event, is_commit: bool) -> None:
-    facts = (seconds(reading), reading.get("diff_hash"), reading["kind"], reading["significant"])
-    row = (key, *facts, Scan.PENDING, 0 if is_commit else None, len(reading["paths"]))
-    added = index.execute("INSERT OR IGNORE INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0, NULL)", row)
-    if added.rowcount and reading["significant"]:
-        touches = [(path_number(index, path), facts[0], added.lastrowid) for path in reading["paths"]]
-        index.database.executemany("INSERT OR IGNORE INTO touches VALUES (?, ?, ?)", touches)
+def has_other_types(index: Index) -> bool:
+    """Return whether the index was last filled by a release that knew other types of event than this one."""
+    return bool(index.meta("types") != list_known_types())
 
 
-def _add_lesson(index: Index, lesson: Event) -> None:
-    body = " ".join(lesson[field] for field in ("symptom", "cause", "remedy"))
-    code = [*lesson["symbols"], *lesson["avoid"], *lesson["quote"]]
-    source = lesson.get("commit") or lesson.get("target")
-    add_document(index, source or lesson["id"], lesson["title"], body, lesson["paths"][:20], code)
-    if source and not lesson["avoid"]:
-        return
-    # A scope from another clone that is no pattern leaves the rule without effect.
-    with suppress(EvolveError):
-        scope = json.dumps(translate(lesson["paths"]))
-        if lesson["paths"] and not source:
-            index.execute("INSERT OR IGNORE INTO scopes VALUES (?, ?)", (lesson["id"], scope))
-        for text in lesson["avoid"]:
-            index.execute("INSERT OR IGNORE INTO avoids VALUES (?, ?, ?)", (lesson["id"], text, scope))
+def ingest_newly_known(index: Index) -> None:
+    """Enter afresh the lines whose type was unknown when they arrived, and is known now."""
+    for line in take_out_unknown_rows(index):
+        ingest_line(index, line)
+
+
+class _Indexer:
+    """The `Indexer` that events are given."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+
+    def add_change(
+        self,
+        key: str,
+        *,
+        is_commit: bool,
+        time: int,
+        diff_hash: str | None,
+        kind: str,
+        significant: bool,
+        paths: list[str],
+    ) -> None:
+        merged = False if is_commit else None
+        insert = """
+            INSERT OR IGNORE INTO changes (key, time, diff_hash, kind, significant, scan, merged, files, size)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)"""
+        row = (key, time, diff_hash, kind, significant, Indexed.PENDING, merged, len(paths))
+        added = self._index.execute(insert, row)
+        if not added.rowcount or not significant:
+            return
+        touches = [(path_number(self._index, path), time, added.lastrowid) for path in paths]
+        self._index.database.executemany("INSERT OR IGNORE INTO touches VALUES (?, ?, ?)", touches)
+
+    def add_failure(self, key: str, edits: Sequence[HashedEdit]) -> None:
+        add_precedent(self._index, REPEATS_FAILURE, key, edits)
+
+    def add_words(self, owner: str, *, title: str, body: str, paths: list[str], code: list[str]) -> None:
+        add_document(self._index, owner, title, body, paths, code)
+
+    def add_scope(self, lesson_id: str, patterns: list[str]) -> None:
+        scope = _translate_scope(patterns)
+        if scope is not None:
+            avoided.add_scope(self._index, lesson_id, scope)
+
+    def add_avoided(self, lesson_id: str, texts: list[str], patterns: list[str]) -> None:
+        scope = _translate_scope(patterns)
+        if scope is not None:
+            avoided.add_avoided(self._index, lesson_id, texts, scope)
+
+
+def _translate_scope(patterns: list[str]) -> Patterns | None:
+    try:
+        return translate(patterns)
+    except EvolveError:
+        # A scope from another clone that is no pattern leaves the rule without effect.
+        return None
