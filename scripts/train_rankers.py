@@ -18,8 +18,8 @@ from gitevolve.git.commits import read_commits
 from gitevolve.git.diffs import commit_changes
 from gitevolve.git.repo import open_repo
 from gitevolve.learn import causes
+from gitevolve.learn.analysed import analyse_commit
 from gitevolve.learn.candidates import find_candidates
-from gitevolve.learn.study import study
 from gitevolve.memory.index.database import open_index
 from gitevolve.recall import ranking
 from gitevolve.recall.query import read_query
@@ -51,7 +51,7 @@ def cause_questions(repo, index):
         asked, commit_changes(repo, [c[0].sha for c in asked]), strict=True
     ):
         blind = commit._replace(message=CITATION.sub("", commit.message), time=time)
-        candidates = find_candidates(index, study(blind, change, repo.config))
+        candidates = find_candidates(index, analyse_commit(blind, change, repo.config))
         yield {candidate.commit.key: candidate.features for candidate in candidates}, answers
 
 

@@ -20,10 +20,10 @@ from gitevolve.git.ancestry import Ancestry
 from gitevolve.git.change import Change, Edit, FileChange
 from gitevolve.git.commits import Commit
 from gitevolve.guard.repeats import Inspection
+from gitevolve.learn.analysed import analyse_commit
 from gitevolve.learn.candidates import find_candidates
-from gitevolve.learn.causes import suspects
-from gitevolve.learn.scan import add_scan
-from gitevolve.learn.study import study
+from gitevolve.learn.causes import find_suspects
+from gitevolve.learn.indexing import index_commit
 from gitevolve.memory.index.database import blank_index
 from gitevolve.memory.index.ingest import ingest_event
 from gitevolve.memory.index.lines import REPEATS_FAILURE, UNDOES_FIX, add_mistake, stored_spots
@@ -101,28 +101,28 @@ class History:
 
     def commit(self, sketch, kind="feat", days_later=0, on_branch=True, message="Add it"):
         self.day += days_later
-        studied = self._study(sketch, message, kind, significant=True)
-        sha = studied.commit.sha
-        ingest_event(self.index, studied.as_outcome(sha[-16:], "committed"), sha.encode())
-        add_scan(self.index, studied)
+        analysed = self._analyse(sketch, message, kind, significant=True)
+        sha = analysed.commit.sha
+        ingest_event(self.index, analysed.make_outcome(sha[-16:]), sha.encode())
+        index_commit(self.index, analysed)
         self.graph[sha] = [self.tip] if self.tip else []
         if on_branch:
             self.tip = sha
-        return studied
+        return analysed
 
     def evidence(self, fix, message="Fix it"):
         """Returns each candidate's features, for a fix that is sketched, or that `commit` returned."""
-        studied = self._study(fix, message, "fix", significant=True) if isinstance(fix, str) else fix
-        return {int(one.commit.key): one.features for one in find_candidates(self.index, studied)}
+        analysed = self._analyse(fix, message, "fix", significant=True) if isinstance(fix, str) else fix
+        return {int(one.commit.key): one.features for one in find_candidates(self.index, analysed)}
 
     def suspects(self, fix, message="Fix it", kind="fix", significant=True, days_later=0):
         self.day += days_later
-        found = suspects(self.index, Ancestry(None, self.graph), self._study(fix, message, kind, significant))
+        found = find_suspects(self.index, Ancestry(None, self.graph), self._analyse(fix, message, kind, significant))
         fixed_before = found.fixed_before and int(found.fixed_before)
         return found._replace(causes=[int(sha) for sha in found.causes], fixed_before=fixed_before)
 
-    def _study(self, sketch, message, kind, significant):
+    def _analyse(self, sketch, message, kind, significant):
         time = 1_700_000_000 + self.day * DAY
         commit = Commit(f"{len(self.graph):040}", (self.tip,) if self.tip else (), time, time, message)
-        studied = study(commit, change_of(sketch), CONFIG)
-        return studied._replace(found=studied.found._replace(kind=kind, significant=significant))
+        analysed = analyse_commit(commit, change_of(sketch), CONFIG)
+        return analysed._replace(classification=analysed.classification._replace(kind=kind, significant=significant))

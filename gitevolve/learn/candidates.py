@@ -7,16 +7,17 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gitevolve.git.messages import parse_message
-from gitevolve.learn.study import Study
-from gitevolve.learn.trace import NAME, name_hashes
+from gitevolve.learn.analysed import AnalysedCommit
+from gitevolve.learn.hashed_change import NAME, hash_names
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.lines import Sighting, find_latest_changes, find_sightings, names_of
+from gitevolve.memory.index.lines import Sighting, find_latest_changes, find_sightings, read_vocabularies
+from gitevolve.memory.index.places import find_names
 from gitevolve.syntax.fingerprints import HashedEdit, is_distinctive
 
 # How much of a fix is read.
-MAX_SPOTS = 24
+MAX_EDITS = 24
 MAX_FILES = 6
-MAX_SPOT_LINES = 12
+MAX_EDIT_LINES = 12
 MAX_MESSAGE_LENGTH = 1_500
 # How far back to look: among the commits that added a line, that edited a function, and that edited a file.
 LATEST_OF_LINE = 4
@@ -77,58 +78,60 @@ class Ballot:
         self.commits[commit.key] = commit
         self.votes[commit.key][feature] += amount
 
-    def leaders(self, fix_sha: str) -> list[Candidate]:
-        """Returns the commits with the most votes. A feature is the square root of its votes."""
+    def find_leaders(self, fix_sha: str) -> list[Candidate]:
+        """Return the commits with the most votes. A feature is the square root of its votes."""
         keys = [key for key in self.votes if key != fix_sha]
-        keys.sort(key=self._total, reverse=True)
+        keys.sort(key=self._sum_votes, reverse=True)
         leaders = []
         for key in keys[:MAX_CANDIDATES]:
             features = {name: math.sqrt(self.votes[key][name]) for name in FEATURES}
             leaders.append(Candidate(self.commits[key], features))
         return leaders
 
-    def _total(self, key: str) -> float:
+    def _sum_votes(self, key: str) -> float:
         votes = self.votes[key]
         discount = SAME_FILE_DISCOUNT * votes["same_file"]
         return sum(votes.values()) - discount
 
 
-def find_candidates(index: Index, fix: Study) -> list[Candidate]:
-    """Returns the commits that wrote or removed the lines at and around a fix, or lately edited its code."""
-    candidates = _collect_votes(index, fix).leaders(fix.commit.sha)
+def find_candidates(index: Index, fix: AnalysedCommit) -> list[Candidate]:
+    """Return the commits that wrote or removed the lines at and around a fix, or lately edited its code."""
+    candidates = _collect_votes(index, fix).find_leaders(fix.commit.sha)
     _add_shared_names(index, fix, candidates)
     candidates = [candidate for candidate in candidates if _shares_more_than_a_file(candidate)]
     _add_own_traits(candidates)
     return candidates
 
 
-def _collect_votes(index: Index, fix: Study) -> Ballot:
-    """Has each edit, function and file of the fix vote. The more of them there are, the less each counts."""
-    spots = fix.trace.main[:MAX_SPOTS]
-    paths = list(dict.fromkeys(spot.path for spot in spots))
+def _collect_votes(index: Index, fix: AnalysedCommit) -> Ballot:
+    """Have each edit, function and file of the fix vote. The more of them there are, the less each counts."""
+    edits = fix.hashed.main_edits[:MAX_EDITS]
+    paths = list(dict.fromkeys(edit.path for edit in edits))
     old_paths = {file.path: file.old_path for file in fix.change.files}
-    all_symbols = fix.trace.symbol_prints
+    all_symbols = fix.hashed.hash_symbols()
     ballot = Ballot()
     for path in paths[:MAX_FILES]:
-        names = names_of(index, path, old_paths[path])
-        spots_here = [spot for spot in spots if spot.path == path]
+        names = find_names(index, path, old_paths[path])
+        edits_here = [edit for edit in edits if edit.path == path]
         symbols = [symbol for symbol_path, symbol in all_symbols if symbol_path == path]
-        history = _read_history(index, names, _lines_to_trace(spots_here) + symbols, fix.commit.time)
-        for spot in spots_here:
-            _vote_by_edit(ballot, spot, history, share=1 / len(spots) ** 0.5)
+        history = _read_history(index, names, _list_lines(edits_here) + symbols, fix.commit.time)
+        for edit in edits_here:
+            _vote_by_edit(ballot, edit, history, share=1 / len(edits) ** 0.5)
         for symbol in symbols:
-            for rank, commit in enumerate(history[symbol, True][:LATEST_IN_SYMBOL], 1):
+            editors = history[symbol, True][:LATEST_IN_SYMBOL]
+            for rank, commit in enumerate(editors, 1):
                 ballot.vote(commit, "same_symbol", 1 / rank**0.5 / len(all_symbols) ** 0.5)
-        for rank, commit in enumerate(find_latest_changes(index, names, fix.commit.time, LATEST_IN_FILE), 1):
+        editors = find_latest_changes(index, names, fix.commit.time, LATEST_IN_FILE)
+        for rank, commit in enumerate(editors, 1):
             ballot.vote(commit, "same_file", 1 / rank / len(paths))
     return ballot
 
 
-def _lines_to_trace(spots: list[HashedEdit]) -> list[int]:
+def _list_lines(edits: list[HashedEdit]) -> list[int]:
     lines = []
-    for spot in spots:
-        for part in (spot.removed, spot.added, spot.before, spot.after):
-            lines += part[:MAX_SPOT_LINES]
+    for edit in edits:
+        for part in (edit.removed, edit.added, edit.before, edit.after):
+            lines += part[:MAX_EDIT_LINES]
     return lines
 
 
@@ -139,22 +142,22 @@ def _read_history(index: Index, names: dict[int, str], lines: list[int], until: 
     return history
 
 
-def _vote_by_edit(ballot: Ballot, spot: HashedEdit, history: LineHistory, share: float) -> None:
-    """Gives an edit's `share` three times: for the lines that it removes, those around it, and those it puts back."""
+def _vote_by_edit(ballot: Ballot, edit: HashedEdit, history: LineHistory, share: float) -> None:
+    """Give an edit's `share` three times: for the lines that it removes, those around it, and those it puts back."""
     removed = []
     nearby = []
-    for side in (spot.before, spot.after):
+    for side in (edit.before, edit.after):
         nearby += [(line, 1 / distance) for distance, line in enumerate(side, 1)]
-    for line in spot.removed[:MAX_SPOT_LINES]:
+    for line in edit.removed[:MAX_EDIT_LINES]:
         # A line that the edit only moves or indents stands beside the fault.
-        if line in spot.added:
+        if line in edit.added:
             nearby.append((line, 1.0))
         else:
             removed.append((line, 1.0))
     _vote_for_authors(ballot, "wrote_removed", removed, history, share)
     _vote_for_authors(ballot, "wrote_nearby", nearby, history, share)
 
-    new_lines = [line for line in spot.added[:MAX_SPOT_LINES] if is_distinctive(line) and line not in spot.removed]
+    new_lines = [line for line in edit.added[:MAX_EDIT_LINES] if is_distinctive(line) and line not in edit.removed]
     for line in new_lines:
         removers = history[line, False]
         if removers:
@@ -164,7 +167,7 @@ def _vote_by_edit(ballot: Ballot, spot: HashedEdit, history: LineHistory, share:
 def _vote_for_authors(
     ballot: Ballot, feature: str, lines: list[tuple[int, float]], history: LineHistory, share: float
 ) -> None:
-    """Divides `share` among lines by their weights, and each line's part among the commits that added it."""
+    """Divide `share` among lines by their weights, and each line's part among the commits that added it."""
     total_weight = sum(weight for _, weight in lines)
     for line, weight in lines:
         part = share * weight / total_weight
@@ -177,33 +180,37 @@ def _vote_for_authors(
             ballot.vote(author, feature if is_newest else "wrote_earlier", part / len(authors))
 
 
-def _add_shared_names(index: Index, fix: Study, candidates: list[Candidate]) -> None:
-    """Scores the names that the fix shares with each candidate. A name is worth more the fewer candidates have it."""
-    query = "SELECT change, names FROM vocabularies WHERE change IN (SELECT value FROM json_each(?))"
+def _add_shared_names(index: Index, fix: AnalysedCommit, candidates: list[Candidate]) -> None:
+    """Score the names that the fix shares with each candidate. A name is worth more the fewer candidates have it."""
     numbers = [candidate.commit.number for candidate in candidates]
-    vocabularies = dict(index.execute(query, (str(numbers),)))
-    names_by_feature = _names_of_fix(fix)
+    vocabularies = read_vocabularies(index, numbers)
+    names_by_feature = _hash_fix_names(fix)
     all_names = set().union(*names_by_feature.values())
-    shared = {number: all_names & _unpack_names(vocabularies.get(number, b"")) for number in numbers}
-    holders = Counter(name for names in shared.values() for name in names)
+    shared = {}
+    holders: Counter[int] = Counter()
+    for number in numbers:
+        shared[number] = all_names & _unpack_names(vocabularies.get(number, b""))
+        holders.update(shared[number])
+
     for candidate in candidates:
         for feature, names in names_by_feature.items():
             common = shared[candidate.commit.number] & names
             if common:
-                candidate.features[feature] = math.log1p(sum(1 / holders[name] for name in common))
+                worth = sum(1 / holders[name] for name in common)
+                candidate.features[feature] = math.log1p(worth)
 
 
-def _names_of_fix(fix: Study) -> dict[str, set[int]]:
-    """Returns the hashes of the fix's names, by the feature that they count for."""
+def _hash_fix_names(fix: AnalysedCommit) -> dict[str, set[int]]:
+    """Return the hashes of the fix's names, by the feature that they count for."""
     message = parse_message(fix.commit.message)
-    added = name_hashes(fix.trace.added_names)
-    removed = name_hashes(fix.trace.removed_names)
+    added = hash_names(fix.hashed.added_names)
+    removed = hash_names(fix.hashed.removed_names)
     return {
         "names_changed": added - removed,
         "names_removed": removed,
-        "names_in_subject": name_hashes(NAME.findall(message.subject)),
-        "names_of_symbols": name_hashes([symbol for _, symbol in fix.trace.symbols]),
-        "names_in_message": name_hashes(NAME.findall(message.own_text[:MAX_MESSAGE_LENGTH])),
+        "names_in_subject": hash_names(NAME.findall(message.subject)),
+        "names_of_symbols": hash_names([symbol for _, symbol in fix.hashed.symbols]),
+        "names_in_message": hash_names(NAME.findall(message.own_text[:MAX_MESSAGE_LENGTH])),
     }
 
 
@@ -218,7 +225,7 @@ def _shares_more_than_a_file(candidate: Candidate) -> bool:
 
 
 def _add_own_traits(candidates: list[Candidate]) -> None:
-    """Adds each candidate's age, size and kind."""
+    """Add each candidate's age, size and kind."""
     newest_first = sorted(candidates, key=lambda candidate: candidate.order, reverse=True)
     for rank, (commit, features) in enumerate(newest_first, 1):
         seconds_older = newest_first[0].commit.time - commit.time

@@ -4,10 +4,11 @@ import math
 from typing import NamedTuple
 
 from gitevolve.git.ancestry import Ancestry
-from gitevolve.learn.candidates import MAX_SPOTS, Candidate, Features, find_candidates
-from gitevolve.learn.study import Study
+from gitevolve.learn.analysed import AnalysedCommit
+from gitevolve.learn.candidates import MAX_EDITS, Candidate, Features, find_candidates
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.lines import Sighting, find_sightings, names_of
+from gitevolve.memory.index.lines import Sighting, find_sightings
+from gitevolve.memory.index.places import find_names
 
 MAX_SUSPECTS = 3
 # The share of the odds with which the first suspect is recorded as the cause.
@@ -53,73 +54,80 @@ class Suspects(NamedTuple):
     fixed_before: str | None
 
 
-def suspects(index: Index, ancestry: Ancestry, fix: Study) -> Suspects:
-    """Returns the commits in a fix's history that most likely brought its fault."""
+def find_suspects(index: Index, ancestry: Ancestry, fix: AnalysedCommit) -> Suspects:
+    """Return the commits in a fix's history that most likely brought its fault."""
     candidates = find_candidates(index, fix)
-    ranked = sorted(candidates, key=lambda candidate: odds_of(candidate.features), reverse=True)
+    ranked = sorted(candidates, key=lambda candidate: compute_odds(candidate.features), reverse=True)
     causes = [candidate for candidate in ranked[:MAX_SUSPECTS] if _is_ancestor(ancestry, candidate, fix)]
     is_likely = bool(causes) and _stands_out(causes[0], rivals=causes[1:] + ranked[MAX_SUSPECTS:])
     fixed_before = _find_earlier_fix(index, ancestry, fix, candidates)
     return Suspects([cause.commit.key for cause in causes], is_likely, fixed_before)
 
 
-def odds_of(features: Features) -> float:
-    """Returns how likely a candidate is to be the cause, as a number to compare with other candidates'."""
+def compute_odds(features: Features) -> float:
+    """Return how likely a candidate is to be the cause, as a number to compare with other candidates'."""
     return math.exp(sum(weight * features[name] for name, weight in WEIGHTS.items()))
 
 
-def _is_ancestor(ancestry: Ancestry, candidate: Candidate, fix: Study) -> bool:
+def _is_ancestor(ancestry: Ancestry, candidate: Candidate, fix: AnalysedCommit) -> bool:
     parents = fix.commit.parents
     return bool(parents) and ancestry.precedes(candidate.commit.key, parents[0])
 
 
 def _stands_out(first: Candidate, rivals: list[Candidate]) -> bool:
-    """Says whether a suspect touched the place of the fix, and holds enough of the odds."""
+    """Return whether a suspect touched the place of the fix, and holds enough of the odds."""
     if not any(first.features[name] for name in FEATURES_OF_PLACE):
         return False
-    all_odds = sum(odds_of(candidate.features) for candidate in (first, *rivals))
-    return odds_of(first.features) >= LIKELY * all_odds
+    all_odds = sum(compute_odds(candidate.features) for candidate in (first, *rivals))
+    return compute_odds(first.features) >= LIKELY * all_odds
 
 
-def _find_earlier_fix(index: Index, ancestry: Ancestry, fix: Study, candidates: list[Candidate]) -> str | None:
-    """Returns the latest fix of the same place, if this one is a second go at its fault."""
-    if fix.found.kind != "fix" or not fix.found.significant:
+def _find_earlier_fix(index: Index, ancestry: Ancestry, fix: AnalysedCommit, candidates: list[Candidate]) -> str | None:
+    """Return the latest fix of the same place, if this one is a second go at its fault."""
+    if fix.classification.kind != "fix" or not fix.classification.significant:
         return None
-    earlier_fixes = [one for one in candidates if _is_recent_fix(one.commit, fix) and _is_same_place(one.features, fix)]
+    earlier_fixes = []
+    for candidate in candidates:
+        if _is_recent_fix(candidate.commit, fix) and _is_same_place(candidate.features, fix):
+            earlier_fixes.append(candidate)
     earlier_fixes.sort(key=lambda candidate: candidate.order, reverse=True)
     for earlier in earlier_fixes[:MAX_EARLIER_FIXES]:
-        if _is_ancestor(ancestry, earlier, fix):
-            return None if _takes_back(index, fix, earlier.commit) else earlier.commit.key
+        if not _is_ancestor(ancestry, earlier, fix):
+            continue
+        if _takes_back(index, fix, earlier.commit):
+            return None
+        return earlier.commit.key
     return None
 
 
-def _is_recent_fix(earlier: Sighting, fix: Study) -> bool:
+def _is_recent_fix(earlier: Sighting, fix: AnalysedCommit) -> bool:
     return earlier.kind == "fix" and fix.commit.time - earlier.time <= RECURRENCE_SECONDS
 
 
-def _is_same_place(features: Features, fix: Study) -> bool:
-    """Says whether the fix rewrites a candidate's lines, or stands beside them in the same function."""
+def _is_same_place(features: Features, fix: AnalysedCommit) -> bool:
+    """Return whether the fix rewrites a candidate's lines, or stands beside them in the same function."""
     if features["wrote_removed"] >= SAME_PLACE:
         return True
-    is_same_function = bool(features["same_symbol"]) or not fix.trace.symbols
+    is_same_function = bool(features["same_symbol"]) or not fix.hashed.symbols
     return is_same_function and features["wrote_nearby"] >= SAME_PLACE
 
 
-def _takes_back(index: Index, fix: Study, earlier: Sighting) -> bool:
-    """Says whether most of the earlier fix's lines go, and nothing new takes their place."""
-    spots = fix.trace.main
+def _takes_back(index: Index, fix: AnalysedCommit, earlier: Sighting) -> bool:
+    """Return whether most of the earlier fix's lines go, and nothing new takes their place."""
+    edits = fix.hashed.main_edits
     needed = TAKEN_BACK * earlier.size
     # Too few lines go, whoever wrote them, so there is no need to ask the index.
-    if sum(len(spot.removed) for spot in spots) < needed:
+    if sum(len(edit.removed) for edit in edits) < needed:
         return False
     taken = 0
-    for spot in spots[:MAX_SPOTS]:
-        history = find_sightings(index, names_of(index, spot.path), spot.removed + spot.added, earlier.time)
+    for edit in edits[:MAX_EDITS]:
+        names = find_names(index, edit.path)
+        history = find_sightings(index, names, edit.removed + edit.added, earlier.time)
         its_own = [sighting for sighting in history if sighting.number == earlier.number]
         it_added = {sighting.fingerprint for sighting in its_own if sighting.added}
         it_removed = {sighting.fingerprint for sighting in its_own if not sighting.added}
-        gone = it_added.intersection(spot.removed)
-        new_lines = set(spot.added) - set(spot.removed) - it_removed
+        gone = it_added.intersection(edit.removed)
+        new_lines = set(edit.added) - set(edit.removed) - it_removed
         if gone and new_lines:
             return False
         taken += len(gone)

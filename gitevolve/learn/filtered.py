@@ -9,11 +9,12 @@ from typing import NamedTuple
 from gitevolve.core.disk import remove_file, share
 from gitevolve.git.commits import find_commits, reachable, read_commits
 from gitevolve.git.repo import Repo
-from gitevolve.learn.pipeline import outcome_id
+from gitevolve.learn.analysed import make_outcome_id
 from gitevolve.learn.tips import Tips
-from gitevolve.memory.erasure import purge_tombstone
-from gitevolve.memory.events.legacy import COMMIT
-from gitevolve.memory.store import Memory
+from gitevolve.memory.events.base import is_commit_id
+from gitevolve.memory.events.lesson_events import TombstoneEvent
+from gitevolve.memory.index.database import Index
+from gitevolve.memory.index.journal_rows import find_purged_targets, is_purged
 
 # In the state folder: git filter-repo's map as it was when we last followed it.
 FOLLOWED_MAP = "followed-commit-map"
@@ -28,9 +29,8 @@ class Filtered(NamedTuple):
     left: set[str]
 
 
-def read_filtered(memory: Memory, tips: Tips) -> Filtered:
+def read_filtered(repo: Repo, index: Index, tips: Tips) -> Filtered:
     """Return the rewrites in git filter-repo's map that have not been followed yet."""
-    repo = memory.repo
     if _is_followed(repo):
         return Filtered({}, set())
     followed = _read_map(repo.state_dir / FOLLOWED_MAP)
@@ -38,11 +38,14 @@ def read_filtered(memory: Memory, tips: Tips) -> Filtered:
     for original, new in _read_map(_map_file(repo)).items():
         # After a second run the map still starts from the first ids, which memory has left behind.
         old = followed.get(original, original)
-        if old != new and (memory.index.knows(old) or memory.is_purged(outcome_id(old))):
+        if old == new:
+            continue
+        if index.knows(old) or is_purged(index, make_outcome_id(old)):
             moved[old] = new
     present = find_commits(repo, moved.values())
     successors = {old: new for old, new in moved.items() if new in present}
-    return Filtered(successors, moved.keys() - reachable(repo, moved, tips.values()))
+    left = moved.keys() - reachable(repo, moved, tips.values())
+    return Filtered(successors, left)
 
 
 def note_followed(repo: Repo) -> None:
@@ -55,18 +58,27 @@ def note_followed(repo: Repo) -> None:
         share(copy)
 
 
-def carry_purges(memory: Memory, successors: dict[str, str], arrivals: Iterable[str], left: Collection[str]) -> None:
-    """Purge the successors of purged commits before they are learned: with other paths, their diff is not known."""
-    purged = memory.purged()
-    heirs = [new for old, new in successors.items() if outcome_id(old) in purged]
+def carry_purges(
+    repo: Repo, index: Index, successors: dict[str, str], arrivals: Iterable[str], left: Collection[str]
+) -> list[TombstoneEvent]:
+    """Return tombstones for the successors of purged commits.
+
+    They must be recorded before those are learned: with other paths, their diff is not known to be purged.
+    """
+    purged = find_purged_targets(index)
+    heirs = [new for old, new in successors.items() if make_outcome_id(old) in purged]
+
     # git filter-branch leaves no map, but it keeps the old commits, and their subjects and times.
-    departed = find_commits(memory.repo, [sha for sha in left if outcome_id(sha) in purged])
+    departed = find_commits(repo, [sha for sha in left if make_outcome_id(sha) in purged])
     if departed:
-        authorships = {(old.author_time, old.subject) for old in read_commits(memory.repo, list(departed))}
-        arrived = read_commits(memory.repo, [sha for sha in arrivals if not memory.index.knows(sha)])
-        heirs += [new.sha for new in arrived if (new.author_time, new.subject) in authorships]
-    targets = {outcome_id(sha) for sha in heirs} - purged
-    memory.record(*map(purge_tombstone, sorted(targets)))
+        authorships = {(old.author_time, old.subject) for old in read_commits(repo, list(departed))}
+        unlearned = [sha for sha in arrivals if not index.knows(sha)]
+        for new in read_commits(repo, unlearned):
+            if (new.author_time, new.subject) in authorships:
+                heirs.append(new.sha)
+
+    targets = {make_outcome_id(sha) for sha in heirs} - purged
+    return [TombstoneEvent.for_purge(target) for target in sorted(targets)]
 
 
 def _map_file(repo: Repo) -> Path:
@@ -74,12 +86,21 @@ def _map_file(repo: Repo) -> Path:
 
 
 def _is_followed(repo: Repo) -> bool:
-    current, followed = _map_file(repo), repo.state_dir / FOLLOWED_MAP
-    return not current.exists() or (followed.exists() and filecmp.cmp(current, followed))
+    current = _map_file(repo)
+    if not current.exists():
+        return True
+    followed = repo.state_dir / FOLLOWED_MAP
+    return followed.exists() and filecmp.cmp(current, followed)
 
 
 def _read_map(path: Path) -> dict[str, str]:
     """Return each old id's new one, which is all zeros for a commit that was dropped."""
-    text = path.read_text(encoding="ascii", errors="replace") if path.exists() else ""
-    rows = [line.split() for line in text.splitlines()]
-    return {row[0]: row[1] for row in rows if len(row) == 2 and all(map(COMMIT.fullmatch, row))}
+    if not path.exists():
+        return {}
+    new_ids = {}
+    for line in path.read_text(encoding="ascii", errors="replace").splitlines():
+        ids = line.split()
+        if len(ids) == 2 and all(map(is_commit_id, ids)):
+            old, new = ids
+            new_ids[old] = new
+    return new_ids

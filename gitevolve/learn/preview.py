@@ -4,34 +4,56 @@ import time
 from collections.abc import Iterator, Sequence
 
 from gitevolve.git.ancestry import Ancestry
+from gitevolve.git.change import Change
 from gitevolve.git.commits import Commit, head_commit
 from gitevolve.git.diffs import read_changes, staged_change
 from gitevolve.git.repo import Repo
-from gitevolve.learn.relations import History
-from gitevolve.learn.study import study
-from gitevolve.memory.events.legacy_evidence import Event
+from gitevolve.learn.analysed import AnalysedCommit, analyse_commit
+from gitevolve.learn.relations import History, Relations
+from gitevolve.memory.events.fields import Json
 from gitevolve.memory.index.database import Index
 
 MERGE_REASON = "a merge; the commits that it brings in are recorded instead"
 
 
-def preview(repo: Repo, index: Index, shas: Sequence[str]) -> Iterator[Event]:
-    """With no commits, the staged change."""
-    now, head = int(time.time()), head_commit(repo)
-    staged = Commit("", (head,) if head else (), now, now, "")
-    commits, changes = read_changes(repo, shas) if shas else ([staged], iter([staged_change(repo)]))
+def preview(repo: Repo, index: Index, shas: Sequence[str]) -> Iterator[Json]:
+    """Yield the line that `classify` prints for each commit or, with no commits, for the staged change."""
+    if shas:
+        commits, changes = read_changes(repo, shas)
+    else:
+        commits = [_make_staged_commit(repo)]
+        changes = iter([staged_change(repo)])
     history = History(repo, index, Ancestry(repo), commits)
     for commit, change in zip(commits, changes, strict=True):
-        one, relations = history.relate(study(commit, change, repo.config))
-        line = one.as_outcome("", "committed")
-        if len(commit.parents) > 1:
-            line |= {"significant": False, "reason": MERGE_REASON}
-        keys = ("commit", "kind", "signals", "signal_reasons", "significant", "reason", "diff_hash", "paths")
-        causes = {
-            "fixes": relations.cited + relations.suspected,
-            "cited": relations.cited,
-            "reverts": relations.reverted,
-        }
-        yield (
-            {key: line[key] for key in keys} | causes | {"note": line["outcome"]["note"], "truncated": change.truncated}
-        )
+        analysed, relations = history.relate(analyse_commit(commit, change, repo.config))
+        yield _describe(analysed, relations, change)
+
+
+def _make_staged_commit(repo: Repo) -> Commit:
+    """Return the next commit, which has no id or message yet."""
+    now = int(time.time())
+    head = head_commit(repo)
+    parents = (head,) if head else ()
+    return Commit("", parents, now, now, "")
+
+
+def _describe(analysed: AnalysedCommit, relations: Relations, change: Change) -> Json:
+    outcome = analysed.make_outcome()
+    if len(analysed.commit.parents) > 1:
+        outcome.significant = False
+        outcome.reason = MERGE_REASON
+    return {
+        "commit": outcome.commit,
+        "kind": outcome.kind,
+        "signals": outcome.signals,
+        "signal_reasons": outcome.signal_reasons,
+        "significant": outcome.significant,
+        "reason": outcome.reason,
+        "diff_hash": outcome.diff_hash,
+        "paths": outcome.paths,
+        "fixes": relations.cited + relations.suspected,
+        "cited": relations.cited,
+        "reverts": relations.reverted,
+        "note": outcome.note,
+        "truncated": change.truncated,
+    }

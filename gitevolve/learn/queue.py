@@ -29,21 +29,30 @@ def queue_rewrites(state_dir: Path, mapping: str) -> None:
 
 
 def queued_files(state_dir: Path) -> list[Path]:
-    """A name that starts with a dot is still being written."""
+    """Return the queue's entries, in no order."""
     folder = state_dir / QUEUE
-    return [path for path in folder.iterdir() if not path.name.startswith(".")] if folder.is_dir() else []
+    if not folder.is_dir():
+        return []
+    # A name that starts with a dot is still being written.
+    return [path for path in folder.iterdir() if not path.name.startswith(".")]
 
 
 def read_queue(state_dir: Path) -> Pending:
-    """Oldest first. Only the holder of the worker's lock removes entries, so only it may call this."""
+    """Return what is queued, oldest first.
+
+    Only the holder of the worker's lock removes entries, so only it may call this.
+    """
     files = sorted(queued_files(state_dir), key=lambda path: path.stat().st_mtime_ns)
-    commits, rewrites = [], []
+    commits = []
+    rewrites = []
     for path in files:
-        if path.name.startswith("rewrite."):
-            lines = map(str.split, path.read_text(encoding="ascii", errors="replace").splitlines())
-            pairs = [(words[0], words[1]) for words in lines if len(words) >= 2]
-            rewrites += pairs
-            commits += [new for _, new in pairs]
-        else:
+        if not path.name.startswith("rewrite."):
             commits.append(path.name)
+            continue
+        for line in path.read_text(encoding="ascii", errors="replace").splitlines():
+            words = line.split()
+            if len(words) >= 2:
+                old, new = words[:2]
+                rewrites.append((old, new))
+                commits.append(new)
     return Pending(files, list(dict.fromkeys(commits)), rewrites)

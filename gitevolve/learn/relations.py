@@ -10,23 +10,30 @@ from gitevolve.git.commits import Commit, find_commits
 from gitevolve.git.messages import parse_message
 from gitevolve.git.repo import Repo
 from gitevolve.git.subjects import remove_prefixes
-from gitevolve.learn.causes import Suspects, suspects
-from gitevolve.learn.study import Study
-from gitevolve.memory.events.legacy import COMMIT
+from gitevolve.learn.analysed import AnalysedCommit
+from gitevolve.learn.causes import Suspects, find_suspects
+from gitevolve.memory.events.base import is_commit_id
+from gitevolve.memory.events.change_events import Evidence
+from gitevolve.memory.index.changes import list_with_diff_hash
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.outcomes import Outcome, outcome_of
 
 SUBJECT_SEARCH_DEPTH = 300
+# A shorter text is not taken for a commit's id.
+MIN_ID_LENGTH = 7
 # Equal changes that are looked at, newest first; a version bump or a toggled flag has many.
 MAX_EQUALS = 20
 
 
 class Relations(NamedTuple):
+    # The causes that the message names.
     cited: list[str]
+    # Other causes, likeliest first.
     suspected: list[str]
     # Whether the first suspect stands out enough to be recorded.
     is_likely: bool
     reverted: list[str]
+    # An earlier fix of the same lines.
     fixed_before: str | None
 
 
@@ -34,76 +41,143 @@ class History:
     """The questions that need more than one commit."""
 
     def __init__(self, repo: Repo, index: Index, ancestry: Ancestry, commits: Iterable[Commit]) -> None:
-        self.repo, self.index, self.ancestry = repo, index, ancestry
-        cited = (name for c in commits for name in (*cited_causes(c.message), *reverted_commits(c.message)))
-        self._named = find_commits(repo, cited)
+        """Prepare for questions about `commits`, by asking git once for all the ids that their messages name."""
+        self._repo = repo
+        self._index = index
+        self._ancestry = ancestry
+        names = []
+        for commit in commits:
+            names += cited_causes(commit.message)
+            names += reverted_commits(commit.message)
+        self._named_commits = find_commits(repo, names)
 
-    def relate(self, one: Study) -> tuple[Study, Relations]:
-        """The study, with what history adds to its signals."""
-        message = one.commit.message
-        cited = self._resolved(one, cited_causes(message)) + self._by_subject(one, fixup_subject(message))
-        guessed = suspects(self.index, self.ancestry, one) if one.is_repair else Suspects([], False, None)
-        if guessed.fixed_before:
-            one = one.with_signal("recurring_error", f"these lines were fixed before, in {guessed.fixed_before[:10]}")
-        reverted = self._reverted(one) if one.found.kind == "revert" else []
-        suspected = [sha for sha in guessed.causes if sha not in cited]
-        return one, Relations(list(dict.fromkeys(cited)), suspected, guessed.is_likely, reverted, guessed.fixed_before)
+    def relate(self, analysed: AnalysedCommit) -> tuple[AnalysedCommit, Relations]:
+        """Return the commit with any signal that history adds, and its relations."""
+        commit = analysed.commit
+        cited = self._resolve_names(commit, cited_causes(commit.message))
+        cited += self._find_by_subject(commit, fixup_subject(commit.message))
 
-    def equals(self, change_hash: str | None) -> list[Outcome]:
-        """Known changes with this diff hash, newest first."""
+        suspects = Suspects(causes=[], is_likely=False, fixed_before=None)
+        if analysed.is_repair:
+            suspects = find_suspects(self._index, self._ancestry, analysed)
+        if suspects.fixed_before:
+            reason = f"these lines were fixed before, in {suspects.fixed_before[:10]}"
+            analysed = analysed.with_signal("recurring_error", reason)
+
+        reverted = []
+        if analysed.classification.kind == "revert":
+            reverted = self._find_reverted(analysed)
+
+        relations = Relations(
+            cited=list(dict.fromkeys(cited)),
+            suspected=[sha for sha in suspects.causes if sha not in cited],
+            is_likely=suspects.is_likely,
+            reverted=reverted,
+            fixed_before=suspects.fixed_before,
+        )
+        return analysed, relations
+
+    def find_equals(self, change_hash: str | None) -> list[Outcome]:
+        """Return the known changes with this diff hash, newest first."""
         if not change_hash:
             return []
-        query = f"SELECT key FROM changes WHERE diff_hash = ? ORDER BY n DESC LIMIT {MAX_EQUALS}"
-        found = filter(None, (outcome_of(self.index, key) for key in self.index.column(query, change_hash)))
-        return list({outcome.key: outcome for outcome in found}.values())
+        equals = {}
+        for row in list_with_diff_hash(self._index, change_hash, MAX_EQUALS):
+            outcome = outcome_of(self._index, row.key)
+            if outcome:
+                equals[outcome.key] = outcome
+        return list(equals.values())
 
-    def twin(self, one: Study, equals: list[Outcome]) -> Outcome | None:
-        """The outcome that this commit merely carries again. On its own line of history it is another change."""
-        sha, oldest_first = one.commit.sha, equals[::-1]
-        for outcome in sorted(oldest_first, key=lambda outcome: outcome.note != one.commit.subject):
-            keys = [key for key in outcome.events if COMMIT.fullmatch(key)]
-            in_line = any(self.ancestry.precedes(key, sha) or self.ancestry.precedes(sha, key) for key in keys)
-            made_again = outcome.failed and outcome.line["evidence"] != "reverted"
-            if not in_line and not made_again:
+    def find_twin(self, commit: Commit, equals: list[Outcome]) -> Outcome | None:
+        """Return the equal change that this commit merely carries again, as after a rebase or a cherry-pick."""
+        # Those with the same subject first, and then the oldest.
+        ordered = sorted(reversed(equals), key=lambda outcome: outcome.note != commit.subject)
+        for outcome in ordered:
+            # On its own line of history, an equal diff is another change.
+            if self._is_in_line(outcome, commit):
+                continue
+            is_second_attempt = outcome.failed and outcome.line.evidence != Evidence.REVERTED
+            if not is_second_attempt:
                 return outcome
         return None
 
-    def as_ancestor(self, outcome: Outcome, one: Study) -> str | None:
-        """The commit that carries `outcome` in the history of `one`."""
-        parents = one.commit.parents[:1]
-        keys = [key for key in outcome.events if COMMIT.fullmatch(key)]
-        return next((key for key in keys for parent in parents if self.ancestry.precedes(key, parent)), None)
+    def _is_in_line(self, outcome: Outcome, commit: Commit) -> bool:
+        """Return whether a commit that carries a change is an ancestor or a descendant of `commit`."""
+        for carrier in filter(is_commit_id, outcome.events):
+            if self._ancestry.precedes(carrier, commit.sha) or self._ancestry.precedes(commit.sha, carrier):
+                return True
+        return False
 
-    def _resolved(self, one: Study, names: list[str]) -> list[str]:
-        """A message keeps citing the id that a commit had before both were rebased."""
+    def _find_carrier(self, outcome: Outcome, commit: Commit) -> str | None:
+        """Return the commit that carries a change in the history of `commit`."""
+        if not commit.parents:
+            return None
+        for carrier in filter(is_commit_id, outcome.events):
+            if self._ancestry.precedes(carrier, commit.parents[0]):
+                return carrier
+        return None
+
+    def _resolve_names(self, commit: Commit, names: list[str]) -> list[str]:
+        """Return the other commits that abbreviated ids in a commit's message stand for."""
         shas = []
         for name in names:
-            known = [key for key in self.index.starting_with(name) if COMMIT.fullmatch(key)]
-            if sha := self._named.get(name) or (known[0] if len(known) == 1 else None):
-                outcome = outcome_of(self.index, sha) if known else None
-                moved = outcome and len(outcome.events) > 1 and self.as_ancestor(outcome, one)
-                shas.append(moved or sha)
-        return [sha for sha in shas if sha != one.commit.sha]
+            sha = self._resolve_name(commit, name)
+            if sha and sha != commit.sha:
+                shas.append(sha)
+        return shas
 
-    def _reverted(self, one: Study) -> list[str]:
-        if cited := self._resolved(one, reverted_commits(one.commit.message)):
-            return cited
-        undone = (self.as_ancestor(outcome, one) for outcome in self.equals(diff_hash(one.change, inverse=True)))
-        quoted = parse_message(one.commit.message).subject.partition('"')[2].rpartition('"')[0]
-        return [sha] if (sha := next(filter(None, undone), None)) else self._by_subject(one, quoted)
+    def _resolve_name(self, commit: Commit, name: str) -> str | None:
+        learned = [key for key in self._index.starting_with(name) if is_commit_id(key)]
+        sha = self._named_commits.get(name)
+        if not sha and len(learned) == 1:
+            sha = learned[0]
+        if not sha or not learned:
+            return sha
+        # A message keeps citing the id that a commit had before both were rebased.
+        outcome = outcome_of(self._index, sha)
+        if outcome and len(outcome.events) > 1:
+            return self._find_carrier(outcome, commit) or sha
+        return sha
 
-    def _by_subject(self, one: Study, subject: str | None) -> list[str]:
-        if not subject or not one.commit.parents:
+    def _find_reverted(self, revert: AnalysedCommit) -> list[str]:
+        """Return what a revert takes back: by the ids that it names, else by its diff, else by the subject it quotes."""
+        commit = revert.commit
+        named = self._resolve_names(commit, reverted_commits(commit.message))
+        if named:
+            return named
+
+        for outcome in self.find_equals(diff_hash(revert.change, inverse=True)):
+            carrier = self._find_carrier(outcome, commit)
+            if carrier:
+                return [carrier]
+
+        _, _, after_quote = parse_message(commit.message).subject.partition('"')
+        quoted, _, _ = after_quote.rpartition('"')
+        return self._find_by_subject(commit, quoted)
+
+    def _find_by_subject(self, commit: Commit, subject: str | None) -> list[str]:
+        """Return the nearest ancestor that has this subject or id, or an empty list."""
+        if not subject or not commit.parents:
             return []
-        options = (f"-n{SUBJECT_SEARCH_DEPTH}", "--no-commit-header", "--format=%H %s")
-        listed = self.repo.text("rev-list", *options, one.commit.parents[0], "--").split("\n")
-        entries = [line.split(" ", 1) for line in listed if " " in line]
-        for sha, text in entries:
-            if text == subject or (len(subject) >= 7 and sha.startswith(subject)):
+        subjects = _read_subjects(self._repo, commit.parents[0])
+        may_be_id = len(subject) >= MIN_ID_LENGTH
+        for sha, text in subjects.items():
+            if text == subject or (may_be_id and sha.startswith(subject)):
                 return [sha]
         # A host may have put its prefix on the commit, and not on the title that the revert quotes.
         bare_subject = remove_prefixes(subject)
-        for sha, text in entries:
+        for sha, text in subjects.items():
             if text.endswith(bare_subject) and remove_prefixes(text) == bare_subject:
                 return [sha]
         return []
+
+
+def _read_subjects(repo: Repo, tip: str) -> dict[str, str]:
+    """Return the subjects of the latest commits, by id, newest first."""
+    listing = repo.text("rev-list", f"-n{SUBJECT_SEARCH_DEPTH}", "--no-commit-header", "--format=%H %s", tip, "--")
+    subjects = {}
+    for line in listing.split("\n"):
+        sha, space, subject = line.partition(" ")
+        if space:
+            subjects[sha] = subject
+    return subjects

@@ -13,11 +13,12 @@ REMOTES = "refs/remotes/"
 # Followed by a worktree's git directory.
 DETACHED = "HEAD of "
 
+# The commit of each ref, by its name.
 Tips = dict[str, str]
 
 
 def visited_tips(repo: Repo) -> Tips | None:
-    """None before the first visit."""
+    """Return where the branches stood at the last visit; None before the first."""
     try:
         return dict(json.loads((repo.state_dir / VISITED).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
@@ -30,17 +31,19 @@ def save_tips(repo: Repo, tips: Tips) -> None:
 
 def present_tips(repo: Repo, visited: Tips | None) -> Tips:
     """Return the branches and the detached HEADs. Those of other worktrees are as the last visit left them."""
-    heads = _detached_heads(repo, visited or {})
+    heads = _find_detached_heads(repo, visited or {})
     refs = read_refs(repo, "refs/heads", REMOTES)
     # In a rebase HEAD passes over commits that may never last; its branch moves only at the end.
     if not is_rebasing(repo):
-        heads.pop(own := f"{DETACHED}{repo.git_dir}", None)
-        if (head := head_commit(repo)) and head not in local(refs):
-            heads[own] = head
+        own_name = f"{DETACHED}{repo.git_dir}"
+        heads.pop(own_name, None)
+        head = head_commit(repo)
+        if head and head not in local(refs):
+            heads[own_name] = head
     return refs | heads
 
 
-def _detached_heads(repo: Repo, tips: Tips) -> Tips:
+def _find_detached_heads(repo: Repo, tips: Tips) -> Tips:
     """Return the detached HEADs whose worktrees still exist, named by where their git directories are now."""
     heads = {}
     for name, sha in tips.items():
@@ -57,13 +60,16 @@ def _detached_heads(repo: Repo, tips: Tips) -> Tips:
 
 
 def local(tips: Tips) -> set[str]:
+    """Return the commits at the local branches and the detached HEADs."""
     return {sha for name, sha in tips.items() if not name.startswith(REMOTES)}
 
 
 def default_branch_tip(tips: Tips) -> str | None:
-    """Of origin, or else of the first remote that has one."""
-    remotes = sorted(
-        {name.split("/")[2] for name in tips if name.startswith(REMOTES)}, key=lambda r: (r != "origin", r)
-    )
-    names = (f"{REMOTES}{remote}/{branch}" for remote in remotes for branch in ("HEAD", "main", "master"))
-    return next((tips[name] for name in names if name in tips), None)
+    """Return the tip of origin's default branch, or else that of the first remote that has one."""
+    remotes = {name.split("/")[2] for name in tips if name.startswith(REMOTES)}
+    for remote in ["origin", *sorted(remotes)]:
+        for branch in ("HEAD", "main", "master"):
+            name = f"{REMOTES}{remote}/{branch}"
+            if name in tips:
+                return tips[name]
+    return None

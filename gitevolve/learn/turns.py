@@ -8,7 +8,7 @@ from gitevolve.learn.verdicts import record_work
 
 
 def record_turn(repo: Repo) -> None:
-    """The commits that it made, and one outcome for the work that it has not committed."""
+    """Record the commits that the agent made, and one outcome for the work that it has not committed."""
     # Read first: the next turn may begin while we catch up. Half a merge or a rebase is other people's work.
     change = None if operation_under_way(repo) else working_change(repo)
     with current_memory(repo) as memory:

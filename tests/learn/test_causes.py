@@ -4,7 +4,7 @@ import math
 
 from pytest import approx
 
-from gitevolve.learn.causes import WEIGHTS, odds_of
+from gitevolve.learn.causes import WEIGHTS, compute_odds
 from sketches import History
 
 IN_FETCH = "@@def~get():"
@@ -167,7 +167,7 @@ def test_every_feature_raises_the_odds_but_age_size_and_a_shared_file():
     (features,) = History("+a").evidence("-a").values()
     assert set(features) == set(WEIGHTS)
     nothing = dict.fromkeys(features, 0)
-    odds = {name: odds_of(nothing | {name: 1}) for name in features}
+    odds = {name: compute_odds(nothing | {name: 1}) for name in features}
     assert {name for name in odds if odds[name] < 1} == {"age", "size", "same_file"}
     assert 1 not in odds.values()
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from gitevolve.learn import studies
+from gitevolve.learn import commit_reader
 from sandbox import Sandbox
 from stories import CACHED, CLIENT, FIX_MESSAGE, FIXED, module, with_fix
 
@@ -44,14 +44,14 @@ def test_learn_takes_the_newest_commits_and_is_idempotent(repo):
     assert "nowhere names no commit" in repo.refusal("learn", "nowhere")
 
 
-def test_several_processes_study_as_one_does(repo, monkeypatch):
+def test_several_processes_analyse_as_one_does(repo, monkeypatch):
     shas = [*with_fix(repo), *(repo.commit(f"Add {name}", {f"{name}.py": module(name)}) for name in "abc")] * 25
-    alone = list(studies.studies(repo.open(), shas))
-    monkeypatch.setattr(studies, "COMMITS_PER_PROCESS", 1)
+    alone = list(commit_reader.analyse_commits(repo.open(), shas))
+    monkeypatch.setattr(commit_reader, "COMMITS_PER_PROCESS", 1)
     monkeypatch.setattr("os.cpu_count", lambda: 4)
-    together = list(studies.studies(repo.open(), shas))
-    assert [(one.commit, one.found, one.trace) for one in together] == [
-        (one.commit, one.found, one.trace) for one in alone
+    together = list(commit_reader.analyse_commits(repo.open(), shas))
+    assert [(one.commit, one.classification, one.hashed) for one in together] == [
+        (one.commit, one.classification, one.hashed) for one in alone
     ]
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from enum import StrEnum
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -11,28 +11,41 @@ from gitevolve.core.jsonl import append_line, read_lines
 from gitevolve.core.programs import command_words, run_program
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change
-from gitevolve.git.commits import find_commits, read_commits
 from gitevolve.git.diffs import commit_changes
 from gitevolve.git.repo import Repo, outside_env
+from gitevolve.learn.commit_lessons import make_lesson, make_lesson_id, read_commit_if_present
 from gitevolve.learn.distil.lesson import FIELD_WIDTH, TITLE_WIDTH, unworded_lesson
 from gitevolve.learn.distil.message import plain_title
 from gitevolve.learn.distil.phrases import is_chore
-from gitevolve.learn.distil.prompt import TEXTS, prompt_for
-from gitevolve.learn.lesson_writing import commit_lesson_id
-from gitevolve.memory.events.legacy import lesson_event
-from gitevolve.memory.events.legacy_evidence import Event, next_revision
+from gitevolve.learn.distil.prompt import make_prompt
+from gitevolve.memory.events.base import next_revision
+from gitevolve.memory.events.change_events import Relation
+from gitevolve.memory.events.fields import Json
+from gitevolve.memory.events.lesson_events import LessonEvent, Origin, Wording
+from gitevolve.memory.index.database import Index
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of, lessons_from, revisions_of
 from gitevolve.memory.lookup import find
 from gitevolve.memory.outcomes import Outcome, outcome_of, outcomes
 from gitevolve.memory.redact import redact
 from gitevolve.memory.store import Memory
 
-DISTILLED = ("fix", "revert", "rollback")
+DISTILLED = (Origin.FIX, Origin.REVERT, Origin.ROLLBACK)
+TEXTS = ("title", "symptom", "cause", "remedy")
 # Changes in which a model saw nothing to teach. Kept so that it is not paid to read them again.
 SKIPPED_LOG = "wording-skipped.jsonl"
 SKIPPED_LOG_BYTES = 1024 * 1024
 MAX_REPLY_TEXT = 2_000
+MAX_ERROR_LENGTH = 300
 MAX_FAILURES_IN_A_ROW = 3
+
+# What can be worded: a lesson, or a change that gave none.
+Wordable = Lesson | Outcome
+
+
+class Status(StrEnum):
+    WORDED = "worded"
+    SKIPPED = "skipped"
+    FAILED = "failed"
 
 
 class Request(NamedTuple):
@@ -47,132 +60,175 @@ class Result(NamedTuple):
     id: str
     title: str
     commit: str | None
-    # worded, skipped or failed.
-    status: str
+    status: Status
     error: str = ""
 
 
 class Draft(NamedTuple):
     """A lesson to be worded, with its evidence. With no title, it is not in memory yet."""
 
-    lesson: Event
+    lesson: LessonEvent
     message: str
     change: Change
 
 
 def awaiting_wording(memory: Memory, limit: int) -> list[Request]:
-    """Lessons that are still plain, and significant fixes and reverts that gave none; newest first."""
-    skipped = {entry.get("id") for entry in read_lines(memory.repo.state_dir / SKIPPED_LOG)}
-    things = (thing for thing in _unworded(memory) if _name(thing) not in skipped)
-    drafts = ((thing, draft) for thing in things if (draft := _draft(memory, thing)))
-    return [_request(memory, thing, draft) for thing, draft in islice(drafts, limit)]
+    """Return requests for plain lessons, and for significant fixes and reverts that gave none; newest first."""
+    return list(islice(_make_requests(memory.repo, memory.index), limit))
 
 
 def request_for(memory: Memory, name: str) -> Request:
-    """For one lesson or commit, even if it was worded or skipped before."""
-    return _request(memory, *_named(memory, name))
+    """Return the request for one lesson or commit, even if it was worded or skipped before."""
+    wordable, draft = _find_named(memory, name)
+    return _make_request(memory.repo, wordable, draft)
 
 
 def submit_wording(memory: Memory, name: str, reply: Mapping[str, Any]) -> Lesson | None:
-    """The lesson as reworded; None for `{"skip": true}`. A reply that fails the checks changes nothing."""
+    """Record a model's reply, and return the lesson as reworded; None for `{"skip": true}`.
+
+    A reply that fails the checks changes nothing.
+    """
     if not isinstance(reply, Mapping):
         raise EvolveError("the reply is not a JSON object")
     # The lesson is read under the lock: it may have been forgotten or amended while the model was writing.
     with memory.writing():
-        thing, (lesson, _, _) = _named(memory, name)
+        wordable, draft = _find_named(memory, name)
         if reply.get("skip") is True:
-            append_line(memory.repo.state_dir / SKIPPED_LOG, json.dumps({"id": _name(thing)}), SKIPPED_LOG_BYTES)
+            entry = json.dumps({"id": _request_id(wordable)})
+            append_line(memory.repo.state_dir / SKIPPED_LOG, entry, SKIPPED_LOG_BYTES)
             return None
-        revision = next_revision(revisions_of(memory.index, lesson["id"]))
-        memory.record(lesson | _checked(reply, lesson) | {"wording": "model", "revision": revision})
-        return lesson_of(memory.index, lesson["id"])
+        lesson = _apply_reply(draft.lesson, reply)
+        lesson.revision = next_revision(revisions_of(memory.index, lesson.id))
+        memory.record(lesson)
+        return lesson_of(memory.index, lesson.id)
 
 
 def configured_command(repo: Repo) -> list[str]:
-    if words := command_words(repo.config["distill.command"]):
-        return words
-    raise EvolveError("no model is set", "name one, as in `git evolve config --user distill.command 'claude -p'`")
+    """Return the command that runs the model, or raise if none is set."""
+    command = command_words(repo.config["distill.command"])
+    if not command:
+        raise EvolveError("no model is set", "name one, as in `git evolve config --user distill.command 'claude -p'`")
+    return command
 
 
 def reword(memory: Memory, command: list[str], requests: list[Request]) -> Iterator[Result]:
-    """One run of the program for each request, with no lock held. A program that keeps failing is left alone."""
+    """Run the program once for each request, with no lock held. A program that keeps failing is left alone."""
     failures = 0
     for request in requests:
-        try:
-            lesson = submit_wording(memory, request.id, _ask(memory.repo, command, request.prompt))
-        except EvolveError as error:
+        result = _reword_one(memory, command, request)
+        yield result
+        if result.status == Status.FAILED:
             failures += 1
-            yield Result(request.id, request.title, request.commit, "failed", one_line(redact(str(error)), 300))
-            if failures == MAX_FAILURES_IN_A_ROW:
-                return
         else:
             failures = 0
-            worded = lesson and Result(lesson.id, lesson.title, lesson.commit, "worded")
-            yield worded or Result(request.id, request.title, request.commit, "skipped")
+        if failures == MAX_FAILURES_IN_A_ROW:
+            return
 
 
-def _unworded(memory: Memory) -> Iterator[Lesson | Outcome]:
-    for outcome in outcomes(memory.index):
-        if own := lessons_from(memory.index, outcome):
-            yield from (lesson for lesson in own if _may_be_worded(lesson) and lesson.event["wording"] == "plain")
-        elif _may_teach(memory, outcome) and not is_chore(plain_title(outcome.note)):
+def _reword_one(memory: Memory, command: list[str], request: Request) -> Result:
+    try:
+        reply = _ask_model(memory.repo, command, request.prompt)
+        lesson = submit_wording(memory, request.id, reply)
+    except EvolveError as error:
+        cause = one_line(redact(str(error)), MAX_ERROR_LENGTH)
+        return Result(request.id, request.title, request.commit, Status.FAILED, cause)
+    if lesson is None:
+        return Result(request.id, request.title, request.commit, Status.SKIPPED)
+    return Result(lesson.id, lesson.title, lesson.commit, Status.WORDED)
+
+
+def _make_requests(repo: Repo, index: Index) -> Iterator[Request]:
+    skipped = {entry.get("id") for entry in read_lines(repo.state_dir / SKIPPED_LOG)}
+    for wordable in _find_unworded(index):
+        if _request_id(wordable) in skipped:
+            continue
+        draft = _make_draft(repo, index, wordable)
+        if draft:
+            yield _make_request(repo, wordable, draft)
+
+
+def _find_unworded(index: Index) -> Iterator[Wordable]:
+    for outcome in outcomes(index):
+        lessons = lessons_from(index, outcome)
+        for lesson in lessons:
+            if _may_be_worded(lesson) and lesson.event.wording == Wording.PLAIN:
+                yield lesson
+        if not lessons and _may_teach(index, outcome) and not is_chore(plain_title(outcome.note)):
             yield outcome
 
 
 def _may_be_worded(lesson: Lesson) -> bool:
-    return lesson.state == ACTIVE and lesson.event["origin"] in DISTILLED
+    return lesson.state == ACTIVE and lesson.event.origin in DISTILLED
 
 
-def _may_teach(memory: Memory, outcome: Outcome) -> bool:
-    line = outcome.line
-    if not (outcome.commit and line["significant"] and line["kind"] in DISTILLED) or outcome.failed or outcome.rewound:
+def _may_teach(index: Index, outcome: Outcome) -> bool:
+    """Return whether a change is a significant fix or revert that still stands."""
+    if not outcome.commit or not outcome.line.significant or outcome.line.kind not in DISTILLED:
+        return False
+    if outcome.failed or outcome.rewound:
         return False
     # Reverting a revert only lands the first change again.
-    reverted = [outcome_of(memory.index, link["target"]) for link in outcome.links_out("reverts")]
-    return not any(earlier and earlier.line["kind"] == "revert" for earlier in reverted)
+    for link in outcome.links_out(Relation.REVERTS):
+        reverted = outcome_of(index, link.target)
+        if reverted and reverted.line.kind == "revert":
+            return False
+    return True
 
 
-def _named(memory: Memory, name: str) -> tuple[Lesson | Outcome, Draft]:
-    thing = find(memory, name)
-    if isinstance(thing, Outcome) and (own := lessons_from(memory.index, thing)):
-        thing = own[0]
-    if isinstance(thing, Lesson) and not _may_be_worded(thing):
-        raise EvolveError(f"lesson {thing.id[:8]} is not open to rewording: {thing.why or 'it is not from a change'}")
-    if isinstance(thing, Outcome) and not _may_teach(memory, thing):
-        raise EvolveError(f"{name} has no lesson, and is not a significant fix or revert that still stands")
-    if not (draft := _draft(memory, thing)):
+def _find_named(memory: Memory, name: str) -> tuple[Wordable, Draft]:
+    """Return the lesson or change that a name stands for, with its draft. Raises if it cannot be worded."""
+    wordable = find(memory, name)
+    if isinstance(wordable, Outcome):
+        lessons = lessons_from(memory.index, wordable)
+        if lessons:
+            wordable = lessons[0]
+        elif not _may_teach(memory.index, wordable):
+            raise EvolveError(f"{name} has no lesson, and is not a significant fix or revert that still stands")
+    if isinstance(wordable, Lesson) and not _may_be_worded(wordable):
+        why = wordable.why or "it is not from a change"
+        raise EvolveError(f"lesson {wordable.id[:8]} is not open to rewording: {why}")
+
+    draft = _make_draft(memory.repo, memory.index, wordable)
+    if not draft:
         raise EvolveError(f"{name} cannot give a lesson: its commit is not in this clone, or its lesson was purged")
-    return thing, draft
+    return wordable, draft
 
 
-def _draft(memory: Memory, thing: Lesson | Outcome) -> Draft | None:
-    repo = memory.repo
-    commits = read_commits(repo, list(find_commits(repo, [thing.commit or ""]).values()))
-    (change,) = commit_changes(repo, [commits[0].sha]) if commits else [None]
-    if isinstance(thing, Lesson):
-        return Draft(thing.event, commits[0].message if commits else "", change or Change([]))
-    if not change:
+def _make_draft(repo: Repo, index: Index, wordable: Wordable) -> Draft | None:
+    """Return the lesson to be worded, with its evidence. A change gives none if it cannot be read, or was purged."""
+    commit = read_commit_if_present(repo, wordable.commit)
+    change = None
+    if commit:
+        (change,) = commit_changes(repo, [commit.sha])
+    if isinstance(wordable, Lesson):
+        message = commit.message if commit else ""
+        return Draft(wordable.event, message, change or Change([]))
+    if not commit or not change:
         return None
-    commit, origin = commits[0], thing.line["kind"]
+
     # The id that a plain lesson would have had, so that it follows the commit through rewrites in the same way.
-    lesson_id = commit_lesson_id(thing.line.get("diff_hash"), commit)
-    if memory.index.about(lesson_id):
+    lesson_id = make_lesson_id(wordable.line.diff_hash, commit)
+    if index.about(lesson_id):
         return None
-    facts = unworded_lesson(commit.message, change.inverse() if origin == "revert" else change, repo.config)._asdict()
-    event = lesson_event(lesson_id, origin, facts.pop("title"), commit.time, commit=commit.sha, **facts)
-    return Draft(event, commit.message, change)
+    origin = wordable.line.kind
+    # A revert's lesson quotes the attempt, as it was made.
+    quoted = change.inverse() if origin == Origin.REVERT else change
+    text = unworded_lesson(commit.message, quoted, repo.config)
+    lesson = make_lesson(lesson_id, origin, text, commit.sha, commit.time)
+    return Draft(lesson, commit.message, change)
 
 
-def _name(thing: Lesson | Outcome) -> str:
-    return thing.id if isinstance(thing, Lesson) else thing.key
+def _request_id(wordable: Wordable) -> str:
+    return wordable.id if isinstance(wordable, Lesson) else wordable.key
 
 
-def _request(memory: Memory, thing: Lesson | Outcome, draft: Draft) -> Request:
-    title = thing.title if isinstance(thing, Lesson) else thing.note
-    return Request(_name(thing), title, thing.commit, prompt_for(*draft, memory.repo.config))
+def _make_request(repo: Repo, wordable: Wordable, draft: Draft) -> Request:
+    title = wordable.title if isinstance(wordable, Lesson) else wordable.note
+    prompt = make_prompt(draft.lesson, draft.message, draft.change, repo.config)
+    return Request(_request_id(wordable), title, wordable.commit, prompt)
 
 
-def _ask(repo: Repo, command: list[str], prompt: str) -> dict[str, Any]:
+def _ask_model(repo: Repo, command: list[str], prompt: str) -> Json:
     # The program may be an agent that has our hooks; they have nothing to learn from this prompt.
     env = outside_env() | {"GITEVOLVE_SKIP": "1"}
     try:
@@ -180,27 +236,46 @@ def _ask(repo: Repo, command: list[str], prompt: str) -> dict[str, Any]:
     except OSError as error:
         raise EvolveError(f"cannot run {command[0]}: {error.strerror}") from None
     if done.code:
-        complaint = redact(done.stderr or done.stdout).strip().rpartition("\n")[2]
-        raise EvolveError(f"{command[0]} exited with {done.code}" + (f": {complaint}" if complaint else ""))
-    return _json_in(done.stdout)
+        cause = f"{command[0]} exited with {done.code}"
+        output = redact(done.stderr or done.stdout).strip()
+        _, _, last_line = output.rpartition("\n")
+        if last_line:
+            cause += f": {last_line}"
+        raise EvolveError(cause)
+    return _parse_reply(done.stdout)
 
 
-def _json_in(output: str) -> dict[str, Any]:
-    """Models like to put a code fence or a sentence around their answer."""
-    with suppress(ValueError, RecursionError):
-        return dict(json.loads(output[output.index("{") : output.rindex("}") + 1]))
-    raise EvolveError("the reply is not a JSON object")
+def _parse_reply(output: str) -> Json:
+    """Return the JSON object in a model's output, which may have a code fence or a sentence around it."""
+    try:
+        start = output.index("{")
+        end = output.rindex("}") + 1
+        return dict(json.loads(output[start:end]))
+    except (ValueError, RecursionError):
+        raise EvolveError("the reply is not a JSON object") from None
 
 
-def _checked(reply: Mapping[str, Any], lesson: Event) -> dict[str, str]:
-    """The texts of a reply, redacted and bounded. One that it leaves out stays as it was."""
-    given = {key: "" if reply[key] is None else reply[key] for key in TEXTS if key in reply}
-    for key, text in given.items():
-        if not isinstance(text, str) or len(text) > MAX_REPLY_TEXT:
-            raise EvolveError(f"the reply's {key} is not a text of at most {MAX_REPLY_TEXT:,} characters")
-    texts = {key: one_line(redact(text), TITLE_WIDTH if key == "title" else FIELD_WIDTH) for key, text in given.items()}
-    if not texts.get("title", lesson["title"]):
+def _apply_reply(lesson: LessonEvent, reply: Mapping[str, Any]) -> LessonEvent:
+    """Return a copy of a lesson with the texts of a reply. One that the reply leaves out stays as it was."""
+    texts = {name: _clean_text(name, reply[name]) for name in TEXTS if name in reply}
+    worded = lesson.copy()
+    worded.title = texts.pop("title", lesson.title)
+    if not worded.title:
         raise EvolveError("the reply has no title")
-    if not any(text for key, text in texts.items() if key != "title"):
+    if not any(texts.values()):
         raise EvolveError("the reply has no symptom, cause or remedy")
-    return texts
+    worded.symptom = texts.get("symptom", lesson.symptom)
+    worded.cause = texts.get("cause", lesson.cause)
+    worded.remedy = texts.get("remedy", lesson.remedy)
+    worded.wording = Wording.MODEL
+    return worded
+
+
+def _clean_text(name: str, text: object) -> str:
+    """Return one text of a reply, redacted and bounded."""
+    if text is None:
+        return ""
+    if not isinstance(text, str) or len(text) > MAX_REPLY_TEXT:
+        raise EvolveError(f"the reply's {name} is not a text of at most {MAX_REPLY_TEXT:,} characters")
+    width = TITLE_WIDTH if name == "title" else FIELD_WIDTH
+    return one_line(redact(text), width)

@@ -72,7 +72,7 @@ def _collect_places(index: Index, edits: Sequence[HashedEdit]) -> set[int]:
     places: set[int] = set()
     for edit in edits:
         lines = [*edit.removed, *edit.added]
-        lines += [wrap[0] for wrap in edit.wraps]
+        lines += [wrap[0] for wrap in edit.wraps if wrap]
         if include_neighbours:
             lines += edit.before[:1]
             lines += edit.after[:1]

@@ -1,0 +1,169 @@
+"""The events of a commit's lesson: distilled from a fix or a revert, or carried through a rewrite."""
+
+from gitevolve.git.commits import Commit, find_commits, read_commits
+from gitevolve.git.repo import Repo
+from gitevolve.learn.analysed import AnalysedCommit
+from gitevolve.learn.distil.lesson import LessonText, distil_revert
+from gitevolve.learn.relations import Relations
+from gitevolve.memory.events.base import (
+    Event,
+    content_id,
+    format_time,
+    limit_paths,
+    next_revision,
+    of_type,
+    pick_latest,
+)
+from gitevolve.memory.events.change_events import LinkEvent, Relation
+from gitevolve.memory.events.lesson_events import LessonEvent, Origin, TombstoneEvent, Wording
+from gitevolve.memory.index.database import Index
+from gitevolve.memory.lessons import ACTIVE, FORGOTTEN, SUPERSEDED, Lesson, lesson_of, lessons_from, revisions_of
+from gitevolve.memory.outcomes import outcome_of
+
+# How much a lesson keeps of those that it replaces.
+MAX_EARLIER_TITLES = 20
+MAX_TESTS = 5
+
+
+def make_lesson_id(diff_hash: str | None, commit: Commit) -> str:
+    """Return the id of a commit's lesson.
+
+    Amend, rebase and cherry-pick keep both of its parts, so it is stable and the same in every clone.
+    """
+    return content_id("lesson", diff_hash, commit.author_time)
+
+
+def make_lesson(lesson_id: str, origin: str, text: LessonText, commit: str | None, when: int | None) -> LessonEvent:
+    """Return the first revision of a lesson with these words."""
+    lesson = LessonEvent.titled(lesson_id, origin, text.title, when)
+    lesson.commit = commit
+    lesson.symptom = text.symptom
+    lesson.cause = text.cause
+    lesson.remedy = text.remedy
+    lesson.paths = limit_paths(text.paths)
+    lesson.symbols = text.symbols
+    lesson.tests = text.tests
+    lesson.quote = text.quote
+    return lesson
+
+
+def distil_commit(repo: Repo, index: Index, analysed: AnalysedCommit, relations: Relations) -> list[Event]:
+    """Return a commit's lesson and its links to the lessons that it replaces. Most commits give nothing."""
+    text = _distil_text(repo, index, analysed, relations)
+    if not text:
+        return []
+    commit = analysed.commit
+    lesson_id = make_lesson_id(analysed.diff_hash, commit)
+    lesson = make_lesson(lesson_id, analysed.classification.kind, text, commit.sha, commit.time)
+    lesson = _continue_revisions(repo, index, lesson, commit)
+
+    replaced = []
+    for earlier in _find_lessons(index, relations.fixed_before):
+        if earlier.state == ACTIVE and earlier.id != lesson_id:
+            replaced.append(earlier)
+    if replaced:
+        _take_over(lesson, replaced)
+    links = [LinkEvent.between(commit.sha, Relation.SUPERSEDES, earlier.id, commit.time) for earlier in replaced]
+    return [lesson, *links]
+
+
+def inherit_lessons(index: Index, original: str, successor: str, when: int, is_squash: bool = False) -> list[Event]:
+    """Return the events that carry a rewritten commit's lessons over to its successor.
+
+    The successor's own lesson replaces them. Where it has none, or in a squash, they move.
+    """
+    own_lessons = of_type(index.about(successor), LessonEvent)
+    own = own_lessons[0] if own_lessons else None
+    events: list[Event] = []
+    for lesson in _find_lessons(index, original):
+        if lesson.state == SUPERSEDED or lesson.event.commit == successor or lesson.event.origin == Origin.ROLLBACK:
+            continue
+        if own and (not is_squash or own.title == lesson.title):
+            events.append(LinkEvent.between(successor, Relation.SUPERSEDES, lesson.id, when))
+            if lesson.state == FORGOTTEN:
+                events.append(TombstoneEvent.for_lesson(own))
+        else:
+            events.append(_move_lesson(lesson.event, successor, lesson.event.revision + 1, when))
+    return events
+
+
+def read_commit_if_present(repo: Repo, sha: str | None) -> Commit | None:
+    present = find_commits(repo, [sha or ""])
+    commits = read_commits(repo, list(present.values()))
+    return commits[0] if commits else None
+
+
+def _distil_text(repo: Repo, index: Index, analysed: AnalysedCommit, relations: Relations) -> LessonText | None:
+    classification = analysed.classification
+    if not classification.significant:
+        return None
+    if classification.kind == "fix":
+        return analysed.fix_lesson
+    if classification.kind != "revert":
+        return None
+
+    reverted_subject = ""
+    if relations.reverted:
+        sha = relations.reverted[0]
+        outcome = outcome_of(index, sha)
+        if outcome is None:
+            unlearned = read_commit_if_present(repo, sha)
+            reverted_subject = unlearned.subject if unlearned else ""
+        elif outcome.line.kind == "revert":
+            # Reverting a revert lands the first change again; it teaches nothing of its own.
+            return None
+        else:
+            reverted_subject = outcome.note_on(sha)
+    return distil_revert(analysed.commit.message, analysed.change, repo.config, reverted_subject)
+
+
+def _continue_revisions(repo: Repo, index: Index, lesson: LessonEvent, commit: Commit) -> LessonEvent:
+    """Return a fresh lesson as the next revision of the one that an earlier copy of its commit gave, if any did."""
+    known = lesson_of(index, lesson.id)
+    if known is None:
+        return lesson
+    revisions = revisions_of(index, lesson.id)
+    latest = pick_latest(revisions)
+    # A model's wording is kept for as long as the message that it was drawn from.
+    if latest.wording != Wording.PLAIN and _keeps_message(repo, latest, commit):
+        return _move_lesson(latest, commit.sha, next_revision(revisions), commit.time)
+
+    lesson.revision = next_revision(revisions)
+    if known.event.restored:
+        lesson.restored = known.event.restored
+    if known.event.overrules:
+        lesson.overrules = known.event.overrules
+    return lesson
+
+
+def _keeps_message(repo: Repo, lesson: LessonEvent, commit: Commit) -> bool:
+    """Return whether a commit at most adds to the message of the lesson's commit, as far as can be told."""
+    earlier = read_commit_if_present(repo, lesson.commit)
+    return earlier is None or commit.message.startswith(earlier.message)
+
+
+def _move_lesson(lesson: LessonEvent, sha: str, revision: int, when: int) -> LessonEvent:
+    moved = lesson.copy()
+    moved.commit = sha
+    moved.revision = revision
+    moved.timestamp = format_time(when)
+    return moved
+
+
+def _take_over(lesson: LessonEvent, replaced: list[Lesson]) -> None:
+    """Give a lesson the titles and the tests of those that it replaces."""
+    titles = []
+    tests = list(lesson.tests)
+    for earlier in replaced:
+        titles.append(earlier.title)
+        titles += earlier.event.earlier
+        tests += earlier.event.tests
+    lesson.earlier = titles[:MAX_EARLIER_TITLES]
+    lesson.tests = list(dict.fromkeys(tests))[:MAX_TESTS]
+
+
+def _find_lessons(index: Index, key: str | None) -> list[Lesson]:
+    if not key:
+        return []
+    outcome = outcome_of(index, key)
+    return lessons_from(index, outcome) if outcome else []
