@@ -17,7 +17,15 @@ from gitevolve.memory.events.base import (
 from gitevolve.memory.events.change_events import LinkEvent, Relation
 from gitevolve.memory.events.lesson_events import LessonEvent, Origin, TombstoneEvent, Wording
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.lessons import ACTIVE, FORGOTTEN, SUPERSEDED, Lesson, lesson_of, lessons_from, revisions_of
+from gitevolve.memory.lessons import (
+    ACTIVE,
+    FORGOTTEN,
+    SUPERSEDED,
+    Lesson,
+    lessons_from,
+    revisions_of,
+    with_restorations,
+)
 from gitevolve.memory.outcomes import outcome_of
 
 # How much a lesson keeps of those that it replaces.
@@ -119,21 +127,16 @@ def _distil_text(repo: Repo, index: Index, analysed: AnalysedCommit, relations: 
 
 def _continue_revisions(repo: Repo, index: Index, lesson: LessonEvent, commit: Commit) -> LessonEvent:
     """Return a fresh lesson as the next revision of the one that an earlier copy of its commit gave, if any did."""
-    known = lesson_of(index, lesson.id)
-    if known is None:
-        return lesson
     revisions = revisions_of(index, lesson.id)
+    if not revisions:
+        return lesson
     latest = pick_latest(revisions)
     # A model's wording is kept for as long as the message that it was drawn from.
     if latest.wording != Wording.PLAIN and _keeps_message(repo, latest, commit):
         return _move_lesson(latest, commit.sha, next_revision(revisions), commit.time)
 
     lesson.revision = next_revision(revisions)
-    if known.event.restored:
-        lesson.restored = known.event.restored
-    if known.event.overrules:
-        lesson.overrules = known.event.overrules
-    return lesson
+    return with_restorations(lesson, revisions)
 
 
 def _keeps_message(repo: Repo, lesson: LessonEvent, commit: Commit) -> bool:

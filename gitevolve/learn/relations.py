@@ -91,7 +91,8 @@ class History:
     def find_twin(self, commit: Commit, equals: list[Outcome]) -> Outcome | None:
         """Return the equal change that this commit merely carries again, as after a rebase or a cherry-pick."""
         # Those with the same subject first, and then the oldest.
-        ordered = sorted(reversed(equals), key=lambda outcome: outcome.note != commit.subject)
+        ordered = equals[::-1]
+        ordered.sort(key=lambda outcome: outcome.note != commit.subject)
         for outcome in ordered:
             # On its own line of history, an equal diff is another change.
             if self._is_in_line(outcome, commit):
@@ -140,7 +141,7 @@ class History:
         return sha
 
     def _find_reverted(self, revert: AnalysedCommit) -> list[str]:
-        """Return what a revert takes back: by the ids that it names, else by its diff, else by the subject it quotes."""
+        """Return what a revert takes back: by the ids that it names, its diff, or the subject that it quotes."""
         commit = revert.commit
         named = self._resolve_names(commit, reverted_commits(commit.message))
         if named:

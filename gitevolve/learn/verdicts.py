@@ -12,7 +12,7 @@ from gitevolve.learn.distil.lesson import distil_rollback
 from gitevolve.learn.hashed_change import hash_change
 from gitevolve.learn.new_commits import read_parents
 from gitevolve.learn.pipeline import learn_graph
-from gitevolve.memory.events.base import content_id, is_commit_id, next_revision, of_type
+from gitevolve.memory.events.base import content_id, is_commit_id, next_revision
 from gitevolve.memory.events.change_events import FAILURES, Evidence, VerdictEvent
 from gitevolve.memory.events.lesson_events import LessonEvent, Origin
 from gitevolve.memory.events.stored_edits import limit_edits
@@ -97,10 +97,7 @@ def _find_uncommitted(index: Index, diff_hash: str | None) -> str | None:
 
 
 def _make_verdict(key: str, outcome: Outcome | None, evidence: str, reason: str) -> VerdictEvent:
-    earlier: list[VerdictEvent] = []
-    if outcome:
-        for events in outcome.events.values():
-            earlier += of_type(events, VerdictEvent)
+    earlier = outcome.of_type(VerdictEvent) if outcome else []
     revision = next_revision(earlier)
 
     verdict = VerdictEvent.create(content_id("verdict", key, evidence, revision))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitevolve.memory.index.database import Index
 
-COLUMNS = "n, changes.key, time, diff_hash, kind, size, files, parent"
+COLUMNS = "n, changes.key, time, diff_hash, kind, size, files, changes.parent"
 
 
 class Indexed(IntEnum):

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from gitevolve.memory.events.stored_edits import EDITS
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.places import FINGERPRINT_BITS, encode_places, make_places, path_number
 from gitevolve.syntax.fingerprints import HashedEdit, only_reorders
@@ -32,6 +31,9 @@ def add_precedent(index: Index, precedent_type: str, key: str, edits: Sequence[H
     """Let the guard find these edits, which have been through `limit_edits`."""
     if not edits:
         return
+    # Not at the top: a hook that meets no precedent should not pay for importing the events.
+    from gitevolve.memory.events.stored_edits import EDITS
+
     places = _collect_places(index, edits)
     if not places:
         return
@@ -50,6 +52,8 @@ def find_precedent_shares(index: Index, files: Iterable[int], fingerprints: Iter
 
 
 def read_precedent(index: Index, number: int) -> Precedent:
+    from gitevolve.memory.events.stored_edits import EDITS
+
     query = "SELECT type, key, spots FROM mistakes WHERE n = ?"
     precedent_type, key, stored = index.execute(query, (number,)).fetchone()
     return Precedent(precedent_type, key, EDITS.read(json.loads(stored)))
