@@ -97,7 +97,7 @@ function makeProposalRow(proposal) {
     element("code.quiet.aside", proposal.id),
   ];
   const where = proposal.is_local
-    ? "It was imported, so this works only in the clone that made this page."
+    ? "It rests on something unshared, so this works only in the clone that made this page."
     : "This works in any clone that has learned or synced the same history.";
   const accept = ["Accept", [makeCopyable(proposal.command), element("div.quiet", where)]];
   return makeDisclosure(summary, () => [

@@ -3,7 +3,9 @@
 from gitevolve.core.code_spans import Span
 from gitevolve.core.plain_words import COMMIT_DIGITS, short_id
 from gitevolve.core.text import one_line, printable
+from gitevolve.memory.events.base import Sharing
 from gitevolve.memory.index.database import Index
+from gitevolve.memory.lessons import lesson_of
 from gitevolve.proposals.decisions import GUARD, PENDING, ROUTING, Proposal, proposals
 from gitevolve.proposals.reasons import evidence_fields
 from gitevolve.proposals.rebuilding import word_accept_command
@@ -17,11 +19,11 @@ def gather_proposals(index: Index) -> list[ProposalEntry]:
     entries = []
     for proposal in proposals(index):
         if proposal.status == PENDING:
-            entries.append(_describe_proposal(proposal))
+            entries.append(_describe_proposal(index, proposal))
     return entries
 
 
-def _describe_proposal(proposal: Proposal) -> ProposalEntry:
+def _describe_proposal(index: Index, proposal: Proposal) -> ProposalEntry:
     shown_id = short_id(proposal.id)
     command = word_accept_command(proposal)
     commits = _list_fixes(proposal)
@@ -35,8 +37,16 @@ def _describe_proposal(proposal: Proposal) -> ProposalEntry:
         fields=fields,
         draft=printable(proposal.draft),
         command=command or f"git evolve accept {shown_id}",
-        is_local=command is None,
+        is_local=command is None or _has_private_lesson(index, proposal),
     )
+
+
+def _has_private_lesson(index: Index, proposal: Proposal) -> bool:
+    """Return whether a proposal is drawn from a lesson that `sync` keeps in this clone."""
+    if not proposal.lesson:
+        return False
+    lesson = lesson_of(index, proposal.lesson)
+    return lesson is not None and lesson.event.sharing() not in (Sharing.WITH_COMMIT, Sharing.WITH_TEAM)
 
 
 def _word_evidence(proposal: Proposal) -> list[tuple[str, str]]:
