@@ -51,7 +51,7 @@ def purge_memory(repo: Repo) -> Purged:
     return Purged(backup, backup / BUNDLE if refs else None, len(snapshots))
 
 
-def backups(repo: Repo) -> list[str]:
+def list_backups(repo: Repo) -> list[str]:
     return sorted(map(str, repo.common_dir.glob(f"{BACKUP_PREFIX}*")))
 
 

@@ -20,7 +20,7 @@ from gitevolve.memory.events.legacy import COMMIT
 from gitevolve.memory.index.database import INDEX_FILE, Index, Scan
 from gitevolve.memory.lessons import ACTIVE, lessons
 from gitevolve.memory.store import has_memory, open_memory
-from gitevolve.sync.remote import refspec_problems
+from gitevolve.sync.remote import find_refspec_problems
 
 DAMAGED_SHOWN = 3
 
@@ -58,7 +58,7 @@ def status_of(repo: Repo) -> Status:
     with status.noting_failure():
         _ = repo.config
     with status.noting_failure():
-        status.problems += refspec_problems(repo)
+        status.problems += find_refspec_problems(repo)
     with status.noting_failure():
         _read_memory(repo, status)
     with status.noting_failure():

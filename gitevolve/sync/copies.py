@@ -1,79 +1,115 @@
 """Finding every event that may hold the text of some others."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
-from gitevolve.memory.erasure import line_mark, note_mark, reading_in, title_mark
-from gitevolve.memory.events.legacy import is_current
-from gitevolve.memory.events.legacy_evidence import Event
+from gitevolve.memory.erasure import mark_line
+from gitevolve.memory.events.base import Event
+from gitevolve.memory.events.change_events import LinkEvent, Relation
+from gitevolve.memory.events.lesson_events import LessonEvent, ProposalEvent
 from gitevolve.memory.index.database import Index
+from gitevolve.memory.index.journal_rows import read_all_rows
 from gitevolve.memory.lessons import revisions_of
 from gitevolve.memory.outcomes import Outcome, outcome_of
 
 # A shorter text turns up by chance.
 MIN_QUOTE_LENGTH = 6
-QUOTERS = (
-    "SELECT line FROM events WHERE problem IS NULL AND (type IS NULL OR type IN ('proposal', 'decision') "
-    "OR type = 'lesson' AND json_extract(CAST(line AS TEXT), '$.origin') = 'proposal')"
-)
 
 
-def copies_of(index: Index, seeds: Iterable[Event]) -> set[str]:
-    """Targets for purge tombstones that cover these lessons and outcomes, and all that repeats them."""
-    events = _family(index, [event for event in seeds if is_current(event)])
-    readings = list(filter(None, map(reading_in, events)))
-    lessons = [event for event in events if event["type"] == "lesson"]
-    ids = {event["id"] for event in (*events, *readings)}
-    texts = {one["outcome"]["note"] for one in readings} | {one[key] for one in lessons for key in ("title", "remedy")}
-    marks = {*map(note_mark, readings), *(title_mark(lesson["title"]) for lesson in lessons)}
-    return ids | marks | set(_quoting(index, ids, texts) if events else ())
+def find_purge_targets(index: Index, seeds: Iterable[Event]) -> set[str]:
+    """Return the targets of the purge tombstones that cover these events, and all that repeats them."""
+    family = _find_family(index, seeds)
+    if not family:
+        return set()
+    ids: set[str] = set()
+    marks: set[str] = set()
+    texts: set[str] = set()
+    for event in family:
+        ids.update(event.purge_ids())
+        marks.update(event.text_marks())
+        texts.update(event.private_texts())
+    return ids | marks | _mark_quoting_lines(index, ids, texts)
 
 
-def _family(index: Index, seeds: list[Event]) -> list[Event]:
-    """Every revision of a lesson, and all the words about its change, on every commit that carried it."""
-    found: list[Event] = []
-    lessons: set[str] = set()
-    keys: set[str] = set()
-    waiting = [event for event in seeds if _has_words(event)]
+def _find_family(index: Index, seeds: Iterable[Event]) -> list[Event]:
+    """Return every revision of a lesson, and all the words about its change, on every commit that carried it."""
+    family: list[Event] = []
+    seen_lessons: set[str] = set()
+    seen_changes: set[str] = set()
+    # What a line of an unknown type names cannot be trusted, so nothing else goes with it.
+    waiting = [event for event in seeds if event.TYPE and event.has_words()]
     while waiting:
         event = waiting.pop()
-        found.append(event)
-        if event["type"] == "lesson" and event["id"] not in lessons:
-            lessons.add(event["id"])
-            waiting += revisions_of(index, event["id"])
-        key = event.get("commit") or event.get("target") or event["id"]
-        if key not in keys and (outcome := outcome_of(index, key)):
-            keys.update(outcome.events)
-            waiting += _words_about(outcome)
-            waiting += [other.line for other in _quoters(index, outcome)]
-            # These hold the hashes of its lines, with which the guard would go on warning.
-            found += [link for link in outcome.links_in("reverts") if link.get("lines")]
+        family.append(event)
+        if isinstance(event, LessonEvent) and event.id not in seen_lessons:
+            seen_lessons.add(event.id)
+            waiting += revisions_of(index, event.id)
+
+        key = event.commit or event.target or event.id
+        if key in seen_changes:
+            continue
+        outcome = outcome_of(index, key)
+        if not outcome:
+            continue
+        seen_changes.update(outcome.events)
+        waiting += _list_events_with_words(outcome)
+        for quoting in _find_quoting_changes(index, outcome):
+            waiting.append(quoting.line)
+        for revert in outcome.links_in(Relation.REVERTS):
+            # It holds the hashes of the change's lines, with which the guard would go on warning.
+            if revert.failed_edits:
+                family.append(revert)
+    return family
+
+
+def _list_events_with_words(outcome: Outcome) -> list[Event]:
+    found = []
+    for events in outcome.events.values():
+        for event in events:
+            # The words in a link are those of the commit that it comes from.
+            is_from_other_change = isinstance(event, LinkEvent) and event.commit not in outcome.events
+            if event.has_words() and not is_from_other_change:
+                found.append(event)
     return found
 
 
-def _words_about(outcome: Outcome) -> list[Event]:
-    """Plain links hold only ids, and stay: other changes rely on them."""
-    about = (event for events in outcome.events.values() for event in events if _has_words(event))
-    return [event for event in about if event["type"] != "link" or event["commit"] in outcome.events]
+def _find_quoting_changes(index: Index, outcome: Outcome) -> list[Outcome]:
+    """Return the later changes that repeat this one's words.
+
+    A revert quotes the change's code and subject; a fixup, or the change landed again, may repeat its subject.
+    """
+    is_telling = len(outcome.note) >= MIN_QUOTE_LENGTH
+    found = []
+    for relation in (Relation.REVERTS, Relation.FIXES, Relation.RELANDS):
+        for link in outcome.links_in(relation):
+            later = outcome_of(index, link.commit)
+            if not later:
+                continue
+            repeats_subject = is_telling and outcome.note in later.note
+            if relation == Relation.REVERTS or repeats_subject:
+                found.append(later)
+    return found
 
 
-def _has_words(event: Event) -> bool:
-    return event["type"] in ("lesson", "verdict") or bool(reading_in(event))
+def _mark_quoting_lines(index: Index, ids: set[str], texts: set[str]) -> set[str]:
+    """Search the events that may quote others without naming them. Return a purge target for each that does."""
+    quotes = [_spell_as_json(text) for text in texts if len(text) >= MIN_QUOTE_LENGTH]
+    quotes_and_ids = [*quotes, *ids]
+    marks = set()
+    for row in read_all_rows(index):
+        event = row.event
+        if not event.may_quote():
+            continue
+        # A proposal, of this version or another, is drawn from the events whose ids it holds.
+        is_proposal = event.data.get("type") == ProposalEvent.TYPE
+        wanted = quotes_and_ids if is_proposal else quotes
+        # In our own spelling, since another writer may escape a text differently.
+        spelled = json.dumps(event.data)
+        if any(text in spelled for text in wanted):
+            marks.add(mark_line(row.line))
+    return marks
 
 
-def _quoters(index: Index, outcome: Outcome) -> Iterator[Outcome]:
-    """A revert quotes the change's code and subject; a fixup, or the change landed again, may repeat its subject."""
-    for rel in ("reverts", "fixes", "relands"):
-        for other in filter(None, (outcome_of(index, link["commit"]) for link in outcome.links_in(rel))):
-            if rel == "reverts" or (len(outcome.note) >= MIN_QUOTE_LENGTH and outcome.note in other.note):
-                yield other
-
-
-def _quoting(index: Index, ids: set[str], texts: set[str]) -> Iterator[str]:
-    """Proposals and what came of them, and lines that this version cannot read, have to be searched."""
-    needles = [json.dumps(text)[1:-1] for text in texts if len(text) >= MIN_QUOTE_LENGTH]
-    for line in index.column(QUOTERS):
-        event = json.loads(line)
-        spelled = json.dumps(event)
-        if any(needle in spelled for needle in (*needles, *(ids if event.get("type") == "proposal" else ()))):
-            yield line_mark(line)
+def _spell_as_json(text: str) -> str:
+    """Return a text as it stands between the quotation marks of a JSON string."""
+    return json.dumps(text)[1:-1]

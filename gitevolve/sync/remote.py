@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from gitevolve.core.errors import EvolveError
+from gitevolve.git.commits import commit_graph, read_commits
 from gitevolve.git.refs import read_refs
-from gitevolve.git.repo import Repo
-from gitevolve.memory.events.legacy import content_id
+from gitevolve.git.repo import OWN_IDENTITY, GitError, Repo
+from gitevolve.memory.events.base import content_id
 from gitevolve.memory.journal import NOTES_REF
 from gitevolve.memory.tracking import TRACKING
 
@@ -33,6 +34,8 @@ SIGN_IN = "nothing was lost; check your credentials and your access to that repo
 FILLER = ("hint:", "warning:", "Warning:", "error: failed to push", "To ", "Please make sure", "and the repository")
 PROGRESS = r"remote: (?:Resolving deltas|Counting objects|Compressing objects|Processing changes|Total \d)"
 MAX_REASON_LENGTH = 600
+# A line of `ls-remote`. The later line for an annotated tag, which ends in ^{}, names its commit.
+LISTED_REF = r"(?m)^([0-9a-f]{40,64})\t(\S+?)(?:\^\{\})?$"
 
 
 class Remote(NamedTuple):
@@ -44,161 +47,277 @@ class Remote(NamedTuple):
 
 
 class Listing(NamedTuple):
+    """Where a remote's refs stand."""
+
     journal: str | None
     # Branches and tags.
     refs: dict[str, str]
 
 
 class LostRace(EvolveError):
-    pass
+    """The remote's journal moved while we were at it, so another attempt may succeed."""
 
 
 def find_remote(repo: Repo, name: str | None, writing: bool) -> Remote:
-    """A remote's name or a URL; by default origin, the branch's own remote, or the only one."""
+    """Return the remote with this name or URL; by default origin, the only one, or the branch's own."""
     names = repo.text("remote").split()
-    name = name or _default(repo, names)
-    if name not in names:
-        if name.startswith("-") or not (re.search(r"[:/\\]", name) or (repo.root / name).exists()):
-            cure = f"name one of {', '.join(names)}" if names else "add it with `git remote add`"
-            raise EvolveError(f"there is no remote called {name}", cure)
-        return Remote(re.sub(r"//[^/]*@", "//", name), name, TRACKING + content_id(name))
-    url = repo.text("remote", "get-url", "--", name)
-    push_urls = repo.text("remote", "get-url", "--push", "--all", "--", name).split("\n") if writing else [url]
-    return Remote(name, name if push_urls == [url] else push_urls[0], TRACKING + content_id(push_urls[0]))
+    name = name or _pick_default_remote(repo, names)
+    if name in names:
+        return _find_configured_remote(repo, name, writing)
+    if _is_address(repo, name):
+        without_credentials = re.sub(r"//[^/]*@", "//", name)
+        return Remote(without_credentials, name, TRACKING + content_id(name))
+    cure = f"name one of {', '.join(names)}" if names else "add it with `git remote add`"
+    raise EvolveError(f"there is no remote called {name}", cure)
 
 
-def synced_remotes(repo: Repo) -> list[Remote]:
+def list_synced_remotes(repo: Repo) -> list[Remote]:
+    """Return the configured remotes that this clone has synced with."""
     tracked = read_refs(repo, TRACKING)
-    names = repo.text("remote").split() if tracked else []
-    found = (find_remote(repo, name, writing) for name in names for writing in (False, True))
-    return list({remote.tracking_ref: remote for remote in found if remote.tracking_ref in tracked}.values())
+    if not tracked:
+        return []
+    synced = {}
+    for name in repo.text("remote").split():
+        for writing in (False, True):
+            remote = find_remote(repo, name, writing)
+            if remote.tracking_ref in tracked:
+                synced[remote.tracking_ref] = remote
+    return list(synced.values())
 
 
-def ask(repo: Repo, remote: Remote) -> Listing:
+def list_refs(repo: Repo, remote: Remote) -> Listing:
+    """Ask a remote where its journal, branches and tags stand."""
     patterns = ("refs/heads/*", "refs/tags/*", NOTES_REF)
-    listed = _transfer(repo, f"cannot reach {remote.name}", "ls-remote", "--", remote.address, *patterns)
-    refs = {name: sha for sha, name in re.findall(r"(?m)^([0-9a-f]{40,64})\t(\S+?)(?:\^\{\})?$", listed)}
-    own = {name: sha for name, sha in refs.items() if name.startswith(("refs/heads/", "refs/tags/"))}
-    return Listing(refs.get(NOTES_REF), own)
+    listed = _run_online(repo, f"cannot reach {remote.name}", "ls-remote", "--", remote.address, *patterns)
+    journal_tip = None
+    refs = {}
+    for sha, name in re.findall(LISTED_REF, listed):
+        # A pattern also matches the end of a longer name.
+        if name == NOTES_REF:
+            journal_tip = sha
+        elif name.startswith(("refs/heads/", "refs/tags/")):
+            refs[name] = sha
+    return Listing(journal_tip, refs)
 
 
 def fetch_journal(repo: Repo, remote: Remote, tip: str, seen: str | None, again: bool = False) -> None:
-    """`again` brings all of it, for a partial clone that holds its commits without their files."""
+    """Fetch the journal's objects. `again` brings them all, for a partial clone that has commits without files."""
     # By default git would offer the id of every local commit, one by one.
-    settings = ("-c", f"fetch.negotiationAlgorithm={'consecutive' if seen else 'noop'}")
-    options = ["--refetch"] if again else [f"--negotiation-tip={seen}"] if seen else []
-    arguments = (*settings, *FETCH, "--no-filter", *options, "--", remote.address, NOTES_REF)
-    _transfer(repo, f"cannot fetch from {remote.name}", *arguments)
-    if tip not in present(repo, [tip]):
+    algorithm = "consecutive" if seen else "noop"
+    arguments = ["-c", f"fetch.negotiationAlgorithm={algorithm}", *FETCH, "--no-filter"]
+    if again:
+        arguments.append("--refetch")
+    elif seen:
+        arguments.append(f"--negotiation-tip={seen}")
+    _run_online(repo, f"cannot fetch from {remote.name}", *arguments, "--", remote.address, NOTES_REF)
+    if tip not in find_present_commits(repo, [tip]):
         raise LostRace(f"{NOTES_REF} on {remote.name} is not a commit, or keeps being replaced", KEPT)
 
 
-def branch_tips(repo: Repo, remote: Remote, listing: Listing, fetching: bool) -> set[str]:
-    """Those of the remote's tips that are here. Branches that this clone follows are fetched if they have moved."""
-    tips = present(repo, listing.refs.values())
+def find_branch_tips(repo: Repo, remote: Remote, listing: Listing, fetching: bool) -> set[str]:
+    """Return the remote's tips that are here. If `fetching`, the branches that this clone follows are brought first."""
+    tips = find_present_commits(repo, listing.refs.values())
     absent = [name for name, sha in listing.refs.items() if sha not in tips]
-    if not (fetching and absent):
+    if not fetching or not absent:
         return tips
-    prefix = f"refs/remotes/{remote.name}/"
-    known = read_refs(repo, "refs/heads", prefix)
-    followed = {name.replace(prefix, "refs/heads/", 1) for name in known}
-    if wanted := [name for name in absent if name in followed]:
-        offers = ("--negotiation-tip=refs/heads/*", "--negotiation-tip=refs/remotes/*")
-        # If this fails, events wait for a later sync.
-        arguments = (*FETCH, *offers, "--stdin", "--", remote.address)
-        repo.run(*arguments, stdin=_lines(wanted), online=True, check=False)
-        tips |= present(repo, (listing.refs[name] for name in wanted))
-    return tips
+    followed = _list_followed_branches(repo, remote)
+    wanted = [name for name in absent if name in followed]
+    if not wanted:
+        return tips
+    offers = ("--negotiation-tip=refs/heads/*", "--negotiation-tip=refs/remotes/*")
+    # If this fails, events wait for a later sync.
+    repo.run(*FETCH, *offers, "--stdin", "--", remote.address, stdin=_join_lines(wanted), online=True, check=False)
+    wanted_tips = [listing.refs[name] for name in wanted]
+    return tips | find_present_commits(repo, wanted_tips)
+
+
+def rewrite_as_user(repo: Repo, tip: str, base: str | None = None) -> str:
+    """Write the commits after `base` again as the user, signed if the user signs commits. Return the new tip.
+
+    A host may take only known committers, or only signed commits.
+    """
+    identity = _read_identity(repo)
+    # Unlike `git commit`, `commit-tree` does not read this setting.
+    signs = repo.ask("config", "--type=bool", "commit.gpgSign") == "true"
+    signing = "--gpg-sign" if signs else "--no-gpg-sign"
+    new_commits = commit_graph(repo, [tip], [base] if base else [])
+    parent = base
+    for commit in read_commits(repo, list(new_commits)):
+        parent_option = ("-p", parent) if parent else ()
+        tree = f"{commit.sha}^{{tree}}"
+        try:
+            parent = repo.text("commit-tree", signing, *parent_option, "-m", commit.message, tree, env=identity)
+        except GitError as error:
+            if not signs:
+                raise
+            cause = f"cannot sign the journal's commit, as commit.gpgSign asks ({error.cause})"
+            raise EvolveError(cause, "nothing was lost; get `git commit` to sign, then sync again") from None
+    return parent or tip
 
 
 def push_journal(repo: Repo, remote: Remote, commit: str) -> None:
-    settings = ("-c", "push.pushOption=", "-c", "push.negotiate=false", *_unmirrored(repo, remote))
+    settings = ("-c", "push.pushOption=", "-c", "push.negotiate=false", *_switch_off_mirror(repo, remote))
     # Someone who signs every push may still keep memory on a remote that takes no signed push.
     signs = repo.ask("config", "--type=bool-or-str", "push.gpgSign") not in (None, "false")
     signing = "--signed=if-asked" if signs else "--no-signed"
     arguments = (*settings, *PUSH, signing, "--", remote.address, f"{commit}:{NOTES_REF}")
-    _transfer(repo, f"{remote.name} did not take the push", *arguments)
+    _run_online(repo, f"{remote.name} did not take the push", *arguments)
 
 
-def replacing_command(repo: Repo, remote: Remote, tip: str, root: str) -> str:
-    """For the user to run. Git refuses it if anyone has pushed since `tip`."""
+def format_forced_push(repo: Repo, remote: Remote, tip: str, root: str) -> str:
+    """Return the command with which the user replaces a journal. Git refuses it if anyone has pushed since `tip`."""
+    settings = _switch_off_mirror(repo, remote)
     options = (f"--force-with-lease={NOTES_REF}:{tip}", "--no-follow-tags", "--no-verify")
-    return shlex.join(["git", *_unmirrored(repo, remote), "push", *options, remote.address, f"{root}:{NOTES_REF}"])
+    return shlex.join(["git", *settings, "push", *options, remote.address, f"{root}:{NOTES_REF}"])
 
 
-def refspec_problems(repo: Repo) -> Iterator[EvolveError]:
-    """Configured refspecs with which a plain fetch or push would replace the notes."""
-    for line in (repo.ask("config", "--get-regexp", r"^remote\..*\.(fetch|push)$", r"^\+") or "").splitlines():
+def find_refspec_problems(repo: Repo) -> Iterator[EvolveError]:
+    """Yield a problem for each configured refspec with which a plain fetch or push would replace the notes."""
+    forced = repo.ask("config", "--get-regexp", r"^remote\..*\.(fetch|push)$", r"^\+") or ""
+    for line in forced.splitlines():
         key, _, refspec = line.partition(" ")
-        before, star, after = refspec.rpartition(":")[2].lstrip("+").partition("*")
-        if (NOTES_REF.startswith(before) and NOTES_REF.endswith(after)) if star else before == NOTES_REF:
+        if _writes_notes(refspec):
             cure = f"remove it with `git config --fixed-value --unset {key} '{refspec}'`, and use `git evolve sync`"
             yield EvolveError(f"{key} has the forced refspec {refspec}, which overwrites {NOTES_REF}", cure)
 
 
-def present(repo: Repo, shas: Iterable[str]) -> set[str]:
-    """Those that are commits here."""
-    request = _lines(shas)
-    return set(repo.text(*REV_LIST, "--no-walk", "--stdin", stdin=request).split()) if request else set()
-
-
-def between(repo: Repo, known: Iterable[str], tips: Iterable[str]) -> set[str]:
-    """The commits that `tips` reach and `known` do not."""
-    if not (request := _lines(tips)):
+def find_present_commits(repo: Repo, shas: Iterable[str]) -> set[str]:
+    """Return those of these ids that are commits here."""
+    request = _join_lines(shas)
+    if not request:
         return set()
-    return set(repo.text(*REV_LIST, "--stdin", stdin=request + _lines(f"^{sha}" for sha in known)).split())
+    listed = repo.text(*REV_LIST, "--no-walk", "--stdin", stdin=request)
+    return set(listed.split())
 
 
-def _default(repo: Repo, names: list[str]) -> str:
-    if "origin" in names or len(names) == 1:
-        return "origin" if "origin" in names else names[0]
+def list_commits_between(repo: Repo, known: Iterable[str], tips: Iterable[str]) -> set[str]:
+    """Return the commits that `tips` reach and `known` do not."""
+    request = _join_lines(tips)
+    if not request:
+        return set()
+    request += _join_lines(f"^{sha}" for sha in known)
+    listed = repo.text(*REV_LIST, "--stdin", stdin=request)
+    return set(listed.split())
+
+
+def _pick_default_remote(repo: Repo, names: list[str]) -> str:
     if not names:
         raise EvolveError("this repository has no remote", "add one with `git remote add origin URL`")
+    if "origin" in names:
+        return "origin"
+    if len(names) == 1:
+        return names[0]
     branch = repo.ask("symbolic-ref", "-q", "--short", "HEAD")
-    if (own := repo.ask("config", f"branch.{branch}.remote")) in names:
-        return str(own)
+    own_remote = repo.ask("config", f"branch.{branch}.remote")
+    if own_remote and own_remote in names:
+        return own_remote
     raise EvolveError("there are several remotes", f"name one of {', '.join(names)}")
 
 
-def _unmirrored(repo: Repo, remote: Remote) -> tuple[str, ...]:
+def _find_configured_remote(repo: Repo, name: str, writing: bool) -> Remote:
+    url = repo.text("remote", "get-url", "--", name)
+    if writing:
+        push_urls = repo.text("remote", "get-url", "--push", "--all", "--", name).split("\n")
+        if push_urls != [url]:
+            return Remote(name, push_urls[0], TRACKING + content_id(push_urls[0]))
+    return Remote(name, name, TRACKING + content_id(url))
+
+
+def _is_address(repo: Repo, name: str) -> bool:
+    """Return whether a name is a URL or a path, and not an option."""
+    if name.startswith("-"):
+        return False
+    return bool(re.search(r"[:/\\]", name)) or (repo.root / name).exists()
+
+
+def _list_followed_branches(repo: Repo, remote: Remote) -> set[str]:
+    """Return the remote's names for the branches that this clone has, or tracks there."""
+    prefix = f"refs/remotes/{remote.name}/"
+    refs = read_refs(repo, "refs/heads", prefix)
+    return {name.replace(prefix, "refs/heads/", 1) for name in refs}
+
+
+def _read_identity(repo: Repo) -> dict[str, str]:
+    """Return the variables that make git's committer the author too; gitevolve's own if git knows of none."""
+    committer = repo.ask("var", "GIT_COMMITTER_IDENT")
+    if not committer:
+        return OWN_IDENTITY
+    name, _, rest = committer.partition(" <")
+    email, _, _ = rest.partition(">")
+    return {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email}
+
+
+def _switch_off_mirror(repo: Repo, remote: Remote) -> tuple[str, ...]:
+    """Return the options with which git lets one ref be pushed to a remote that is set up as a mirror."""
     key = f"remote.{remote.address}.mirror"
-    return ("-c", f"{key}=false") if repo.ask("config", "--type=bool", key) == "true" else ()
+    if repo.ask("config", "--type=bool", key) == "true":
+        return ("-c", f"{key}=false")
+    return ()
 
 
-def _transfer(repo: Repo, failure: str, *arguments: str) -> str:
+def _writes_notes(refspec: str) -> bool:
+    """Return whether a refspec's destination is the notes ref, or a pattern that matches it."""
+    _, _, destination = refspec.rpartition(":")
+    start, star, end = destination.lstrip("+").partition("*")
+    if not star:
+        return start == NOTES_REF
+    return NOTES_REF.startswith(start) and NOTES_REF.endswith(end)
+
+
+def _run_online(repo: Repo, failure: str, *arguments: str) -> str:
+    """Run a git command that reaches a remote, and return its output. `failure` starts the message if it fails."""
     done = repo.run(*arguments, env=PLAIN, online=True, check=False)
-    output, errors = done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
-    if not done.returncode:
-        return output
-    rejection = re.findall(r"(?m)^!\t.*\t(.*)", output)
-    reason = _reason(errors, rejection)
+    output = done.stdout.decode(errors="replace")
+    if done.returncode:
+        raise _explain_failure(failure, output, done.stderr.decode(errors="replace"))
+    return output
+
+
+def _explain_failure(failure: str, output: str, errors: str) -> EvolveError:
+    """Return the error for what git printed: LostRace if trying again may help."""
+    # In `push --porcelain`, a line that starts with ! is a ref that was rejected.
+    rejections = re.findall(r"(?m)^!\t.*\t(.*)", output)
+    reason = _summarise_errors(errors, rejections)
     cause = f"{failure}: {reason}"
-    if not rejection:
-        if "find remote ref" in errors:
-            raise LostRace(cause, KEPT)
-        raise EvolveError(cause, SIGN_IN if re.search(NO_ACCESS, reason) else KEPT)
-    if re.search(LOST_RACE, errors + output) and not re.search(DECLINED, errors + output):
-        raise LostRace(cause, KEPT)
-    raise EvolveError(cause, REFUSED)
+    if rejections:
+        printed = errors + output
+        if re.search(LOST_RACE, printed) and not re.search(DECLINED, printed):
+            return LostRace(cause, KEPT)
+        return EvolveError(cause, REFUSED)
+    if "find remote ref" in errors:
+        return LostRace(cause, KEPT)
+    if re.search(NO_ACCESS, reason):
+        return EvolveError(cause, SIGN_IN)
+    return EvolveError(cause, KEPT)
 
 
-def _reason(errors: str, rejection: list[str]) -> str:
+def _summarise_errors(errors: str, rejections: list[str]) -> str:
     """Return in one line all that the host said, whose first line is often a banner, and then git's verdict."""
-    lines = [line.strip() for line in errors.splitlines()]
-    lines = [line for line in lines if not line.startswith(FILLER) and not re.match(PROGRESS, line)]
-    host_lines = [line for line in lines if line.startswith("remote:")]
-    git_lines = [line for line in lines if line and not line.startswith("remote:")]
-    said = _sentences(host_lines)[:MAX_REASON_LENGTH]
-    verdict = " ".join(rejection) or _sentences(git_lines[:2])
-    return f"{said} {verdict[:MAX_REASON_LENGTH]}".strip().rstrip(".") or "no message"
+    host_lines = []
+    git_lines = []
+    for line in map(str.strip, errors.splitlines()):
+        if not line or line.startswith(FILLER) or re.match(PROGRESS, line):
+            continue
+        if line.startswith("remote:"):
+            host_lines.append(line)
+        else:
+            git_lines.append(line)
+    host_words = _join_sentences(host_lines)
+    verdict = " ".join(rejections) or _join_sentences(git_lines[:2])
+    summary = f"{host_words[:MAX_REASON_LENGTH]} {verdict[:MAX_REASON_LENGTH]}"
+    return summary.strip().rstrip(".") or "no message"
 
 
-def _sentences(lines: list[str]) -> str:
-    """Join the lines that have words, without git's labels and a host's frames."""
-    bare = [re.sub(r"^(?:remote:\s*)?(?:(?:fatal|error): )?", "", line).strip("=-*# ") for line in lines]
-    worded = dict.fromkeys(line for line in bare if re.search(r"\w", line))
-    return " ".join(line if line.endswith((".", ":", "!")) else f"{line}." for line in worded)
+def _join_sentences(lines: list[str]) -> str:
+    """Join the lines that have words, each once, without git's labels and a host's frames."""
+    sentences = {}
+    for line in lines:
+        unlabelled = re.sub(r"^(?:remote:\s*)?(?:(?:fatal|error): )?", "", line)
+        words = unlabelled.strip("=-*# ")
+        if re.search(r"\w", words):
+            sentences[words] = words if words.endswith((".", ":", "!")) else f"{words}."
+    return " ".join(sentences.values())
 
 
-def _lines(items: Iterable[str]) -> str:
+def _join_lines(items: Iterable[str]) -> str:
     return "".join(f"{item}\n" for item in items)

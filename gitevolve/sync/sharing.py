@@ -1,224 +1,138 @@
-"""What may leave for a remote, and the notes that go with it."""
+"""Whether one event may leave for a remote. Each type states its rule in `sharing()`; this applies it."""
 
 import json
-from collections.abc import Iterable, Set
-from typing import NamedTuple
+import re
+from collections.abc import Iterable
+from typing import TypeGuard
 
-from gitevolve.git.commits import shallow_boundary
-from gitevolve.memory.erasure import cleansed, is_purge
-from gitevolve.memory.events.base import wrap_event
-from gitevolve.memory.events.legacy import COMMIT, KEY, encode, is_current
-from gitevolve.memory.events.legacy_evidence import Event
+from gitevolve.memory.events.base import COMMIT, Event, Sharing, is_commit_id, of_type
+from gitevolve.memory.events.change_events import LinkEvent, Relation
+from gitevolve.memory.events.lesson_events import LessonEvent, ProposalEvent
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.ingest import line_digest
-from gitevolve.memory.lessons import Lesson, lessons_from
-from gitevolve.memory.lookup import find
-from gitevolve.memory.notes import note_for
 from gitevolve.memory.outcomes import outcome_of
-from gitevolve.memory.redact.stored import event_without_secrets
-from gitevolve.memory.store import Memory, noted_commits
-from gitevolve.sync import remote
-from gitevolve.sync.ledger import (
-    LOCAL_TYPES,
-    MAY_LEAVE,
-    OWED,
-    UNJUDGED,
-    UNNEEDED,
-    UNTIL_ALL_PUSHED,
-    UNTIL_NAMED,
-    Ledger,
-)
-from gitevolve.sync.unpushed_words import drafts_of, quotes_draft, without_private_titles
-
-TEAM_ORIGINS = ("remember", "proposal")
-PRIVATE_ORIGINS = ("command", "conversation", "import")
+from gitevolve.memory.store import Memory
+from gitevolve.sync.ledger import Hold, Ledger, Reason
+from gitevolve.sync.remote import find_present_commits, list_commits_between
+from gitevolve.sync.unpushed_words import find_drafts, quotes_draft, without_private_titles
 
 
-class Parcel(NamedTuple):
-    lines: list[bytes]
-    notes: dict[str, str]
+class RemoteState:
+    """What a remote has: our events, as the ledger stands at any moment, and the commits that have been asked about."""
 
-
-class SharedIndex(Index):
-    """The events as the remote has them, so that a fold over it can reveal nothing else."""
-
-    def __init__(self, index: Index, ledger: Ledger) -> None:
-        vars(self).update(vars(index))
+    def __init__(self, memory: Memory, ledger: Ledger, branches: set[str]) -> None:
+        self._memory = memory
         self._ledger = ledger
+        self._branches = branches
+        # A fold over this can reveal nothing that the remote lacks.
+        self.index = memory.index.view(self._has_row)
+        self.pushed: set[str] = set()
 
-    def _events(self, condition: str, *parameters: object) -> list[Event]:
-        query = f"SELECT seq, line FROM events WHERE ({condition}) AND +type NOT IN {LOCAL_TYPES}"
-        return [wrap_event(json.loads(line)) for seq, line in self.execute(query, parameters) if self._ledger.has(seq)]
+    def look_up_commits(self, events: Iterable[Event]) -> None:
+        """Set `pushed` to those of the commits bearing on these events that the remote's branches reach."""
+        commits = set()
+        for event in events:
+            for commit in _list_bearing_commits(self._memory.index, event):
+                # An old commit takes a long walk to find, which is spared where the remote's journal names it.
+                if commit == event.commit or not self.journal_names(commit):
+                    commits.add(commit)
+        repo = self._memory.repo
+        unpushed = list_commits_between(repo, self._branches, commits)
+        self.pushed = find_present_commits(repo, commits) - unpushed
 
+    def journal_names(self, key: str) -> bool:
+        """Return whether the remote's journal has an event with this id, or of this commit."""
+        return any(key in (event.id, event.commit) for event in self.index.about(key))
 
-def pack(memory: Memory, ledger: Ledger, branches: set[str], named: Iterable[str]) -> Parcel:
-    """All that may leave now, given the remote's branch tips. The ledger is left as it will be once that has."""
-    shared, purged = SharedIndex(memory.index, ledger), memory.purged()
-    _wake_pushed(memory, ledger, branches)
-    wanted = [seq for name in named for seq in _named_lines(memory, name)]
-    ledger.catch_up(memory.index)
-    ledger.held |= {seq: OWED for seq in wanted if seq in ledger.held}
-    lines, noted = [], set()
-    while waiting := _waiting(memory.index, ledger):
-        commits = {name for _, event in waiting.values() for name in _commits_to_ask(shared, memory.index, event)}
-        pushed = remote.present(memory.repo, commits) - remote.between(memory.repo, branches, commits)
-        names: set[str] = set()
-        for seq, (line, event) in waiting.items():
-            awaited = None if ledger.held[seq] == OWED else _judged(memory, shared, event, pushed)
-            if awaited or cleansed(event, line, purged) is not event:
-                ledger.held[seq] = awaited or UNNEEDED
-                _stand_in(memory, event, pushed)
-                continue
-            if is_current(event) and _send_redacted_copy_instead(memory, ledger, seq, event):
-                continue
-            del ledger.held[seq]
-            lines.append(line)
-            if is_current(event):
-                names.update((event["id"], event.get("commit", "")))
-                noted.update(noted_commits(memory.index, event))
-        ledger.wake(names)
-    return Parcel(lines, {sha: text for sha in noted if (text := note_for(shared, sha))})
+    def knows(self, key: str) -> bool:
+        """Return whether naming this commit or id tells the remote nothing new."""
+        return key in self.pushed or self.journal_names(key)
+
+    def _has_row(self, number: int, event: Event) -> bool:
+        # Ledgers of earlier releases do not list the events that are never shared.
+        return self._ledger.is_on_remote(number) and event.sharing() is not Sharing.NEVER
 
 
-def _send_redacted_copy_instead(memory: Memory, ledger: Ledger, seq: int, event: Event) -> bool:
-    """Hold back a line that an earlier release let a secret into, and owe a copy without it. False if it has none."""
-    copy = event_without_secrets(event)
-    if copy == event:
-        return False
-    memory.record(copy)
-    ledger.catch_up(memory.index)
-    ledger.held[seq] = UNNEEDED
-    for copy_seq in memory.index.column("SELECT seq FROM events WHERE digest = ?", line_digest(encode(copy))):
-        if not ledger.has(copy_seq):
-            ledger.held[copy_seq] = OWED
-    return True
-
-
-def _waiting(index: Index, ledger: Ledger) -> dict[int, tuple[bytes, Event]]:
-    ledger.catch_up(index)
-    numbers = json.dumps(sorted(seq for seq, why in ledger.held.items() if why in (UNJUDGED, OWED)))
-    waiting = {}
-    query = "SELECT seq, digest, line FROM json_each(?) CROSS JOIN events ON seq = value"
-    for seq, digest, line in index.execute(query, (numbers,)):
-        # One damaged page must not reach the whole team. `open_memory` answers this by discarding the index.
-        if digest != line_digest(line):
-            raise ValueError("a line in the index does not match its digest")
-        waiting[seq] = line, json.loads(line)
-    # A lesson is judged after those whose titles it lists, in whatever order the index was built.
-    return dict(sorted(waiting.items(), key=lambda item: _count_of_earlier(item[1][1])))
-
-
-def _count_of_earlier(event: Event) -> int:
-    return len(event.get("earlier", [])) if _is_commit_lesson(event) else 0
-
-
-def _is_commit_lesson(event: Event) -> bool:
-    return is_current(event) and event["type"] == "lesson" and bool(event.get("commit"))
-
-
-def _wake_pushed(memory: Memory, ledger: Ledger, branches: set[str]) -> None:
-    """Only the commits that the remote has gained are walked, however many lines wait."""
-    awaited, boundary = ledger.awaited(), sorted(shallow_boundary(memory.repo))
-    if boundary != ledger.boundary:
-        ledger.wake(awaited)
-    elif awaited:
-        ledger.wake(remote.between(memory.repo, ledger.branches, branches - set(ledger.branches)))
-    ledger.wake({UNTIL_ALL_PUSHED})
-    ledger.branches, ledger.boundary = sorted(branches), boundary
-
-
-def _commits_to_ask(shared: Index, index: Index, event: Event) -> list[str]:
-    """An old commit takes a long walk to find, which is spared where the remote's journal names it already."""
-    commits = [event[key] for key in ("commit", "target") if _is_commit(event.get(key))]
-    commits += [sha for change in _quoted_changes(index, event) for sha in change]
-    commits += drafts_of(index, event) if _is_commit_lesson(event) and event["revision"] else []
-    return [name for name in commits if name == event.get("commit") or not _knows(shared, name)]
-
-
-def _judged(memory: Memory, shared: Index, event: Event, pushed: Set[str]) -> str | None:
-    """As `_awaited`, and the words of a lesson are weighed too."""
-    index = memory.index
-    if (awaited := _awaited(shared, index, event, pushed)) or not _is_commit_lesson(event):
-        return awaited
-    if event["revision"] and quotes_draft(
-        memory.repo, shared, index, event, lambda c: c in pushed or _knows(shared, c)
-    ):
-        return UNTIL_NAMED
-    if (copy := without_private_titles(shared, index, event)) != event:
-        memory.record(copy)
-        return UNNEEDED
+def judge_event(memory: Memory, remote: RemoteState, event: Event) -> Reason | None:
+    """Return why an event must stay, or None if it may leave. A lesson may get a copy to leave in its place."""
+    reason = _apply_sharing_rule(memory.index, remote, event)
+    if reason:
+        return reason
+    if is_lesson_of_commit(event):
+        return _judge_words(memory, remote, event)
     return None
 
 
-def _awaited(shared: Index, index: Index, event: Event, pushed: Set[str]) -> str | None:
-    """None if the event may leave. A line of another version is held to the same rules."""
-    commit, target, event_type = event.get("commit"), event.get("target"), event.get("type")
-    if is_purge(event) or event_type in LOCAL_TYPES:
-        # A purge tombstone leaves when the remote is found to hold what it covers.
-        return UNNEEDED
-    if event_type == "decision" or (event_type == "lesson" and not commit and event.get("origin") in TEAM_ORIGINS):
-        quoted = (any(sha in pushed or _knows(shared, sha) for sha in one) for one in _quoted_changes(index, event))
-        return None if all(quoted) else UNTIL_ALL_PUSHED
-    if event_type == "lesson" and (not commit or event.get("origin") in PRIVATE_ORIGINS):
-        # Once named, a lesson's later revisions follow it.
-        return None if is_current(event) and not commit and shared.with_id(event["id"]) else UNTIL_NAMED
-    if event_type != "tombstone" and not _is_commit(commit):
-        return UNTIL_NAMED
-    if _is_commit(commit) and commit not in pushed:
-        return commit
-    if not (isinstance(target, str) and KEY.fullmatch(target)):
-        return None if target is None else UNTIL_NAMED
-    # A message may cite a rule by a name that memory does not know.
-    is_from_message = event.get("rel") == "cites" and not index.with_id(target)
-    return None if target in pushed or is_from_message or _knows(shared, target) else target
+def is_lesson_of_commit(event: Event) -> TypeGuard[LessonEvent]:
+    return isinstance(event, LessonEvent) and bool(event.commit)
 
 
-def _quoted_changes(index: Index, event: Event) -> list[list[str]]:
-    """A lesson from a proposal quotes the fixes behind it. For each, the commits that have carried it."""
-    if not (is_current(event) and event["type"] == "lesson" and KEY.fullmatch(name := str(event.get("proposal", "")))):
+def _apply_sharing_rule(index: Index, remote: RemoteState, event: Event) -> Reason | None:
+    match event.sharing():
+        case Sharing.NEVER | Sharing.WHEN_NEEDED:
+            # A purge tombstone leaves by another way, when the remote is found to hold what it covers.
+            return Hold.UNNEEDED
+        case Sharing.WITH_TEAM:
+            return _await_quoted_changes(index, remote, event)
+        case Sharing.ONCE_NAMED if remote.index.with_id(event.id):
+            return None
+        case Sharing.WITH_COMMIT if event.commit:
+            return _await_commit_and_target(index, remote, event)
+        case Sharing.WITH_TARGET if event.target:
+            return _await_commit_and_target(index, remote, event)
+    # Whatever no rule lets go is private.
+    return Hold.UNTIL_NAMED
+
+
+def _await_commit_and_target(index: Index, remote: RemoteState, event: Event) -> Reason | None:
+    """Return the event's commit or target, if the remote still lacks it."""
+    if event.commit and event.commit not in remote.pushed:
+        return event.commit
+    if not event.target or remote.knows(event.target):
+        return None
+    # A message may cite a rule by a name that memory does not know. The remote has that message.
+    is_citation = isinstance(event, LinkEvent) and event.relation == Relation.CITES
+    if is_citation and not index.with_id(event.target):
+        return None
+    return event.target
+
+
+def _await_quoted_changes(index: Index, remote: RemoteState, event: Event) -> Reason | None:
+    for carriers in _find_quoted_changes(index, event):
+        if not any(map(remote.knows, carriers)):
+            return Hold.UNTIL_ALL_PUSHED
+    return None
+
+
+def _judge_words(memory: Memory, remote: RemoteState, lesson: LessonEvent) -> Reason | None:
+    """Hold a lesson on a pushed commit if it has kept words from commits that were never pushed."""
+    if lesson.revision and quotes_draft(memory.repo, remote.index, memory.index, lesson, remote.knows):
+        return Hold.UNTIL_NAMED
+    copy = without_private_titles(remote.index, memory.index, lesson)
+    if copy.earlier != lesson.earlier:
+        memory.record(copy)
+        return Hold.UNNEEDED
+    return None
+
+
+def _list_bearing_commits(index: Index, event: Event) -> list[str]:
+    """Return the commits whose presence on the remote decides whether an event may leave."""
+    commits = [key for key in (event.commit, event.target) if key and is_commit_id(key)]
+    for carriers in _find_quoted_changes(index, event):
+        commits += carriers
+    if is_lesson_of_commit(event) and event.revision:
+        commits += find_drafts(index, event)
+    return commits
+
+
+def _find_quoted_changes(index: Index, event: Event) -> list[list[str]]:
+    """Return, for each fix that a lesson from a proposal quotes, the commits that have carried it."""
+    if not isinstance(event, LessonEvent) or not event.proposal:
         return []
-    evidence = json.dumps([proposal["evidence"] for proposal in index.with_id(name) if proposal["type"] == "proposal"])
-    changes = filter(None, (outcome_of(index, sha) for sha in set(COMMIT.findall(evidence))))
-    return [list(filter(_is_commit, change.events)) for change in changes]
-
-
-def _knows(shared: Index, name: str) -> bool:
-    return any(name in (event["id"], event.get("commit")) for event in shared.about(name))
-
-
-def _stand_in(memory: Memory, held: Event, pushed: Set[str]) -> None:
-    """A commit rewritten before its push has only a link, which names its unpushed predecessor. It gets an outcome."""
-    if not (is_current(held) and held["type"] == "link" and "reading" in held and held["commit"] in pushed):
-        return
-    if not any(event["type"] == "outcome" for event in memory.index.about(held["commit"])):
-        memory.record(_as_outcome(held))
-
-
-def _as_outcome(link: Event) -> Event:
-    """Byte for byte the line of a clone that learns the commit afresh."""
-    items = [(key, value) for key, value in link["reading"].items() if key != "type"]
-    position = next((number for number, (key, _) in enumerate(items) if key == "id"), 0)
-    return dict([*items[:position], ("type", "outcome"), *items[position:]]) | {
-        "v": link["v"],
-        "commit": link["commit"],
-    }
-
-
-def _named_lines(memory: Memory, name: str) -> list[int]:
-    """A lesson as it now reads, or an outcome with its verdicts and lessons. A failure's lesson takes its verdict."""
-    thing, index = find(memory, name), memory.index
-    if isinstance(thing, Lesson):
-        source, events = thing.source if thing.event["origin"] == "rollback" else None, [thing.event]
-    else:
-        source, events = thing, [lesson.event for lesson in lessons_from(index, thing)]
-    if source:
-        for link in (e for e in source.events[source.key] if e.get("commit") == source.key):
-            _stand_in(memory, link, {source.key})
-        events += [event for event in index.about(source.key) if event["type"] in ("outcome", "verdict")]
-    query = f"SELECT seq, line FROM events WHERE id = ? AND {MAY_LEAVE}"
-    rows = ((event, row) for event in events for row in index.execute(query, (event["id"],)))
-    return [seq for event, (seq, line) in rows if json.loads(line) == event]
-
-
-def _is_commit(name: object) -> bool:
-    return isinstance(name, str) and bool(COMMIT.fullmatch(name))
+    proposals = of_type(index.with_id(event.proposal), ProposalEvent)
+    evidence = json.dumps([proposal.evidence for proposal in proposals])
+    changes = []
+    for commit in set(re.findall(COMMIT.pattern, evidence)):
+        outcome = outcome_of(index, commit)
+        if outcome:
+            changes.append([key for key in outcome.events if is_commit_id(key)])
+    return changes
