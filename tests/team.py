@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from gitevolve.cli.main import run_command
 from gitevolve.git.objects import write_commit
 from gitevolve.memory import journal
-from gitevolve.memory.events.legacy import encode, lesson_event
+from gitevolve.memory.events.lesson_events import LessonEvent
 from sandbox import Sandbox
 
 NOTES = journal.NOTES_REF
@@ -96,5 +96,12 @@ class Team:
         return member
 
 
+def as_line(data):
+    """Any JSON object as a journal line, whether or not it is a sound event."""
+    return json.dumps(data, separators=(",", ":")).encode()
+
+
 def lesson_line(title, **fields):
-    return encode(lesson_event(title.encode().hex()[-16:].rjust(16, "0"), "remember", title, 1_700_000_000) | fields)
+    lesson_id = title.encode().hex()[-16:].rjust(16, "0")
+    lesson = LessonEvent.titled(lesson_id, "remember", title, 1_700_000_000)
+    return as_line(lesson.data | fields)

@@ -16,7 +16,7 @@ from gitevolve.memory.events.lesson_events import LessonEvent
 from gitevolve.memory.store import WRITE_WAIT_SECONDS, Memory
 from gitevolve.sync import transfer
 from gitevolve.sync.purge import Erased, purge
-from gitevolve.sync.remote import find_remote, find_refspec_problems
+from gitevolve.sync.remote import find_refspec_problems, find_remote
 
 # The keys whose values a dry run lists, in an event of any type that has them.
 LISTED_KEYS = ("title", "evidence", "status", "reason", "note")

@@ -24,7 +24,7 @@ class RemoteState:
         self._ledger = ledger
         self._branches = branches
         # A fold over this can reveal nothing that the remote lacks.
-        self.index = memory.index.view(self._has_row)
+        self.index = memory.index.showing(self._has_row)
         self.pushed: set[str] = set()
 
     def look_up_commits(self, events: Iterable[Event]) -> None:

@@ -7,7 +7,7 @@ from gitevolve.git.diffs import tree_change
 from gitevolve.learn.lesson_writing import remember
 from gitevolve.learn.verdicts import judge, record_work
 from gitevolve.memory import segments
-from gitevolve.memory.events.legacy import lesson_event
+from gitevolve.memory.events.lesson_events import LessonEvent
 from gitevolve.memory.index.database import discard_index
 from gitevolve.memory.store import open_memory
 from gitevolve.proposals.decisions import decide, propose
@@ -165,7 +165,10 @@ def test_a_lesson_from_a_proposal_waits_for_the_fixes_that_it_quotes(team):
     fix = ours.fix("zebra")
     with open_memory(ours.open()) as memory:
         proposal = propose(memory, "guard", "s", "Avoid it", "*.py", "", {"commits": [{"commit": fix}]})
-        memory.record(lesson_event("1234", "proposal", "Avoid it", cause="Fix crash in zebra", proposal=proposal))
+        lesson = LessonEvent.titled("1234", "proposal", "Avoid it")
+        lesson.cause = "Fix crash in zebra"
+        lesson.proposal = proposal
+        memory.record(lesson)
     ours.sync()
     assert "zebra" not in team.remote.every_object()
     ours.git("commit", "-q", "--amend", "-m", "Fix crash in zebra")

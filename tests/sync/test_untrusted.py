@@ -10,14 +10,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitevolve.memory import segments
-from gitevolve.memory.erasure import cleansed, marks_of, readable
-from gitevolve.memory.events.legacy import MAX_LINE_BYTES, encode, link_event, new_event, outcome_event
+from gitevolve.memory.erasure import cleansed, list_marks
+from gitevolve.memory.events.base import format_time
+from gitevolve.memory.events.change_events import LinkEvent, OutcomeEvent, Relation
+from gitevolve.memory.events.codec import MAX_LINE_BYTES, try_parse_event
 from gitevolve.memory.index.database import blank_index
 from gitevolve.memory.index.ingest import ingest_line
 from gitevolve.memory.lessons import lessons
 from gitevolve.memory.notes import note_for
 from gitevolve.memory.outcomes import outcomes
-from team import NOTES, Team, lesson_line
+from team import NOTES, Team, as_line, lesson_line
 
 ESCAPES = "\x1b[2J\x1b]0;title\x07\x9b31m\u202e"
 SHA = "a" * 40
@@ -30,7 +32,11 @@ def team(tmp_path):
 
 def outcome(commit=SHA, note="A note", **more):
     facts = {"signals": [], "diff_hash": None, "evidence": "committed", "paths": [], "kind": "fix", "significant": True}
-    return outcome_event("0" * 16, 1_700_000_000, commit=commit, note=note, **facts | more)
+    return dict(OutcomeEvent.for_change("0" * 16, 1_700_000_000, commit=commit, note=note, **facts).data) | more
+
+
+def event_data(event_type, event_id, when=None, **fields):
+    return {"v": 1, "type": event_type, "id": event_id, "timestamp": format_time(when), **fields}
 
 
 def test_bad_lines_are_refused_and_reported_and_their_neighbours_taken(team):
@@ -43,7 +49,7 @@ def test_bad_lines_are_refused_and_reported_and_their_neighbours_taken(team):
         b"\xff\xfe",
         lesson_line("Wrong shape", paths="*"),
         lesson_line("Wrong commit", commit="../../hooks/post-commit"),
-        encode(new_event("proposal", "1", kind="skill", title="", path="run.sh", draft="", evidence={}, revision=0)),
+        as_line(event_data("proposal", "1", kind="skill", title="", path="run.sh", draft="", evidence={}, revision=0)),
         b"",
         lesson_line("After") + b"\r",
     )
@@ -72,7 +78,7 @@ def test_lines_of_a_newer_version_are_carried_untouched(team):
     assert set(lines) < set(team.first.lines())
     team.first.do("forget", "--purge", team.first.remember("Something else"))
     team.remote.git("update-ref", "-d", NOTES)
-    team.first.plant(encode({"v": 2, "type": "outcome", "commit": SHA}), encode({"v": 2, "type": "proposal"}))
+    team.first.plant(as_line({"v": 2, "type": "outcome", "commit": SHA}), as_line({"v": 2, "type": "proposal"}))
     team.first.sync()
     assert set(lines) < set(team.remote.lines()) and len(team.remote.lines()) == 4
 
@@ -124,8 +130,10 @@ def test_no_line_writes_a_file_runs_a_program_or_reaches_the_terminal(team):
     team.remote.plant(
         lesson_line(text, id="1" * 16, paths=paths, **words),
         lesson_line(text, id="2" * 16, paths=paths, commit=ours.head(), origin="fix", **words),
-        encode(outcome(note=text, signals=[text], kind=text, paths=paths, reason=text)),
-        encode(new_event("verdict", "3" * 16, target=SHA, commit=SHA, evidence="rolled_back", reason=text, revision=0)),
+        as_line(outcome(note=text, signals=[text], kind=text, paths=paths, reason=text)),
+        as_line(
+            event_data("verdict", "3" * 16, target=SHA, commit=SHA, evidence="rolled_back", reason=text, revision=0)
+        ),
         json.dumps({"v": 2, "type": text}, ensure_ascii=False).encode(),
     )
     team.remote.plant_files({"hooks/post-commit": b"touch ran", "config.toml": b"[validate]\ncommand='touch ran'"})
@@ -167,9 +175,9 @@ VALUES = st.recursive(
 SOUND = [
     outcome(),
     json.loads(lesson_line("A lesson", commit=SHA, earlier=["Earlier"], restored=0, target=SHA)),
-    link_event("rewrites", "b" * 40, SHA, 0, reading=outcome("b" * 40), how="cited", lines=[]),
-    new_event("verdict", "1", 0, target=SHA, commit=SHA, evidence="validated", reason="", revision=0),
-    new_event("tombstone", "2", 0, target=SHA, purge=False, revision=0),
+    dict(LinkEvent.between("b" * 40, Relation.REWRITES, SHA, 0).data, reading=outcome("b" * 40), how="cited", lines=[]),
+    event_data("verdict", "1", 0, target=SHA, commit=SHA, evidence="validated", reason="", revision=0),
+    event_data("tombstone", "2", 0, target=SHA, purge=False, revision=0),
 ]
 FIELDS = [(number, key) for number, event in enumerate(SOUND) for key in event]
 
@@ -179,7 +187,7 @@ def test_whatever_passes_the_check_can_be_folded(changes):
     index = blank_index()
     for event in [*SOUND, *(SOUND[number] | {key: value} for (number, key), value in changes)]:
         ingest_line(index, line := json.dumps(event).encode())
-        if parsed := readable(line):
-            assert cleansed(parsed, line, marks_of(parsed, line)) is None or parsed["purge"]
+        if parsed := try_parse_event(line):
+            assert cleansed(parsed, line, list_marks(parsed, line)) is None or parsed.purge
     assert list(outcomes(index)) and [lesson.as_json() for lesson in lessons(index)]
     assert "\x1b" not in note_for(index, SHA)
