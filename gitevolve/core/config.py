@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 from gitevolve import __version__
 from gitevolve.core.files import read_text, replace_file, user_config_file
@@ -22,10 +22,18 @@ class CustomSignal(NamedTuple):
     paths: Patterns
 
 
+class Layer(TypedDict):
+    """What one file sets. It is cached as JSON."""
+
+    values: dict[str, Any]
+    # The translation of each value that is a list of path patterns.
+    patterns: dict[str, Patterns]
+
+
 class Config:
     """Values by dotted key: `config["guard.block"]`."""
 
-    def __init__(self, layers: dict[str, Any] | None = None) -> None:
+    def __init__(self, layers: dict[str, Layer] | None = None) -> None:
         self.layers = layers or {}
         self.values = {key: setting.default for key, setting in SETTINGS.items()}
         self._patterns: dict[str, Patterns] = {}
@@ -37,40 +45,50 @@ class Config:
         return self.values[key]
 
     def patterns(self, key: str) -> Patterns:
-        """A key's path patterns, ready for `core.patterns.matches`."""
+        """Return a key's path patterns, ready for `core.patterns.matches`."""
         return self._patterns.get(key, [])
 
     def scope_of(self, key: str) -> str:
-        return next((scope for scope in reversed(self.layers) if key in self.layers[scope]["values"]), "default")
+        """Return the strongest scope that sets a key."""
+        for scope, layer in reversed(self.layers.items()):
+            if key in layer["values"]:
+                return scope
+        return "default"
 
     def without_project(self) -> "Config":
-        return Config({scope: layer for scope, layer in self.layers.items() if scope != "project"})
+        layers = dict(self.layers)
+        layers.pop("project", None)
+        return Config(layers)
 
     def custom_signals(self) -> list[CustomSignal]:
-        names = sorted({key.split(".")[1] for key in self.values if key.startswith("signals.")})
-        return [
-            CustomSignal(
-                name,
-                self.values.get(f"signals.{name}.message", []),
-                self.values.get(f"signals.{name}.added", []),
-                self.patterns(f"signals.{name}.paths"),
-            )
-            for name in names
-        ]
+        # Their keys read signals.NAME.FIELD.
+        names = {key.split(".")[1] for key in self.values if key.startswith("signals.")}
+        return [self._read_signal(name) for name in sorted(names)]
+
+    def _read_signal(self, name: str) -> CustomSignal:
+        return CustomSignal(
+            name=name,
+            message=self.values.get(f"signals.{name}.message", []),
+            added=self.values.get(f"signals.{name}.added", []),
+            paths=self.patterns(f"signals.{name}.paths"),
+        )
 
 
 def config_files(root: Path, state_dir: Path) -> dict[str, Path]:
-    """By scope, weakest first."""
+    """Return each scope's file, weakest first."""
     return {"user": user_config_file(), "project": root / PROJECT_FILE, "local": state_dir / "config.toml"}
 
 
 def load_config(root: Path, state_dir: Path) -> Config:
-    """Parsing TOML and patterns would spend a hook's whole budget, so the result is cached by the files' text."""
+    """Return the configuration that the files give together."""
     files = config_files(root, state_dir)
     texts = {scope: read_text(path) for scope, path in files.items() if path.is_file()}
     if not texts:
         return Config()
-    cache, source = state_dir / "config-cache.json", [__version__, texts]
+
+    # Parsing TOML and patterns would spend a hook's whole budget, so the result is cached by the files' text.
+    cache = state_dir / "config-cache.json"
+    source = [__version__, texts]
     with suppress(OSError, ValueError, LookupError, TypeError):
         cached = json.loads(cache.read_bytes())
         if cached["source"] == source:

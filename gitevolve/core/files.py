@@ -17,7 +17,7 @@ def user_data_dir() -> Path:
 
 
 def read_text(path: Path) -> str:
-    """A file that a person saved: UTF-8, with or without a BOM, with any line ends."""
+    """Read a file that a person saved: UTF-8, with or without a BOM, with any line ends."""
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
@@ -26,11 +26,13 @@ def read_text(path: Path) -> str:
 
 def replace_file(path: Path, content: str | bytes) -> None:
     """Write all of the file or none of it, through a symlink and keeping its mode."""
+    if isinstance(content, str):
+        content = content.encode()
     path = Path(os.path.realpath(path))
     make_folder(path.parent)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        draft.write_bytes(content)
         if path.exists():
             draft.chmod(path.stat().st_mode)
         else:

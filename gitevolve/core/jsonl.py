@@ -15,7 +15,7 @@ def older_half(path: Path) -> Path:
 
 
 def append_line(path: Path, line: str, max_bytes: int) -> None:
-    """Past `max_bytes` the file becomes the older half, so a log holds at most twice that."""
+    """Add a line. Past `max_bytes` the file becomes the older half, so a log holds at most twice that."""
     # Windows cannot move a log that another process has open. A later line will move it.
     with suppress(FileNotFoundError, PermissionError):
         if path.stat().st_size > max_bytes:

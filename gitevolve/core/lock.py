@@ -15,7 +15,11 @@ class Busy(EvolveError):
 
 @contextmanager
 def locked(path: Path, wait_seconds: float) -> Iterator[None]:
-    """An empty SQLite database gives the system's own file lock on every platform, with no further import."""
+    """Hold the lock at a path. Raises Busy if another process still has it after the wait.
+
+    An empty SQLite database gives the system's own file lock on every platform, with no further import. Older releases
+    take the same lock.
+    """
     create_file(path)
     # SQLite would refuse a file that something else wrote to. It is emptied in place, since others may have it open.
     if path.stat().st_size:

@@ -12,6 +12,7 @@ MAX_WILDCARDS = 4
 
 
 def translate(globs: Iterable[str]) -> Patterns:
+    """Return the patterns as regular expressions. Raises if one is malformed, or too costly to match."""
     import pathspec
 
     patterns = []
@@ -22,10 +23,16 @@ def translate(globs: Iterable[str]) -> Patterns:
             compiled = pathspec.PathSpec.from_lines("gitignore", [glob]).patterns
         except (ValueError, re.error):
             raise EvolveError(f"{glob!r} is not a path pattern") from None
-        patterns += [(p.regex.pattern, bool(p.include)) for p in compiled if p.regex]
+        for pattern in compiled:
+            # A comment or a blank line has no expression.
+            if pattern.regex:
+                patterns.append((pattern.regex.pattern, bool(pattern.include)))
     return patterns
 
 
 def matches(patterns: Patterns, path: str) -> bool:
-    """As in .gitignore, the last pattern that matches decides."""
-    return next((include for regex, include in reversed(patterns) if re.search(regex, path)), False)
+    """Return whether the patterns include a path. As in .gitignore, the last one that matches decides."""
+    for regex, includes in reversed(patterns):
+        if re.search(regex, path):
+            return includes
+    return False

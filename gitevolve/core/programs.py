@@ -45,9 +45,12 @@ class Finished(NamedTuple):
 def command_words(command: str | list[str]) -> list[str]:
     if isinstance(command, list):
         return command
-    try:
+    escaped = command
+    if sys.platform == "win32":
         # A backslash separates folders on Windows; elsewhere it escapes.
-        return shlex.split(command.replace("\\", "\\\\") if sys.platform == "win32" else command)
+        escaped = command.replace("\\", "\\\\")
+    try:
+        return shlex.split(escaped)
     except ValueError as error:
         raise EvolveError(f"cannot read the command `{command}`: {error}") from None
 
@@ -80,9 +83,10 @@ def run_program(
         finally:
             process.kill()
             process.wait()
-        return Finished(process.returncode, _tail(out), _tail(err))
+        return Finished(process.returncode, _read_tail(out), _read_tail(err))
 
 
-def _tail(stream: IO[bytes]) -> str:
-    stream.seek(max(0, stream.seek(0, os.SEEK_END) - KEPT_OUTPUT_BYTES))
+def _read_tail(stream: IO[bytes]) -> str:
+    size = stream.seek(0, os.SEEK_END)
+    stream.seek(max(0, size - KEPT_OUTPUT_BYTES))
     return stream.read().decode(errors="replace")

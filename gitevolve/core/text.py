@@ -5,17 +5,24 @@ import time
 
 ESCAPE_SEQUENCE = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
 CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
-AGE_UNITS = (("year", 365 * 86400), ("month", 30 * 86400), ("day", 86400))
+ELLIPSIS = "..."
+DAY_SECONDS = 86400
+AGE_UNITS = (("year", 365 * DAY_SECONDS), ("month", 30 * DAY_SECONDS), ("day", DAY_SECONDS))
 
 
 def printable(text: str) -> str:
-    """Without terminal escapes, control characters and direction overrides; tabs and newlines stay."""
-    return text if text.isprintable() else re.sub(f"{ESCAPE_SEQUENCE}|{CONTROL}", "", text)
+    """Return the text without terminal escapes, control characters and direction overrides. Tabs and newlines stay."""
+    if text.isprintable():
+        return text
+    return re.sub(f"{ESCAPE_SEQUENCE}|{CONTROL}", "", text)
 
 
 def one_line(text: str, width: int = 200) -> str:
+    """Return printable text on one line, cut to a width."""
     folded = " ".join(printable(text).split())
-    return folded if len(folded) <= width else folded[: width - 3].rstrip() + "..."
+    if len(folded) <= width:
+        return folded
+    return folded[: width - len(ELLIPSIS)].rstrip() + ELLIPSIS
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -23,9 +30,17 @@ def word_set(text: str) -> frozenset[str]:
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    """Return a number with its noun, as in "1 file" and "1,200 files"."""
+    if count != 1:
+        noun = plural or f"{noun}s"
+    return f"{count:,} {noun}"
 
 
 def age(seconds_since_epoch: float) -> str:
+    """Return how long ago a time was, as in "3 months ago"."""
     elapsed = time.time() - seconds_since_epoch
-    return next((f"{counted(int(elapsed // span), unit)} ago" for unit, span in AGE_UNITS if elapsed >= span), "today")
+    for unit, unit_seconds in AGE_UNITS:
+        count = int(elapsed // unit_seconds)
+        if count >= 1:
+            return f"{counted(count, unit)} ago"
+    return "today"

@@ -8,39 +8,63 @@ from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of, lessons_from
 from gitevolve.memory.outcomes import Outcome, outcome_of
 from gitevolve.memory.store import Memory
 
+MAX_LISTED_MATCHES = 5
+
 
 class NotFound(EvolveError):
     pass
 
 
 def find(memory: Memory, name: str) -> Lesson | Outcome:
-    """`name` abbreviates an id or a commit, or is any revision that git knows."""
-    index, found = memory.index, {}
-    history = BranchHistory(memory.repo, index)
+    """Return what a name stands for. It abbreviates an id or a commit, or is any revision that git knows."""
     commit = find_commits(memory.repo, [name]).get(name)
-    abbreviated = index.starting_with(name) if len(name) >= MIN_ABBREVIATION else []
-    for key in abbreviated or ([commit] if commit else []):
-        commit_of_id = index.value("SELECT sha FROM events WHERE id = ? AND +type = 'outcome'", key)
-        if thing := lesson_of(index, key, history=history) or outcome_of(index, commit_of_id or key):
-            found[thing.id if isinstance(thing, Lesson) else thing.key] = thing
+    keys = []
+    if len(name) >= MIN_ABBREVIATION:
+        keys = memory.index.starting_with(name)
+    if commit and not keys:
+        keys = [commit]
+
+    found = _fold_keys(memory, keys)
     if len(found) > 1:
-        raise EvolveError(f"{name} is ambiguous", f"it could be {', '.join(key[:12] for key in sorted(found)[:5])}")
+        listed = ", ".join(key[:12] for key in sorted(found)[:MAX_LISTED_MATCHES])
+        raise EvolveError(f"{name} is ambiguous", f"it could be {listed}")
     if not found and commit:
         raise NotFound(f"{commit[:10]} is not in memory", "merges are not recorded; for others, run `git evolve learn`")
     if not found:
         raise NotFound(f"nothing in memory has the id {name}", "`git evolve log` and `git evolve lessons` list ids")
-    return next(iter(found.values()))
+    (only,) = found.values()
+    return only
 
 
 def find_lesson(memory: Memory, name: str) -> Lesson:
-    """A commit stands for its lesson."""
-    thing = find(memory, name)
-    if isinstance(thing, Lesson):
-        return thing
-    own = lessons_from(memory.index, thing, BranchHistory(memory.repo, memory.index))
-    candidates = [lesson for lesson in own if lesson.state == ACTIVE] or own
+    """Return the lesson that a name stands for. A commit stands for its lesson."""
+    found = find(memory, name)
+    if isinstance(found, Lesson):
+        return found
+
+    history = BranchHistory(memory.repo, memory.index)
+    own = lessons_from(memory.index, found, history)
+    active = [lesson for lesson in own if lesson.state == ACTIVE]
+    candidates = active or own
     if not candidates:
         raise EvolveError(f"{name} gave no lesson", "`git evolve lessons` lists them")
     if len(candidates) > 1:
-        raise EvolveError(f"{name} has several lessons", f"name one of {', '.join(one.id[:8] for one in candidates)}")
+        listed = ", ".join(lesson.id[:8] for lesson in candidates)
+        raise EvolveError(f"{name} has several lessons", f"name one of {listed}")
     return candidates[0]
+
+
+def _fold_keys(memory: Memory, keys: list[str]) -> dict[str, Lesson | Outcome]:
+    """Return the lessons and outcomes by their present keys, so that several commits of one change count once."""
+    index = memory.index
+    history = BranchHistory(memory.repo, index)
+    found: dict[str, Lesson | Outcome] = {}
+    for key in keys:
+        lesson = lesson_of(index, key, history=history)
+        if lesson:
+            found[lesson.id] = lesson
+            continue
+        outcome = outcome_of(index, index.find_commit_of_outcome(key) or key)
+        if outcome:
+            found[outcome.key] = outcome
+    return found

@@ -12,6 +12,8 @@ from gitevolve.memory.events.codec import MAX_LINE_BYTES
 
 NEWEST = "memory_graph.jsonl"
 ARCHIVE = "archive"
+# A line of `git ls-tree` for one of the journal's files: its blob and its path.
+FILE_ENTRY = rf"(?am)^\d+ blob (\w+)\t({re.escape(NEWEST)}|{ARCHIVE}/[\w.-]+)$"
 MIB = 1024 * 1024
 SEAL_BYTES = 128 * 1024
 # No file of ours comes near this; a larger one is streamed.
@@ -27,22 +29,29 @@ MISSING = b"a file that this repository lacks"
 
 
 def files_of(repo: Repo, tip: str | None) -> dict[str, str]:
-    """The blob at each path. It does not descend, since a few small trees can spell billions of paths."""
-    listed = repo.text("ls-tree", "--full-tree", tip, "--", NEWEST, f"{ARCHIVE}/") if tip else ""
-    entries = re.findall(rf"(?m)^\d+ blob (\w+)\t({re.escape(NEWEST)}|{ARCHIVE}/[\w.-]+)$", listed, re.ASCII)
-    return {path: blob for blob, path in entries}
+    """Return the blob at each of the journal's paths."""
+    if not tip:
+        return {}
+    # It does not descend, since a few small trees can spell billions of paths.
+    listed = repo.text("ls-tree", "--full-tree", tip, "--", NEWEST, f"{ARCHIVE}/")
+    return {path: blob for blob, path in re.findall(FILE_ENTRY, listed)}
 
 
 def sizes_of(repo: Repo, names: Sequence[str]) -> dict[str, int]:
-    """Of those that are blobs here."""
+    """Return the size of each of these that is a blob in this repository."""
+    if not names:
+        return {}
     request = "".join(f"{name}\n" for name in names)
-    answers = repo.text("cat-file", "--batch-check=%(objecttype) %(objectsize)", stdin=request) if names else ""
-    pairs = zip(names, answers.splitlines(), strict=True)
-    return {name: int(answer.removeprefix("blob ")) for name, answer in pairs if answer.startswith("blob ")}
+    answers = repo.text("cat-file", "--batch-check=%(objecttype) %(objectsize)", stdin=request)
+    sizes = {}
+    for name, answer in zip(names, answers.splitlines(), strict=True):
+        if answer.startswith("blob "):
+            sizes[name] = int(answer.removeprefix("blob "))
+    return sizes
 
 
 def read_files(repo: Repo, blobs: Iterable[str]) -> Iterator[tuple[str, list[bytes]]]:
-    """Each blob's lines. One that is over the limit is cut just past it."""
+    """Yield each blob with its lines. A line that is over the limit is cut just past it."""
     names = list(dict.fromkeys(blobs))
     sizes = sizes_of(repo, names)
     for start in range(0, len(names), FILES_AT_ONCE):
@@ -50,18 +59,22 @@ def read_files(repo: Repo, blobs: Iterable[str]) -> Iterator[tuple[str, list[byt
         small = [name for name in batch if name in sizes and sizes[name] <= SMALL_FILE_BYTES]
         contents = dict(zip(small, read_blobs(repo, small), strict=True))
         for name in batch:
-            if (content := contents.get(name)) is not None:
-                yield name, list(filter(None, map(bytes.strip, content.split(b"\n"))))
+            content = contents.get(name)
+            if content is not None:
+                yield name, _split_lines(content)
+            elif name in sizes:
+                yield name, _stream_lines(repo, name, sizes[name])
             else:
-                yield name, _streamed(repo, name, sizes[name]) if name in sizes else [MISSING]
+                yield name, [MISSING]
 
 
 def lines_in(repo: Repo, blobs: Iterable[str]) -> dict[bytes, None]:
-    """In order, without repeats."""
+    """Return the lines of these blobs as an ordered set."""
     lines: dict[bytes, None] = {}
     room = MAX_JOURNAL_BYTES
     for _, found in read_files(repo, blobs):
-        room -= sum(map(len, found)) + LINE_OVERHEAD * len(found)
+        room -= sum(map(len, found))
+        room -= LINE_OVERHEAD * len(found)
         if room < 0:
             raise EvolveError(f"the journal is over the limit of {MAX_JOURNAL_BYTES // MIB:,} MiB")
         lines |= dict.fromkeys(found)
@@ -69,46 +82,73 @@ def lines_in(repo: Repo, blobs: Iterable[str]) -> dict[bytes, None]:
 
 
 def is_whole(line: bytes) -> bool:
-    """False for what `read_files` cut, or put in the place of a file."""
+    """Return False for a line that `read_files` cut, or put in the place of a file."""
     return len(line) <= MAX_LINE_BYTES and line not in (CUT_SHORT, MISSING)
 
 
 def appended(newest: bytes, lines: Sequence[bytes]) -> dict[str, bytes]:
-    """The files to write. A write that fits in one file is never split, so all of it is in the newest."""
+    """Return the files to write so that the journal, whose newest file has this content, gains these lines."""
+    current = bytearray(newest)
     # Without this newline, a half-written last line would swallow the next event.
-    current = bytearray(newest if newest.endswith(b"\n") or not newest else newest + b"\n")
+    if current and not current.endswith(b"\n"):
+        current += b"\n"
+
+    # A write that fits in one file is never split, so all of it is in the newest.
+    write_size = sum(len(line) + 1 for line in lines)
+    fits_one_file = write_size <= SEAL_BYTES
     files: dict[str, bytes] = {}
-    adding = sum(len(line) + 1 for line in lines)
     for number, line in enumerate(lines):
-        needed = adding if number == 0 and adding <= SEAL_BYTES else len(line) + 1
+        needed = len(line) + 1
+        if number == 0 and fits_one_file:
+            needed = write_size
         if current and len(current) + needed > SEAL_BYTES:
             files |= sealed(bytes(current))
             current.clear()
         current += line + b"\n"
-    return files | {NEWEST: bytes(current)}
+    files[NEWEST] = bytes(current)
+    return files
 
 
 def sealed(content: bytes) -> dict[str, bytes]:
-    return {f"{ARCHIVE}/{hashlib.sha256(content).hexdigest()[:32]}.jsonl": content}
+    """Return an archive file with this content, by its path."""
+    name = hashlib.sha256(content).hexdigest()[:32]
+    return {f"{ARCHIVE}/{name}.jsonl": content}
 
 
-def _streamed(repo: Repo, blob: str, size: int) -> list[bytes]:
-    lines, room = [], MAX_FILE_BYTES
+def _split_lines(content: bytes) -> list[bytes]:
+    stripped = map(bytes.strip, content.split(b"\n"))
+    return [line for line in stripped if line]
+
+
+def _stream_lines(repo: Repo, blob: str, size: int) -> list[bytes]:
+    """Return the lines of a large file, up to the limit for one file."""
+    lines = []
+    unread = size
+    room = MAX_FILE_BYTES
     with repo.streaming("-c", f"core.bigFileThreshold={SMALL_FILE_BYTES}", "cat-file", "blob", blob) as stream:
-        while size and room > 0:
-            line, length = _next_line(stream)
+        while unread and room > 0:
+            line, length = _read_line_start(stream)
             if not length:
                 raise EvolveError(f"git could not read all of the journal file {blob[:10]}", "run `git fsck`")
-            size, room = size - length, room - len(line) - LINE_OVERHEAD
-            lines.append(line if len(line) > MAX_LINE_BYTES + 1 else line.strip())
-    return [*filter(None, lines), *([CUT_SHORT] if size else [])]
+            unread -= length
+            room -= len(line) + LINE_OVERHEAD
+            # Stripping a line that was cut could bring it back under the limit.
+            is_cut = len(line) > MAX_LINE_BYTES + 1
+            if not is_cut:
+                line = line.strip()
+            if line:
+                lines.append(line)
+    if unread:
+        lines.append(CUT_SHORT)
+    return lines
 
 
-def _next_line(stream: IO[bytes]) -> tuple[bytes, int]:
-    """Its start, and its whole length."""
-    line = piece = stream.readline(MAX_LINE_BYTES + 2)
-    length = len(line)
+def _read_line_start(stream: IO[bytes]) -> tuple[bytes, int]:
+    """Return the start of the next line, and its whole length. The rest of the line is skipped."""
+    start = stream.readline(MAX_LINE_BYTES + 2)
+    length = len(start)
+    piece = start
     while piece and not piece.endswith(b"\n"):
         piece = stream.readline(MIB)
         length += len(piece)
-    return line, length
+    return start, length

@@ -13,6 +13,9 @@ from gitevolve.core.jsonl import append_line, read_lines
 USAGE_LOG = "usage.jsonl"
 USAGE_LOG_BYTES = 4 * 1024 * 1024
 MAX_QUERY_LENGTH = 300
+# More of a query is redacted than is kept, since a secret that is cut in two may not be recognised.
+REDACTED_QUERY_LENGTH = 4000
+MAX_SESSION_LENGTH = 100
 
 
 def day_of(seconds: float) -> str:
@@ -28,21 +31,25 @@ def log_miss(state_dir: Path, query: str, session: str | None = None) -> None:
     from gitevolve.core.text import one_line
     from gitevolve.memory.redact import redact
 
-    _log(state_dir, {"type": "miss", "query": one_line(redact(query[:4000]), MAX_QUERY_LENGTH)}, session)
+    redacted = redact(query[:REDACTED_QUERY_LENGTH])
+    entry = {"type": "miss", "query": one_line(redacted, MAX_QUERY_LENGTH)}
+    _log(state_dir, entry, session)
 
 
 def log_at(state_dir: Path, entry: dict[str, Any], seconds: int, session: str | None) -> None:
-    """For what happened at another time, as in an import. With no session, the day stands for one."""
-    entry = entry | {"time": seconds, "session": (session or day_of(seconds))[:100]}
+    """Log what happened at another time, as in an import. With no session, the day stands for one."""
+    session = session or day_of(seconds)
+    entry = entry | {"time": seconds, "session": session[:MAX_SESSION_LENGTH]}
     append_line(state_dir / USAGE_LOG, json.dumps(entry), USAGE_LOG_BYTES)
 
 
 def read_usage(state_dir: Path) -> Iterator[dict[str, Any]]:
-    """Entries with `type`, `time` and `session`: `shown` has a lesson's `id`, and `miss` a `query`."""
+    """Yield entries with `type`, `time` and `session`: `shown` has a lesson's `id`, and `miss` a `query`."""
     return read_lines(state_dir / USAGE_LOG)
 
 
 def _log(state_dir: Path, entry: dict[str, Any], session: str | None) -> None:
+    session = session or os.environ.get("GITEVOLVE_SESSION")
     # Counting is never worth failing the caller.
     with suppress(OSError):
-        log_at(state_dir, entry, int(time.time()), session or os.environ.get("GITEVOLVE_SESSION"))
+        log_at(state_dir, entry, int(time.time()), session)
