@@ -13,6 +13,8 @@ from gitevolve.core.jsonl import append_line, read_lines
 
 ERROR_LOG = "errors.jsonl"
 ERROR_LOG_BYTES = 64 * 1024
+MAX_CAUSE_LENGTH = 500
+REDACTED_CAUSE_LENGTH = 4000
 
 
 class EvolveError(Exception):
@@ -25,7 +27,7 @@ class EvolveError(Exception):
 
 
 def explained(error: Exception) -> EvolveError:
-    """Any exception, in the words that a user should see."""
+    """Return any exception in the words that a user should see."""
     if isinstance(error, EvolveError):
         return error
     if isinstance(error, OSError):
@@ -39,20 +41,31 @@ def explained(error: Exception) -> EvolveError:
 
 
 def log_error(state_dir: Path, where: str, error: Exception) -> None:
+    """Add an error to the log, less any secret that it quotes. If that cannot be done, nothing is."""
     known = explained(error)
-    entry = {"time": int(time.time()), "where": where, "cause": known.cause[:500], "cure": known.cure}
-    with suppress(OSError):
+    # The error may itself be that an upgrade has taken our modules away.
+    with suppress(OSError, ImportError):
+        from gitevolve.memory.redact import without_secrets
+
+        # Redact before cutting, since half of a secret may not be recognised.
+        cause = without_secrets(known.cause[:REDACTED_CAUSE_LENGTH])
+        entry = {
+            "time": int(time.time()),
+            "where": where,
+            "cause": cause[:MAX_CAUSE_LENGTH],
+            "cure": without_secrets(known.cure),
+        }
         append_line(state_dir / ERROR_LOG, json.dumps(entry), ERROR_LOG_BYTES)
 
 
 def logged_errors(state_dir: Path) -> list[dict[str, object]]:
-    """Swallowed errors, oldest first, each with `time`, `where`, `cause` and `cure`."""
+    """Return the swallowed errors, oldest first, each with `time`, `where`, `cause` and `cure`."""
     return list(read_lines(state_dir / ERROR_LOG))
 
 
 @contextmanager
 def swallowing(state_dir: Path, where: str) -> Iterator[None]:
-    """For code that must never fail its caller."""
+    """Log any error in place of raising it, for code that must never fail its caller."""
     try:
         yield
     except Exception as error:

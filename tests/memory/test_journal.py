@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.memory import journal, segments
-from gitevolve.memory.events.legacy import encode, lesson_event, link_event, new_event, outcome_event
+from gitevolve.memory.events.change_events import LinkEvent, OutcomeEvent, RewoundEvent, VerdictEvent
+from gitevolve.memory.events.codec import encode_event
+from gitevolve.memory.events.lesson_events import LessonEvent, TombstoneEvent
 from gitevolve.memory.index.database import blank_index
 from gitevolve.memory.index.ingest import ingest_line
 from gitevolve.memory.lessons import lessons
@@ -20,6 +22,13 @@ from team import NOTES, Member, lesson_line
 @pytest.fixture
 def ours(tmp_path):
     return Member.create(tmp_path / "ours")
+
+
+def having(event, **fields):
+    for name, value in fields.items():
+        assert hasattr(type(event), name)
+        setattr(event, name, value)
+    return event
 
 
 def test_sealed_files_never_change_and_a_write_touches_only_the_newest(ours):
@@ -50,8 +59,9 @@ def test_cutting_into_files_keeps_every_line(writes):
 
 def test_a_write_that_fails_leaves_nothing(ours):
     with open_memory(ours.open()) as memory:
+        malformed = having(LessonEvent.titled("2", "remember", "Not"), paths=[7])
         with pytest.raises(EvolveError, match="its paths is missing or malformed"):
-            memory.record(lesson_event("1", "remember", "Sound"), lesson_event("2", "remember", "Not", paths=[7]))
+            memory.record(LessonEvent.titled("1", "remember", "Sound"), malformed)
         assert not memory.take(b"{") and not memory.take(lesson_line("Two lines").replace(b",", b",\n"))
         assert not list(lessons(memory.index)) and not ours.tip()
 
@@ -96,26 +106,27 @@ RELS = st.sampled_from(["fixes", "reverts", "rewrites", "duplicate_of", "relands
 
 def outcome(commit, when, note):
     facts = {"signals": [], "diff_hash": note, "evidence": "committed", "paths": [], "kind": "fix", "significant": True}
-    return outcome_event(commit[:16], when, commit=commit, note=note, **facts)
+    return OutcomeEvent.for_change(commit[:16], when, commit=commit, note=note, **facts)
 
 
 @st.composite
 def events(draw):
     commit, other, lesson, when, revision, word = map(draw, (COMMITS, COMMITS, LESSONS, FEW, FEW, WORDS))
     evidence = draw(st.sampled_from(["validated", "rolled_back", "committed"]))
+    how = draw(st.sampled_from(["cited", "suspected"]))
+    of_lesson = draw(st.sampled_from(["supersedes", "acknowledges"]))
+    verdict = having(VerdictEvent.create(word, when), commit=commit, target=commit, revision=revision)
     choices = [
         outcome(commit, when, word),
-        link_event(draw(RELS), commit, other, when, how=draw(st.sampled_from(["cited", "suspected"]))),
-        link_event("rewrites", commit, other, when, reading=outcome(commit, when, word)),
-        link_event(draw(st.sampled_from(["supersedes", "acknowledges"])), commit, lesson, when, how="retire"),
-        lesson_event(lesson, "fix", word, when, commit=commit, revision=revision),
-        new_event(
-            "verdict", word, when, commit=commit, target=commit, evidence=evidence, reason=word, revision=revision
-        ),
-        new_event("rewound", word, when, commit=commit, rewound=word == "one", revision=revision),
-        new_event("tombstone", word, when, target=lesson, revision=revision),
+        having(LinkEvent.between(commit, draw(RELS), other, when), how=how),
+        having(LinkEvent.between(commit, "rewrites", other, when), own_outcome=outcome(commit, when, word)),
+        having(LinkEvent.between(commit, of_lesson, lesson, when), how="retire"),
+        having(LessonEvent.titled(lesson, "fix", word, when), commit=commit, revision=revision),
+        having(verdict, evidence=evidence, reason=word),
+        having(RewoundEvent.create(word, when), commit=commit, rewound=word == "one", revision=revision),
+        having(TombstoneEvent.create(word, when), target=lesson, revision=revision),
     ]
-    return encode(draw(st.sampled_from(choices)))
+    return encode_event(draw(st.sampled_from(choices)))
 
 
 def folded(lines):
@@ -135,7 +146,7 @@ def test_the_fold_ignores_order_and_duplicates(lines, chance):
 
 @given(st.lists(events(), max_size=6))
 def test_the_short_way_gives_what_the_whole_fold_gives(lines):
-    lines = [encode(outcome(letter * 40, 0, "one")) for letter in "abcd"] + lines
+    lines = [encode_event(outcome(letter * 40, 0, "one")) for letter in "abcd"] + lines
     quick = folded(lines)
     with mock.patch("gitevolve.memory.outcomes._fold_untouched", return_value=None):
         assert folded(lines) == quick
