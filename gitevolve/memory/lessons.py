@@ -13,7 +13,6 @@ from gitevolve.memory.events.change_events import FAILURES, Evidence, How, LinkE
 from gitevolve.memory.events.fields import Json
 from gitevolve.memory.events.lesson_events import LessonEvent, Origin, TombstoneEvent
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.journal_rows import list_ids_newest_first
 from gitevolve.memory.outcomes import Outcome, carriers_of, outcome_of, reverts_in_force, standing
 
 ACTIVE = "active"
@@ -107,6 +106,8 @@ def lesson_of(
 
 def lessons(index: Index, history: BranchHistory | None = None) -> Iterator[Lesson]:
     """Yield the lessons in every state, newest first."""
+    # A hook folds single lessons, and need not load this.
+    from gitevolve.memory.index.journal_rows import list_ids_newest_first
 
     def fold(lesson_id: str) -> Lesson | None:
         return lesson_of(index, lesson_id, history=history)

@@ -24,8 +24,6 @@ TIMESTAMP = Matching(r"(?a)\d{4}-(?:0[1-9]|1[0-2])-[0-3]\dT\d\d:\d\d:\d\dZ")
 # Each definition enters itself here, by its TYPE.
 EVENT_TYPES: dict[str, type["Event"]] = {}
 
-E = TypeVar("E", bound="Event")
-
 
 class Sharing(Enum):
     """When `sync` may send an event to a remote."""
@@ -145,6 +143,9 @@ class Event(Record):
     def without_purged_text(self, purged: Set[str]) -> Self:
         """Return a copy without the text that these purge targets erase, or the event itself if it has none."""
         return self
+
+
+E = TypeVar("E", bound=Event)
 
 
 class UnknownEvent(Event):

@@ -5,7 +5,6 @@ from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
 Json = dict[str, Any]
 T = TypeVar("T")
-R = TypeVar("R", bound="Record")
 
 MAX_COUNT = 2**32 - 1
 
@@ -64,22 +63,6 @@ class ListOf(Shape[list[T]]):
         return isinstance(value, list) and all(map(self._item.fits, value))
 
 
-class Nested(Shape[R]):
-    """A record inside another."""
-
-    def __init__(self, record_type: type[R]) -> None:
-        self._record_type = record_type
-
-    def fits(self, value: object) -> bool:
-        return isinstance(value, dict) and not self._record_type(value).find_bad_key()
-
-    def read(self, value: Any) -> R:
-        return self._record_type(value)
-
-    def write(self, value: R) -> object:
-        return value.data
-
-
 TEXT = Plain(str)
 FLAG = Plain(bool)
 COUNT = Plain(int)
@@ -111,7 +94,9 @@ class Field(Generic[T]):
         if record is None:
             return self
         value = record.data.get(self.key)
-        if value is None or (self._is_lenient and not self._shape.fits(value)):
+        if value is None:
+            return self._default
+        if self._is_lenient and not self._shape.fits(value):
             return self._default
         return self._shape.read(value)
 
@@ -173,3 +158,23 @@ class Record(dict[str, Any]):
             if not field.accepts(self.data):
                 return key
         return None
+
+
+# Bound to the class and not its name: a name starts the compiler, which costs a hook a millisecond.
+R = TypeVar("R", bound=Record)
+
+
+class Nested(Shape[R]):
+    """A record inside another."""
+
+    def __init__(self, record_type: type[R]) -> None:
+        self._record_type = record_type
+
+    def fits(self, value: object) -> bool:
+        return isinstance(value, dict) and not self._record_type(value).find_bad_key()
+
+    def read(self, value: Any) -> R:
+        return self._record_type(value)
+
+    def write(self, value: R) -> object:
+        return value.data
