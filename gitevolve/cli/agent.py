@@ -9,7 +9,7 @@ from gitevolve.cli.opening import HOW_TO_START
 from gitevolve.cli.output import emit, json_option, say, warn
 from gitevolve.core.errors import EvolveError
 from gitevolve.git.repo import open_repo
-from gitevolve.install.agents import Step, install_agent, uninstall_agent
+from gitevolve.install.agents import Action, Step, install_agent, uninstall_agent
 from gitevolve.install.clients import CLIENTS
 from gitevolve.learn.catch_up import is_started
 
@@ -32,8 +32,11 @@ def agent() -> None:
 @json_option
 def install(name: str, user: bool, no_mcp: bool, as_json: bool) -> None:
     """Add hooks, the MCP server and a skill to a client's settings."""
-    client, project, has_extra = CLIENTS[name], _project(user), bool(find_spec("mcp"))
-    _print_steps(name, install_agent(client, project, has_extra and not no_mcp), project, as_json)
+    client = CLIENTS[name]
+    project = _find_project(user)
+    has_extra = bool(find_spec("mcp"))
+    steps = install_agent(client, project, with_server=has_extra and not no_mcp)
+    _print_steps(name, steps, project, as_json)
     if not has_extra and not no_mcp:
         warn(f"No server was added: {NEEDS_EXTRA}; {HOW_TO_GET_EXTRA}, then this command again.")
     if project and not is_started(open_repo()):
@@ -48,11 +51,15 @@ def install(name: str, user: bool, no_mcp: bool, as_json: bool) -> None:
 @json_option
 def uninstall(name: str, user: bool, as_json: bool) -> None:
     """Remove exactly what install added."""
-    project = _project(user)
-    steps = uninstall_agent(CLIENTS[name], project)
-    _print_steps(name, [step for step in steps if step.action != "unchanged"], project, as_json)
-    if not as_json and all(step.after == step.before for step in steps):
-        say(f"Nothing to remove from {'your own' if user else 'the project'} settings for {CLIENTS[name].title}.")
+    project = _find_project(user)
+    client = CLIENTS[name]
+    steps = uninstall_agent(client, project)
+    worth_telling = [step for step in steps if step.action != Action.UNCHANGED]
+    _print_steps(name, worth_telling, project, as_json)
+    has_changed = any(step.after != step.before for step in steps)
+    if not as_json and not has_changed:
+        whose = "your own" if user else "the project"
+        say(f"Nothing to remove from {whose} settings for {client.title}.")
 
 
 @click.command()
@@ -66,10 +73,12 @@ def mcp() -> None:
     server.run()
 
 
-def _project(user: bool) -> Path | None:
+def _find_project(user: bool) -> Path | None:
+    """Return the top of the work tree, or None for the user's own settings."""
     if user:
         return None
-    if (repo := open_repo()).bare:
+    repo = open_repo()
+    if repo.bare:
         raise EvolveError("there is no work tree here to hold a project's settings", "run this in one, or add --user")
     return repo.root
 
@@ -80,4 +89,5 @@ def _print_steps(name: str, steps: list[Step], project: Path | None, as_json: bo
             emit({"client": name} | step.as_json())
         else:
             path = step.path.relative_to(project) if project else step.path
-            say(f"{step.action:10}{path} ({step.kept or ', '.join(step.parts)})")
+            detail = step.kept or ", ".join(step.parts)
+            say(f"{step.action:10}{path} ({detail})")

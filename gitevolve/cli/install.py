@@ -10,10 +10,11 @@ from gitevolve.cli.output import emit, json_option, say, warn
 from gitevolve.core.text import counted
 from gitevolve.git.repo import Repo, open_repo
 from gitevolve.install.backup import Purged, purge_memory
-from gitevolve.install.hooks import Installed, install_hooks, is_in_the_way_of_lfs, uninstall_hooks
-from gitevolve.install.routes import routes
+from gitevolve.install.hooks import Installed, Removed, install_hooks, is_in_the_way_of_lfs, uninstall_hooks
+from gitevolve.install.routes import find_routes
 from gitevolve.install.shims import HOOKS
 from gitevolve.learn.visit import FIRST_COMMITS
+from gitevolve.memory.events.fields import Json
 from gitevolve.rollback.snapshots import SNAPSHOTS
 
 LFS_NOTE = (
@@ -36,13 +37,16 @@ def install(no_learn: bool, shared: bool, as_json: bool) -> None:
     repo = open_repo()
     installed = install_hooks(repo, shared)
     if not as_json:
-        _describe_hooks(installed)
+        _print_hooks(installed)
         if is_in_the_way_of_lfs(repo, installed):
             say(LFS_NOTE)
     learned = None if no_learn else learn_history(repo, "HEAD", FIRST_COMMITS)
     if as_json:
-        counts = {"commits": len(learned.commits) if learned else 0, "lessons": learned.lessons if learned else 0}
-        emit(installed._asdict() | {"folder": str(installed.folder), "hooks": HOOKS} | counts)
+        described = installed._asdict()
+        described.update(folder=str(installed.folder), hooks=HOOKS, commits=0, lessons=0)
+        if learned:
+            described.update(commits=len(learned.commits), lessons=learned.lessons)
+        emit(described)
         return
     if learned and learned.commits:
         say(summary(learned))
@@ -63,30 +67,47 @@ def uninstall(purge: bool, shared: bool, as_json: bool) -> None:
     purged = purge_memory(repo) if purge else None
     for path in removed.stranded:
         warn(f"Your earlier hook is at {path}, since another has taken its place.")
-    for via, file in dict.fromkeys((route.via, route.file) for route in routes(repo)):
+    # One file may serve several hooks.
+    callers = dict.fromkeys((route.via, route.file) for route in find_routes(repo))
+    for via, file in callers:
         warn(f"{via} still runs gitevolve; take it out of {file}.")
     agent_settings = _report_agent_settings(repo)
     if as_json:
-        paths = {key: purged and (path := getattr(purged, key)) and str(path) for key in ("backup", "bundle")}
-        left = {"snapshots": purged and purged.snapshots, "agent_settings": [str(path) for path in agent_settings]}
-        emit({"hooks": removed.hooks, **paths, **left})
+        emit(_describe_removal(removed, purged, agent_settings))
         return
     say("Hooks removed." if removed.hooks else "No hooks to remove.")
     if purged:
-        _describe_purge(purged)
+        _print_purge(purged)
     else:
         say("Memory is kept; `git evolve uninstall --purge` removes it.")
 
 
+def _describe_removal(removed: Removed, purged: Purged | None, agent_settings: list[Path]) -> Json:
+    described: Json = {
+        "hooks": removed.hooks,
+        "backup": None,
+        "bundle": None,
+        "snapshots": None,
+        "agent_settings": [str(path) for path in agent_settings],
+    }
+    if purged:
+        described["snapshots"] = purged.snapshots
+        if purged.backup:
+            described["backup"] = str(purged.backup)
+        if purged.bundle:
+            described["bundle"] = str(purged.bundle)
+    return described
+
+
 def _report_agent_settings(repo: Repo) -> list[Path]:
     """Say which coding agents are still set up to run gitevolve, and return the files that do it."""
-    from gitevolve.install.agents import files_naming_us
+    from gitevolve.install.agents import find_our_files
     from gitevolve.install.clients import CLIENTS
 
     left: list[Path] = []
     for project, option in ((repo.root, ""), (None, " --user")):
         for client in CLIENTS.values():
-            files = files_naming_us(client, project)
+            files = find_our_files(client, project)
             if files:
                 names = ", ".join(str(path) for path in files)
                 command = f"git evolve agent uninstall {client.name}{option}"
@@ -95,8 +116,11 @@ def _report_agent_settings(repo: Repo) -> list[Path]:
     return list(dict.fromkeys(left))
 
 
-def _describe_hooks(installed: Installed) -> None:
-    say("Hooks set in git's configuration." if installed.through_config else f"Hooks set in {installed.folder}.")
+def _print_hooks(installed: Installed) -> None:
+    if installed.through_config:
+        say("Hooks set in git's configuration.")
+    else:
+        say(f"Hooks set in {installed.folder}.")
     if installed.kept:
         say(f"Your own hooks still run: {', '.join(installed.kept)}.")
     if installed.shared:
@@ -105,8 +129,11 @@ def _describe_hooks(installed: Installed) -> None:
         say(f"When {installed.overwriter} next writes its hooks it will drop these; then run this command again.")
 
 
-def _describe_purge(purged: Purged) -> None:
-    say(f"Memory removed. A backup is in {purged.backup}." if purged.backup else "No memory to remove.")
+def _print_purge(purged: Purged) -> None:
+    if purged.backup:
+        say(f"Memory removed. A backup is in {purged.backup}.")
+    else:
+        say("No memory to remove.")
     if purged.bundle:
         say(f"To bring it back: git fetch {shlex.quote(str(purged.bundle))} 'refs/*:refs/*'")
     if purged.snapshots:

@@ -23,18 +23,20 @@ BACKUP_PREFIX = "evolve-backup-"
 
 
 class Purged(NamedTuple):
-    """`backup` holds the bundle, if there was any memory, and the local state as `evolve/`."""
+    """What `uninstall --purge` leaves."""
 
+    # A folder with the bundle, and the local state as `evolve/`.
     backup: Path | None
+    # Of the refs, if there were any.
     bundle: Path | None
     snapshots: int
 
 
 def purge_memory(repo: Repo) -> Purged:
-    """Rollback snapshots hold the user's work, not memory, so they stay."""
+    """Back memory up and remove it. Rollback snapshots hold the user's work, not memory, so they stay."""
     snapshots = read_refs(repo, SNAPSHOTS)
-    if not repo.state_dir.exists() and not _memory_refs(repo):
-        return Purged(None, None, len(snapshots))
+    if not repo.state_dir.exists() and not _read_memory_refs(repo):
+        return Purged(backup=None, bundle=None, snapshots=len(snapshots))
     with (
         locked(repo.state_dir / WORKER_LOCK, WRITE_WAIT_SECONDS),
         locked(repo.state_dir / WRITE_LOCK, WRITE_WAIT_SECONDS),
@@ -42,25 +44,30 @@ def purge_memory(repo: Repo) -> Purged:
         # A bundle cannot be made of a broken ref, and must hold what only the index has.
         mend_refs(repo)
         salvage(repo)
-        refs = _memory_refs(repo)
+        refs = _read_memory_refs(repo)
         backup = _back_up(repo, list(refs))
         # Or a worker would restore the journal from it.
         discard_index(repo.state_dir)
         move_refs(repo, {name: (sha, None) for name, sha in refs.items()})
     shutil.rmtree(repo.state_dir)
-    return Purged(backup, backup / BUNDLE if refs else None, len(snapshots))
+    bundle = backup / BUNDLE if refs else None
+    return Purged(backup, bundle, len(snapshots))
 
 
 def list_backups(repo: Repo) -> list[str]:
-    return sorted(map(str, repo.common_dir.glob(f"{BACKUP_PREFIX}*")))
+    folders = repo.common_dir.glob(f"{BACKUP_PREFIX}*")
+    return sorted(map(str, folders))
 
 
-def _memory_refs(repo: Repo) -> dict[str, str]:
-    return {name: sha for name, sha in read_refs(repo, NOTES_REF, OWN_REFS).items() if not name.startswith(SNAPSHOTS)}
+def _read_memory_refs(repo: Repo) -> dict[str, str]:
+    refs = read_refs(repo, NOTES_REF, OWN_REFS)
+    return {name: sha for name, sha in refs.items() if not name.startswith(SNAPSHOTS)}
 
 
 def _back_up(repo: Repo, refs: list[str]) -> Path:
-    backup = Path(tempfile.mkdtemp(prefix=time.strftime(f"{BACKUP_PREFIX}%Y%m%d-"), dir=repo.common_dir))
+    """Copy these refs and the state folder into a new folder, and return it."""
+    prefix = time.strftime(f"{BACKUP_PREFIX}%Y%m%d-")
+    backup = Path(tempfile.mkdtemp(prefix=prefix, dir=repo.common_dir))
     if refs:
         repo.run("bundle", "create", "--quiet", str(backup / BUNDLE), *refs)
     disposable = shutil.ignore_patterns(f"{INDEX_FILE}*", "*.lock")

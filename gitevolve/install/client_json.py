@@ -1,61 +1,83 @@
 """Our hooks and our server in a client's JSON settings: putting them in, and taking exactly them out."""
 
 import json
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from gitevolve.install.clients import FORMER_MATCHERS, NAME, is_our_hook, is_our_server
+from gitevolve.install.clients import FORMER_MATCHERS, NAME, BadSettings, is_our_hook, is_our_server
 from gitevolve.install.json_text import Place, is_hollow, with_entry, without_comments, without_entry
+from gitevolve.memory.events.fields import Json
 
 SERVERS = "mcpServers"
 
 
-def settings_in(text: str, allows_comments: bool = True) -> dict[str, Any]:
-    """Raises ValueError for what a client would not read."""
-    if not (plain := without_comments(text) if allows_comments else text).strip():
+class OurHook(NamedTuple):
+    """Where one of our hooks stands in the settings."""
+
+    event: str
+    # The event's entry: the handler itself for Cursor, and for the others the group that holds it.
+    entry: Place
+    handler: Place
+
+
+def settings_in(text: str, allows_comments: bool = True) -> Json:
+    """Return the settings that a file's text holds. Raises for what a client would not read."""
+    if allows_comments:
+        text = without_comments(text)
+    if not text.strip():
         return {}
-    if not isinstance(settings := json.loads(plain), dict):
-        raise ValueError("it does not hold a JSON object")
+    settings = json.loads(text)
+    if not isinstance(settings, dict):
+        raise BadSettings("it does not hold a JSON object")
     return settings
 
 
 def has_hooks(text: str) -> bool:
-    return any(_our_hooks(settings_in(text)))
+    return bool(_find_our_hooks(settings_in(text)))
 
 
-def with_hooks(text: str, entries: dict[str, dict[str, Any]], versioned: bool) -> str:
-    settings = settings_in(text)
-    present = {(place[1], _at(settings, place)["command"]) for place in _our_hooks(settings)}
+def with_hooks(text: str, entries: dict[str, Json], versioned: bool) -> str:
+    """Return the settings with these entries, by event, as our only hooks. A `versioned` file also gets a version."""
     # A timeout or a matcher that the user has changed is theirs to keep.
-    if present == {(event, entry.get("hooks", [entry])[0]["command"]) for event, entry in entries.items()}:
+    if _has_same_commands(settings_in(text), entries):
         return _with_current_matchers(text, entries)
-    text = without_hooks(text)
+    text = _with_root(without_hooks(text))
     if versioned and "version" not in settings_in(text):
-        text = with_entry(_with_container(text, (), {}), (), "version", 1)
+        text = with_entry(text, (), "version", 1)
+    text = _with_container(text, (), "hooks", {})
     for event, entry in entries.items():
-        text = _with_container(_with_container(text, ("hooks",), {}), ("hooks", event), [])
+        text = _with_container(text, ("hooks",), event, [])
         text = with_entry(text, ("hooks", event), None, entry)
     return text
 
 
 def without_hooks(text: str) -> str:
-    before = text
-    while place := next(_our_hooks(settings_in(text)), None):
-        if len(place) > 3 and len(_at(settings_in(text), place[:-1])) == 1:
-            # The group held nothing else, so its matcher goes too.
-            place = place[:3]
-        text = _without(text, place)
-    if text != before and settings_in(text) == {"version": 1}:
-        return _without(text, ("version",))
+    """Return the settings without our hooks, and without whatever held nothing else."""
+    original = text
+    while True:
+        # Each removal moves the places of the others.
+        settings = settings_in(text)
+        hooks = _find_our_hooks(settings)
+        if not hooks:
+            break
+        hook = hooks[0]
+        siblings = _read_value(settings, hook.handler[:-1])
+        # If a group holds nothing else, its matcher goes too.
+        place = hook.entry if len(siblings) == 1 else hook.handler
+        text = _without_place(text, place)
+    if text != original and settings == {"version": 1}:
+        return _without_place(text, ("version",))
     return text
 
 
-def with_server(text: str, entry: dict[str, Any]) -> str:
-    text = _with_container(text, (SERVERS,), {})
-    if present := settings_in(text)[SERVERS].get(NAME):
+def with_server(text: str, entry: Json) -> str:
+    """Return the settings with our server added, or brought up to date. Keys that the user gave it stay."""
+    text = _with_container(_with_root(text), (), SERVERS, {})
+    present = settings_in(text)[SERVERS].get(NAME)
+    if present:
         if not is_our_server(present):
-            raise ValueError(f"it already has another server named {NAME}")
-        if (entry := present | entry) == present:
+            raise BadSettings(f"it already has another server named {NAME}")
+        entry = present | entry
+        if entry == present:
             return text
     if present is not None:
         text = without_entry(text, (SERVERS, NAME))
@@ -64,56 +86,98 @@ def with_server(text: str, entry: dict[str, Any]) -> str:
 
 def without_server(text: str) -> str:
     servers = settings_in(text).get(SERVERS)
-    return _without(text, (SERVERS, NAME)) if isinstance(servers, dict) and is_our_server(servers.get(NAME)) else text
+    if not isinstance(servers, dict) or not is_our_server(servers.get(NAME)):
+        return text
+    return _without_place(text, (SERVERS, NAME))
 
 
-def _with_current_matchers(text: str, entries: dict[str, dict[str, Any]]) -> str:
+def _has_same_commands(settings: Json, entries: dict[str, Json]) -> bool:
+    """Return whether our hooks in the settings run these entries' commands, at these events and no others."""
+    present = set()
+    for hook in _find_our_hooks(settings):
+        handler = _read_value(settings, hook.handler)
+        present.add((hook.event, handler["command"]))
+    wanted = set()
+    for event, entry in entries.items():
+        (handler,) = entry.get("hooks", [entry])
+        wanted.add((event, handler["command"]))
+    return present == wanted
+
+
+def _with_current_matchers(text: str, entries: dict[str, Json]) -> str:
     """Replace a matcher that an earlier release wrote, unless a hook of the user's has come to share it."""
     settings = settings_in(text)
-    for place in _our_hooks(settings):
-        group = _at(settings, place[:3])
-        wanted = entries[str(place[1])].get("matcher")
-        if wanted and group.get("matcher") in FORMER_MATCHERS and len(group.get("hooks", ())) == 1:
-            text = without_entry(text, (*place[:3], "matcher"))
-            text = with_entry(text, place[:3], "matcher", wanted)
+    for hook in _find_our_hooks(settings):
+        group = _read_value(settings, hook.entry)
+        wanted = entries[hook.event].get("matcher")
+        if not wanted or group.get("matcher") not in FORMER_MATCHERS:
+            continue
+        if len(group.get("hooks", ())) == 1:
+            text = without_entry(text, (*hook.entry, "matcher"))
+            text = with_entry(text, hook.entry, "matcher", wanted)
     return text
 
 
-def _our_hooks(settings: dict[str, Any]) -> Iterator[Place]:
-    """Cursor lists handlers under an event; the others put them in groups."""
+def _find_our_hooks(settings: Json) -> list[OurHook]:
     hooks = settings.get("hooks")
-    for event, entries in hooks.items() if isinstance(hooks, dict) else ():
-        for number, entry in enumerate(entries if isinstance(entries, list) else ()):
-            if is_our_hook(entry):
-                yield "hooks", event, number
-            elif isinstance(entry, dict) and isinstance(group := entry.get("hooks"), list):
-                yield from (("hooks", event, number, "hooks", n) for n, one in enumerate(group) if is_our_hook(one))
+    if not isinstance(hooks, dict):
+        return []
+    found = []
+    for event, entries in hooks.items():
+        if not isinstance(entries, list):
+            continue
+        for number, entry in enumerate(entries):
+            place = ("hooks", event, number)
+            for handler in _find_our_handlers(entry):
+                found.append(OurHook(event, place, (*place, *handler)))
+    return found
 
 
-def _at(settings: Any, place: Place) -> Any:
+def _find_our_handlers(entry: object) -> list[Place]:
+    """Return the places of our handlers within an event's entry. Cursor's entry is itself a handler."""
+    if is_our_hook(entry):
+        return [()]
+    if not isinstance(entry, dict):
+        return []
+    group = entry.get("hooks")
+    if not isinstance(group, list):
+        return []
+    return [("hooks", number) for number, handler in enumerate(group) if is_our_hook(handler)]
+
+
+def _read_value(settings: Json, place: Place) -> Any:
+    value: Any = settings
     for step in place:
-        settings = settings[step]
-    return settings
+        value = value[step]
+    return value
 
 
-def _with_container(text: str, place: tuple[str, ...], empty: object) -> str:
-    if not without_comments(text).strip():
-        text = f"{text.rstrip()}\n{{}}\n".lstrip()
-    if not place:
+def _with_root(text: str) -> str:
+    """Return the text with an empty object after any comments, if it has no value yet."""
+    if without_comments(text).strip():
         return text
-    parent = _at(settings_in(text), place[:-1])
-    if place[-1] not in parent:
-        return with_entry(text, place[:-1], place[-1], empty)
-    if type(parent[place[-1]]) is not type(empty):
-        raise ValueError(f"its {'.'.join(place)} is not {'an array' if empty == [] else 'an object'}")
+    return f"{text.rstrip()}\n{{}}\n".lstrip()
+
+
+def _with_container(text: str, place: tuple[str, ...], key: str, empty: Json | list[Json]) -> str:
+    """Return the text with `empty` under a key of the object at `place`, unless it has one of that kind."""
+    parent = _read_value(settings_in(text), place)
+    if key not in parent:
+        return with_entry(text, place, key, empty)
+    if not isinstance(parent[key], type(empty)):
+        name = ".".join([*place, key])
+        kind = "an array" if isinstance(empty, list) else "an object"
+        raise BadSettings(f"its {name} is not {kind}")
     return text
 
 
-def _without(text: str, place: Place) -> str:
-    """Whatever this leaves empty goes too, up to the file itself."""
+def _without_place(text: str, place: Place) -> str:
+    """Return the text without the value at `place`. Whatever this leaves empty goes too, up to the file itself."""
     text = without_entry(text, place)
-    if not is_hollow(text, place[:-1]):
+    parent = place[:-1]
+    if not is_hollow(text, parent):
         return text
-    if len(place) > 1:
-        return _without(text, place[:-1])
-    return text if without_comments(text) != text else ""
+    if parent:
+        return _without_place(text, parent)
+    has_comments = without_comments(text) != text
+    return text if has_comments else ""

@@ -4,13 +4,19 @@ import os
 import shlex
 import sys
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from gitevolve.memory.events.fields import Json
 
 NAME = "gitevolve"
 HOOK_SECONDS = 15
 SKILL_FILE = f"skills/{NAME}/SKILL.md"
 # Matchers that earlier releases wrote. Finding one does not mean that the user chose it, so it is brought up to date.
 FORMER_MATCHERS = ("^(Edit|MultiEdit|Write|NotebookEdit|Bash)$", "^Bash$")
+
+
+class BadSettings(Exception):
+    """A settings file cannot be edited, for the reason given."""
 
 
 class Client(NamedTuple):
@@ -34,114 +40,155 @@ class Files(NamedTuple):
 
 CLIENTS = {
     "claude": Client(
-        "claude",
-        "Claude Code",
-        ".claude/settings.json",
-        ".mcp.json",
-        ".claude",
-        {
+        name="claude",
+        title="Claude Code",
+        hooks_file=".claude/settings.json",
+        server_file=".mcp.json",
+        skills_folder=".claude",
+        events={
             "SessionStart": "",
             "UserPromptSubmit": "",
             "PostToolUse": "^(Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell)$",
             "PostToolUseFailure": "^(Bash|PowerShell)$",
             "Stop": "",
         },
-        "Restart Claude Code, and approve what it asks about.",
+        next_step="Restart Claude Code, and approve what it asks about.",
     ),
     "gemini": Client(
-        "gemini",
-        "Gemini CLI",
-        ".gemini/settings.json",
-        ".gemini/settings.json",
-        ".agents",
-        {
+        name="gemini",
+        title="Gemini CLI",
+        hooks_file=".gemini/settings.json",
+        server_file=".gemini/settings.json",
+        skills_folder=".agents",
+        events={
             "SessionStart": "",
             "BeforeAgent": "",
             "AfterTool": "^(replace|write_file|run_shell_command)$",
             "AfterAgent": "",
         },
-        "Restart Gemini CLI in a folder that it trusts.",
+        next_step="Restart Gemini CLI in a folder that it trusts.",
         allows_comments=True,
     ),
     "codex": Client(
-        "codex",
-        "Codex CLI",
-        ".codex/hooks.json",
-        ".codex/config.toml",
-        ".agents",
-        {"SessionStart": "", "UserPromptSubmit": "", "PostToolUse": "^(apply_patch|Bash)$", "Stop": ""},
-        "Restart Codex CLI and approve the hooks in /hooks: it skips them until then.",
+        name="codex",
+        title="Codex CLI",
+        hooks_file=".codex/hooks.json",
+        server_file=".codex/config.toml",
+        skills_folder=".agents",
+        events={"SessionStart": "", "UserPromptSubmit": "", "PostToolUse": "^(apply_patch|Bash)$", "Stop": ""},
+        next_step="Restart Codex CLI and approve the hooks in /hooks: it skips them until then.",
     ),
     "cursor": Client(
-        "cursor",
-        "Cursor",
-        ".cursor/hooks.json",
-        ".cursor/mcp.json",
-        ".agents",
-        {
+        name="cursor",
+        title="Cursor",
+        hooks_file=".cursor/hooks.json",
+        server_file=".cursor/mcp.json",
+        skills_folder=".agents",
+        events={
             "sessionStart": "",
             "beforeSubmitPrompt": "",
             "postToolUse": "Write|Shell",
             "postToolUseFailure": "Shell",
             "stop": "",
         },
-        "Restart Cursor in a workspace that it trusts.",
+        next_step="Restart Cursor in a workspace that it trusts.",
         allows_comments=True,
     ),
 }
 
 
-def files_of(client: Client, project: Path | None) -> Files:
-    """In a project's folder, or with None the user's own."""
+def locate_files(client: Client, project: Path | None) -> Files:
+    """Return a client's files in a project's folder or, with None, the user's own."""
     skill = f"{client.skills_folder}/{SKILL_FILE}"
     if project:
-        return Files(project / client.hooks_file, project / client.server_file, project / skill)
+        return Files(
+            hooks=project / client.hooks_file,
+            server=project / client.server_file,
+            skill=project / skill,
+        )
     home = Path.home()
     if client.name == "claude":
         moved = os.environ.get("CLAUDE_CONFIG_DIR")
         folder = Path(moved or home / ".claude")
-        return Files(folder / "settings.json", Path(moved or home) / ".claude.json", folder / SKILL_FILE)
+        return Files(
+            hooks=folder / "settings.json",
+            server=Path(moved or home) / ".claude.json",
+            skill=folder / SKILL_FILE,
+        )
     if client.name == "codex":
         folder = Path(os.environ.get("CODEX_HOME") or home / ".codex")
-        return Files(folder / "hooks.json", folder / "config.toml", home / skill)
-    return files_of(client, Path(os.environ.get("GEMINI_CLI_HOME") or home) if client.name == "gemini" else home)
-
-
-def program(shared: bool) -> list[str]:
-    """A file that is committed names no path of this machine. The user's own works whatever PATH a client has."""
-    # -P and -E keep a project's own modules out.
-    return ["git-evolve"] if shared else [Path(sys.executable).as_posix(), "-P", "-E", "-m", NAME]
-
-
-def hook_command(client: Client, shared: bool) -> str:
-    if sys.platform == "win32" and client.name != "claude":
-        # These clients use PowerShell or cmd there, and only a plain command means the same to both.
-        return f"git-evolve agent-hook {client.name}"
-    # Where gitevolve is missing or broken, the payload is still read and the answer is still valid.
-    command = shlex.join([*program(shared), "agent-hook", client.name])
-    return f"{command} 2>/dev/null || {{ cat >/dev/null; echo '{{}}'; }}"
-
-
-def hook_entries(client: Client, shared: bool) -> dict[str, dict[str, Any]]:
-    """By event. Codex asks for approval again whenever one of these changes."""
-    handler: dict[str, Any] = {"command": hook_command(client, shared), "timeout": HOOK_SECONDS}
+        return Files(
+            hooks=folder / "hooks.json",
+            server=folder / "config.toml",
+            skill=home / skill,
+        )
+    # The others lay out the user's settings as they do a project's.
     if client.name == "gemini":
-        handler = {"name": NAME} | handler | {"timeout": HOOK_SECONDS * 1000}
-    body = handler if client.name == "cursor" else {"hooks": [{"type": "command"} | handler]}
-    return {event: ({"matcher": tools} if tools else {}) | body for event, tools in client.events.items()}
+        home = Path(os.environ.get("GEMINI_CLI_HOME") or home)
+    return locate_files(client, home)
 
 
-def server_entry(shared: bool) -> dict[str, Any]:
-    command, *arguments = program(shared)
+def hook_entries(client: Client, shared: bool) -> dict[str, Json]:
+    """Return our entry for each of a client's events. Codex asks for approval again whenever one of them changes."""
+    handler = _make_handler(client, shared)
+    entries = {}
+    for event, tools in client.events.items():
+        entry: Json = {}
+        if tools:
+            entry["matcher"] = tools
+        # Cursor lists handlers under an event; the others put them in groups.
+        if client.name == "cursor":
+            entry.update(handler)
+        else:
+            entry["hooks"] = [{"type": "command", **handler}]
+        entries[event] = entry
+    return entries
+
+
+def make_server_entry(shared: bool) -> Json:
+    command, *arguments = _name_program(shared)
     return {"command": command, "args": [*arguments, "mcp"]}
 
 
 def is_our_hook(handler: object) -> bool:
-    command = handler.get("command") if isinstance(handler, dict) else None
+    if not isinstance(handler, dict):
+        return False
+    command = handler.get("command")
     return isinstance(command, str) and "evolve agent-hook " in command
 
 
 def is_our_server(entry: object) -> bool:
-    if not isinstance(entry, dict) or not isinstance(arguments := entry.get("args"), list):
+    if not isinstance(entry, dict):
         return False
-    return " ".join(map(str, [entry.get("command"), *arguments])).endswith(("git-evolve mcp", f"-m {NAME} mcp"))
+    arguments = entry.get("args")
+    if not isinstance(arguments, list):
+        return False
+    words = [entry.get("command"), *arguments]
+    command_line = " ".join(map(str, words))
+    return command_line.endswith(("git-evolve mcp", f"-m {NAME} mcp"))
+
+
+def _make_handler(client: Client, shared: bool) -> Json:
+    command = _make_hook_command(client, shared)
+    if client.name == "gemini":
+        # It counts in milliseconds.
+        return {"name": NAME, "command": command, "timeout": HOOK_SECONDS * 1000}
+    return {"command": command, "timeout": HOOK_SECONDS}
+
+
+def _make_hook_command(client: Client, shared: bool) -> str:
+    if sys.platform == "win32" and client.name != "claude":
+        # These clients use PowerShell or cmd there, and only a plain command means the same to both.
+        return f"git-evolve agent-hook {client.name}"
+    command = shlex.join([*_name_program(shared), "agent-hook", client.name])
+    # Where gitevolve is missing or broken, the payload is still read and the answer is still valid.
+    return f"{command} 2>/dev/null || {{ cat >/dev/null; echo '{{}}'; }}"
+
+
+def _name_program(shared: bool) -> list[str]:
+    """Return the words that start gitevolve, from a file that is `shared` with a team or from the user's own."""
+    # A file that is committed names no path of this machine.
+    if shared:
+        return ["git-evolve"]
+    # This works whatever PATH a client has. -P and -E keep a project's own modules out.
+    return [Path(sys.executable).as_posix(), "-P", "-E", "-m", NAME]

@@ -4,113 +4,169 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import NamedTuple
 
 from gitevolve.core.errors import ERROR_LOG, EvolveError, explained, logged_errors
 from gitevolve.core.jsonl import older_half
 from gitevolve.core.text import counted
 from gitevolve.git.commits import commit_graph, find_commits
 from gitevolve.git.repo import Repo
-from gitevolve.install.routes import Route, route_problems, routes
+from gitevolve.install.routes import Route, find_route_problems, find_routes
 from gitevolve.learn.queue import queued_files
 from gitevolve.learn.tips import local, present_tips, visited_tips
 from gitevolve.memory import journal
-from gitevolve.memory.branch import BranchHistory
-from gitevolve.memory.events.legacy import COMMIT
-from gitevolve.memory.index.database import INDEX_FILE, Index, Scan
-from gitevolve.memory.lessons import ACTIVE, lessons
+from gitevolve.memory.events.base import is_commit_id
+from gitevolve.memory.events.fields import Json
+from gitevolve.memory.index.changes import list_changes, list_pending
+from gitevolve.memory.index.database import INDEX_FILE, Index
+from gitevolve.memory.index.journal_rows import count_rows, list_damaged_rows
 from gitevolve.memory.store import has_memory, open_memory
+from gitevolve.recall.relevance import current_lessons
 from gitevolve.sync.remote import find_refspec_problems
 
 DAMAGED_SHOWN = 3
+DAMAGED_BYTES_SHOWN = 80
+
+
+class MemorySize(NamedTuple):
+    commits: int
+    # Those that `git evolve lessons` lists on this branch.
+    lessons: int
+    events: int
+    journal_bytes: int
+    index_bytes: int
+
+
+class SwallowedError(NamedTuple):
+    """What went wrong in a hook, with its repeats counted."""
+
+    # When it last happened.
+    time: int
+    # The hooks in which it did.
+    where: str
+    cause: str
+    cure: str | None
+    repeats: int
+
+    def as_json(self) -> Json:
+        return {"time": self.time, "where": self.where, "cause": self.cause, "cure": self.cure, "count": self.repeats}
 
 
 @dataclass
 class Status:
     hooks: list[Route] = field(default_factory=list)
+    # Commits that are still to be learned or indexed.
     pending: int = 0
-    memory: dict[str, int] = field(default_factory=dict)
+    memory: MemorySize | None = None
     # What is wrong now.
     problems: list[EvolveError] = field(default_factory=list)
-    # What went wrong in a hook, newest first, with repeats counted.
-    errors: list[dict[str, Any]] = field(default_factory=list)
+    # Newest first.
+    errors: list[SwallowedError] = field(default_factory=list)
 
-    def as_json(self) -> dict[str, Any]:
-        return vars(self) | {
-            "installed": any(route.hook == "post-commit" for route in self.hooks),
-            "hooks": [route._asdict() | {"file": str(route.file)} for route in self.hooks],
+    def as_json(self) -> Json:
+        return {
+            "hooks": [{"hook": route.hook, "via": route.via, "file": str(route.file)} for route in self.hooks],
+            "pending": self.pending,
+            "memory": self.memory._asdict() if self.memory else {},
             "problems": [{"cause": problem.cause, "cure": problem.cure} for problem in self.problems],
+            "errors": [error.as_json() for error in self.errors],
+            "installed": any(route.hook == "post-commit" for route in self.hooks),
         }
 
     @contextmanager
     def noting_failure(self) -> Iterator[None]:
+        """Turn a failure into a problem, so that the other checks still run."""
         try:
             yield
         except Exception as error:
             self.problems.append(explained(error))
 
 
-def status_of(repo: Repo) -> Status:
+def read_status(repo: Repo) -> Status:
     status = Status()
     with status.noting_failure():
-        status.hooks = routes(repo)
-        status.problems += route_problems(repo, status.hooks)
+        status.hooks = find_routes(repo)
+        status.problems += find_route_problems(repo, status.hooks)
     with status.noting_failure():
+        # Reading the configuration checks it.
         _ = repo.config
     with status.noting_failure():
         status.problems += find_refspec_problems(repo)
     with status.noting_failure():
-        _read_memory(repo, status)
+        _check_memory(repo, status)
     with status.noting_failure():
-        status.errors = _swallowed(repo)
+        status.errors = _read_swallowed_errors(repo)
     return status
 
 
 def clear_errors(repo: Repo) -> None:
-    for path in (repo.state_dir / ERROR_LOG, older_half(repo.state_dir / ERROR_LOG)):
-        path.unlink(missing_ok=True)
+    log = repo.state_dir / ERROR_LOG
+    log.unlink(missing_ok=True)
+    older_half(log).unlink(missing_ok=True)
 
 
-def _read_memory(repo: Repo, status: Status) -> None:
-    waiting = _waiting_commits(repo)
+def _check_memory(repo: Repo, status: Status) -> None:
+    """Fill in the pending work, the size of memory, and any damage to it."""
+    waiting = _find_waiting_commits(repo)
     status.pending = len(waiting)
     if not has_memory(repo):
         return
     with open_memory(repo) as memory:
         index = memory.index
-        unscanned = index.value("SELECT count(*) FROM changes WHERE scan = ?", Scan.PENDING)
-        status.pending = sum(not index.knows(sha) for sha in waiting) + unscanned
-        status.memory = _sizes(memory.repo, index)
-        if damaged := index.damaged_lines():
-            shown = "; ".join(f"{why}: {start.decode(errors='replace')}" for why, start in damaged[:DAMAGED_SHOWN])
-            cause = f"the journal has {counted(len(damaged), 'damaged line')} ({shown})"
-            status.problems.append(EvolveError(cause, "they are skipped; `git evolve learn` relearns any lost commit"))
+        unlearned = [commit for commit in waiting if not index.knows(commit)]
+        status.pending = len(unlearned) + len(list_pending(index))
+        status.memory = _measure_memory(memory.repo, index)
+        status.problems += _find_damage(index)
 
 
-def _waiting_commits(repo: Repo) -> set[str]:
+def _find_waiting_commits(repo: Repo) -> set[str]:
+    """Return the commits that hooks have queued, and those that the branches have gained since the last visit."""
+    # The queue also holds git's maps of rewritten commits.
     names = [path.name for path in queued_files(repo.state_dir) if not path.name.startswith("rewrite.")]
-    queued, visited = set(find_commits(repo, names).values()), visited_tips(repo)
+    queued = set(find_commits(repo, names).values())
+    visited = visited_tips(repo)
     if visited is None:
         return queued
-    return queued | commit_graph(repo, local(present_tips(repo, visited)) - local(visited), local(visited)).keys()
+    old_tips = local(visited)
+    new_tips = local(present_tips(repo, visited)) - old_tips
+    return queued | set(commit_graph(repo, new_tips, old_tips))
 
 
-def _sizes(repo: Repo, index: Index) -> dict[str, int]:
-    listed = repo.text("ls-tree", "-r", "--format=%(objectsize)", journal.JOURNAL_REF, journal.NEWEST, journal.ARCHIVE)
-    return {
-        "commits": sum(bool(COMMIT.fullmatch(key)) for key in index.column("SELECT key FROM changes")),
-        "lessons": sum(lesson.state == ACTIVE for lesson in lessons(index, BranchHistory(repo, index))),
-        "events": index.value("SELECT count(*) FROM events"),
-        "journal_bytes": sum(map(int, listed.split())),
-        "index_bytes": (repo.state_dir / INDEX_FILE).stat().st_size,
-    }
+def _measure_memory(repo: Repo, index: Index) -> MemorySize:
+    commits = [change for change in list_changes(index) if is_commit_id(change.key)]
+    journal_files = (journal.NEWEST, journal.ARCHIVE)
+    file_sizes = repo.text("ls-tree", "-r", "--format=%(objectsize)", journal.JOURNAL_REF, *journal_files)
+    index_file = repo.state_dir / INDEX_FILE
+    return MemorySize(
+        commits=len(commits),
+        lessons=len(current_lessons(repo, index)),
+        events=count_rows(index),
+        journal_bytes=sum(map(int, file_sizes.split())),
+        index_bytes=index_file.stat().st_size,
+    )
 
 
-def _swallowed(repo: Repo) -> list[dict[str, Any]]:
-    by_cause = defaultdict(list)
+def _find_damage(index: Index) -> list[EvolveError]:
+    """Return one problem for all the journal's damaged lines, if it has any."""
+    damaged = list_damaged_rows(index)
+    if not damaged:
+        return []
+    examples = []
+    for row in damaged[:DAMAGED_SHOWN]:
+        start = row.start[:DAMAGED_BYTES_SHOWN].decode(errors="replace")
+        examples.append(f"{row.problem}: {start}")
+    cause = f"the journal has {counted(len(damaged), 'damaged line')} ({'; '.join(examples)})"
+    return [EvolveError(cause, "they are skipped; `git evolve learn` relearns any lost commit")]
+
+
+def _read_swallowed_errors(repo: Repo) -> list[SwallowedError]:
+    """Return one error for each cause in the log, the latest first."""
+    entries_by_cause: dict[object, list[Json]] = defaultdict(list)
     for entry in reversed(logged_errors(repo.state_dir)):
-        by_cause[entry["cause"]].append(entry)
-    return [
-        same[0] | {"where": ", ".join(dict.fromkeys(str(entry["where"]) for entry in same)), "count": len(same)}
-        for same in by_cause.values()
-    ]
+        entries_by_cause[entry["cause"]].append(entry)
+    errors = []
+    for entries in entries_by_cause.values():
+        latest = entries[0]
+        hooks = dict.fromkeys(str(entry["where"]) for entry in entries)
+        errors.append(SwallowedError(latest["time"], ", ".join(hooks), latest["cause"], latest["cure"], len(entries)))
+    return errors

@@ -19,16 +19,19 @@ LEGACY = ".legacy"
 BLOCK = re.compile(rb"^# >>> gitevolve >>>.*?^# <<< gitevolve <<<\r?\n?", re.MULTILINE | re.DOTALL)
 SHELL_SHEBANG = re.compile(rb"#! ?\S*/(?:env +(?:-S +)?)?(?:ba|da|k|z)?sh(?: [^\r\n]*)?\n")
 PLACEHOLDER = re.compile(r"^( *)@(\w+\.sh)@\n", re.MULTILINE)
+PYTHON_LINE = re.compile(rb"^ *python=(.*)", re.MULTILINE)
 
 
-def shim(hook: str, last_lines: str = "") -> bytes:
-    text = PLACEHOLDER.sub(lambda found: textwrap.indent(_template(found[2]), found[1]), _template(hook))
+def make_shim(hook: str, last_lines: str = "") -> bytes:
+    """Return a hook's block, which starts the Python that is running now."""
+    text = PLACEHOLDER.sub(_fill_placeholder, _read_template(hook))
     # Not resolved: a virtual environment is known by the link that leads out of it.
-    text = text.replace("@python@", shlex.quote(Path(sys.executable).as_posix()))
-    return BEGIN + (text + last_lines).encode(errors="surrogateescape") + END
+    python = Path(sys.executable).as_posix()
+    text = text.replace("@python@", shlex.quote(python)) + last_lines
+    return BEGIN + text.encode(errors="surrogateescape") + END
 
 
-def own_script(block: bytes = b"") -> bytes:
+def make_own_script(block: bytes = b"") -> bytes:
     """Return a whole hook file, for where the user has none."""
     return DIRECT_HEADER + block
 
@@ -50,11 +53,14 @@ def is_wholly_ours(script: bytes) -> bool:
 
 
 def with_shim(script: bytes, block: bytes) -> bytes | None:
-    """The script with `block` in place of an older one, or else first. None unless it is a shell script."""
-    if has_shim(script):
-        return BLOCK.sub(lambda _: block, script, count=1)
+    """Return the script with `block` in place of an older one, or else first. None unless it is a shell script."""
+    older = BLOCK.search(script)
+    if older:
+        return script[: older.start()] + block + script[older.end() :]
     shebang = SHELL_SHEBANG.match(script)
-    return script[: shebang.end()] + block + script[shebang.end() :] if shebang else None
+    if not shebang:
+        return None
+    return shebang[0] + block + script[shebang.end() :]
 
 
 def without_shim(script: bytes) -> bytes:
@@ -65,15 +71,27 @@ def has_shim(script: bytes) -> bool:
     return bool(BLOCK.search(script))
 
 
-def interpreter_of(script: bytes) -> str | None:
-    """The Python that a script's shim starts; None if it has no shim."""
+def read_interpreter(script: bytes) -> str:
+    """Return the Python that a script's shim starts; nothing if it has no shim."""
     block = BLOCK.search(script)
-    named = block and re.search(rb"^ *python=(.*)", block[0], re.MULTILINE)
-    return "".join(shlex.split(named[1].decode(errors="surrogateescape"))) if named else None
+    if not block:
+        return ""
+    assignment = PYTHON_LINE.search(block[0])
+    if not assignment:
+        return ""
+    quoted_path = assignment[1].decode(errors="surrogateescape")
+    return "".join(shlex.split(quoted_path))
 
 
-def _template(name: str) -> str:
+def _fill_placeholder(placeholder: re.Match[str]) -> str:
+    indent, name = placeholder.groups()
+    return textwrap.indent(_read_template(name), indent)
+
+
+def _read_template(name: str) -> str:
     package = Path(__file__).parents[1]
     # A wheel has the folder inside the package; a checkout has it alongside.
-    folder = next(path for path in (package / "hook_templates", package.parent / "hook_templates") if path.is_dir())
+    folder = package / "hook_templates"
+    if not folder.is_dir():
+        folder = package.parent / "hook_templates"
     return (folder / name).read_text(encoding="utf-8")

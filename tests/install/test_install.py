@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.install import hooks
-from gitevolve.install.health import status_of
+from gitevolve.install.health import read_status
 from gitevolve.install.hooks import install_hooks, uninstall_hooks
 from gitevolve.install.places import has_config_hooks
-from gitevolve.install.shims import HOOKS, shim, with_shim, without_shim
+from gitevolve.install.shims import HOOKS, make_shim, with_shim, without_shim
 from sandbox import Sandbox
 
 FOREGROUND = {".git/evolve/config.toml": "[hooks]\nbackground = false\n"}
@@ -147,8 +147,8 @@ def test_an_install_that_was_cut_short_is_finished_by_the_next(repo):
 
 @given(st.sampled_from([b"#!/bin/sh\n", b"#! /usr/bin/env bash\n", b"#!/bin/dash -e\n"]), st.binary())
 def test_taking_the_block_out_undoes_putting_it_in(shebang, body):
-    once = with_shim(shebang + body, shim("post-commit"))
-    assert with_shim(once, shim("post-commit")) == once != shebang + body
+    once = with_shim(shebang + body, make_shim("post-commit"))
+    assert with_shim(once, make_shim("post-commit")) == once != shebang + body
     assert without_shim(once) == shebang + body
 
 
@@ -156,7 +156,7 @@ def test_taking_the_block_out_undoes_putting_it_in(shebang, body):
     "script", [b"#!/bin/sh\r\n", b"#!/usr/bin/fish\n", b"\xef\xbb\xbf#!/bin/sh\n", b"\x7fELF", b""]
 )
 def test_only_a_plain_shell_script_is_edited(script):
-    assert with_shim(script, shim("post-commit")) is None
+    assert with_shim(script, make_shim("post-commit")) is None
 
 
 def husky(repo):
@@ -174,7 +174,7 @@ def test_husky_in_either_order(repo, gitevolve_first):
         set_hooks(repo)
     husky(repo)
     if gitevolve_first:
-        assert "run `git evolve install`" in str(status_of(repo.open()).problems[0])
+        assert "run `git evolve install`" in str(read_status(repo.open()).problems[0])
     before |= picture(repo.path / ".husky")
     set_hooks(repo)
     assert repo.commit("One", {"app.py": "x = 1\n"}) in journal(repo)
@@ -187,7 +187,7 @@ def test_a_shim_that_lefthook_put_aside_is_set_again(repo):
     set_hooks(repo)
     repo.run("mv", ".git/hooks/post-commit", ".git/hooks/post-commit.old")
     add_hook(repo, ".git/hooks/post-commit", "#!/bin/sh\ncall_lefthook() { touch .git/left; }\ncall_lefthook\n")
-    assert "no longer runs gitevolve at post-commit;" in str(status_of(repo.open()).problems[0])
+    assert "no longer runs gitevolve at post-commit;" in str(read_status(repo.open()).problems[0])
     set_hooks(repo)
     assert repo.commit("One", {"app.py": "x = 1\n"}) in journal(repo)
     assert (repo.path / ".git/left").exists() and not (repo.path / ".git/hooks/post-commit.old").exists()
@@ -224,7 +224,7 @@ def test_a_newer_git_needs_no_shared_folder(repo, shared_folder, tmp_path):
         pytest.skip("this git runs no hooks from its configuration")
     before = picture(shared_folder), repo.read(".git/config")
     assert set_hooks(repo).through_config and set_hooks(repo).through_config
-    assert {route.via for route in status_of(repo.open()).hooks} == {"config"}
+    assert {route.via for route in read_status(repo.open()).hooks} == {"config"}
     repo.git("worktree", "add", "-q", tmp_path / "linked")
     for box in (repo, Sandbox(tmp_path / "linked")):
         assert box.commit("One", {f"{box.path.name}.py": "x = 1\n"}) in journal(repo)

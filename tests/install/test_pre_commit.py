@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from gitevolve.core.errors import logged_errors
-from gitevolve.install.health import status_of
+from gitevolve.install.health import read_status
 from gitevolve.install.hooks import install_hooks, uninstall_hooks
 from gitevolve.learn.queue import queued_files
 from source_copy import committed_copy
@@ -76,7 +76,7 @@ def test_post_commit_alone_remembers_and_status_misses_the_guard(repo, use):
     repo.git("commit", "--amend", "-m", "Fix the crash at start", env={"PATH": path})
     assert repo.head() in journal(repo) and repo.read("app.py") == "x = 2\n"
     assert [line["commit"] for line in repo.json("log")] == repo.git("rev-list", "HEAD").split()
-    status = status_of(repo.open())
+    status = read_status(repo.open())
     assert [route[:2] for route in status.hooks] == [("post-commit", "pre-commit")]
     (problem,) = status.problems
     assert "the guard is not wired" in problem.cause and "id: gitevolve-prepare-commit-msg" in problem.cure
@@ -105,7 +105,7 @@ def test_the_readme_snippet_warns_as_it_stands(repo, built, monkeypatch):
     # So that no second worker outlives the test.
     repo.write({".git/evolve/config.toml": "hooks.background = false"})
     assert f"undoes the fix {fix[:7]}" in commit_output(repo, "Tidy", {"parse.py": buggy})
-    assert status_of(repo.open()).problems == []
+    assert read_status(repo.open()).problems == []
 
 
 def test_post_merge_learns_what_arrives(repo, use):
@@ -147,7 +147,7 @@ def test_both_installs_record_once_and_warn_once(repo, use, native_first):
     assert [event["commit"] for event in repo.events("outcome")].count(repo.head()) == 1
     assert repo.read(".git/mine") == repo.read("../home/validated") == "ran\n"
     assert not logged_errors(repo.open().state_dir)
-    assert {route.via for route in status_of(repo.open()).hooks} == {"native", "pre-commit"}
+    assert {route.via for route in read_status(repo.open()).hooks} == {"native", "pre-commit"}
 
     uninstall_hooks(repo.open())
     repo.run("pre-commit", "uninstall", "--hook-type=post-commit")

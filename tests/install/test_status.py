@@ -5,15 +5,16 @@ import sys
 import pytest
 
 from gitevolve.core.errors import EvolveError, log_error
-from gitevolve.install.health import status_of
+from gitevolve.install.health import read_status
 from gitevolve.install.shims import HOOKS
 from gitevolve.memory import journal
+from team import Team
 
 SKIP = {"GITEVOLVE_SKIP": "1"}
 
 
 def problems(repo):
-    return [str(problem) for problem in status_of(repo.open()).problems]
+    return [str(problem) for problem in read_status(repo.open()).problems]
 
 
 def test_a_repository_without_gitevolve_is_left_untouched(repo):
@@ -108,7 +109,7 @@ def test_a_pre_commit_stage_that_was_never_installed(repo, line, expected):
 def test_a_hook_managers_own_entry_is_found(repo, manager, mark, file, entry):
     repo.write({".git/hooks/post-commit": f"#!/bin/sh\n{mark}\n", file: entry})
     (repo.path / ".git/hooks/post-commit").chmod(0o755)
-    status = status_of(repo.open())
+    status = read_status(repo.open())
     assert status.hooks == [("post-commit", manager, repo.path / file)]
     assert [problem.cause.partition(":")[0] for problem in status.problems] == ["the guard is not wired"]
 
@@ -127,3 +128,12 @@ def test_the_guard_is_wired_as_far_as_the_settings_ask(repo):
     assert problem.startswith("guard.block is on but not wired")
     wire("commit-msg", "check")
     assert problems(repo) == []
+
+
+def test_it_counts_the_lessons_that_the_branch_lists(tmp_path):
+    ours = Team(tmp_path).first
+    ours.git("switch", "-q", "-c", "topic")
+    ours.fix("csv")
+    for branch, count in (("topic", 1), ("main", 0)):
+        ours.git("switch", "-q", branch)
+        assert read_status(ours.open()).memory.lessons == len(ours.rows("lessons")) == count
