@@ -162,7 +162,7 @@ def _clean_tracking_refs(memory: Memory) -> dict[str, str]:
     repo = memory.repo
     old_tips = {}
     for ref, tip in tracking.tracked_tips(repo).items():
-        lines = [*_read_journal(repo, tip), *journal.dropped_by_merges(repo, None, tip)]
+        lines = [*journal.read_all_lines(repo, tip), *journal.dropped_by_merges(repo, None, tip)]
         clean_tip = replace_purged_lines(memory, tip, lines)
         if clean_tip != tip:
             tracking.track(repo, ref, journal.as_root(repo, clean_tip))
@@ -231,7 +231,7 @@ def _find_refs_holding(repo: Repo, lines: Set[bytes]) -> list[str]:
     holding = set()
     for file in segments.sizes_of(repo, list(tips_by_file)):
         tip = tips_by_file[file]
-        if not lines.isdisjoint(_read_journal(repo, tip)):
+        if not lines.isdisjoint(journal.read_all_lines(repo, tip)):
             holding.add(tip)
     return [ref for ref, tip in refs.items() if tip in holding]
 
@@ -245,7 +245,3 @@ def _find_refs_sharing_history(repo: Repo, tips: Sequence[str]) -> list[str]:
         return []
     options = [f"--contains={root}" for root in roots]
     return repo.text("for-each-ref", "--format=%(refname)", *options).split()
-
-
-def _read_journal(repo: Repo, tip: str) -> list[bytes]:
-    return journal.difference(repo, None, tip).gained

@@ -209,7 +209,7 @@ def _compare_journals(repo: Repo, seen: str | None, tip: str | None) -> Incoming
     gained, lost = journal.difference(repo, seen, tip)
     dropped = journal.dropped_by_merges(repo, seen, tip)
     if dropped:
-        at_tip = set(journal.difference(repo, None, tip).gained)
+        at_tip = set(journal.read_all_lines(repo, tip))
         dropped = [line for line in dropped if line not in at_tip]
     tainted = tip is not None and journal.holds_purged_history(repo, seen, tip)
     return Incoming(tip, gained, lost, dropped, tainted)
@@ -246,7 +246,7 @@ def _pull(memory: Memory, remote: Remote, seen: str | None, incoming: Incoming, 
     on_remote = incoming.gained
     if seen and not ledger.tip:
         # With no ledger, what the remote has gained since does not tell all that it has.
-        on_remote = journal.difference(memory.repo, None, incoming.tip).gained
+        on_remote = journal.read_all_lines(memory.repo, incoming.tip)
     _take_lines(memory, [*on_remote, *incoming.dropped], result)
 
     lost = []

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from gitevolve.memory.events.base import EVENT_TYPES, Event, wrap_event
+from gitevolve.memory.events.base import Event, list_known_types, wrap_event
 from gitevolve.memory.index.database import DamagedIndex, Index, check_abbreviation
 
 IS_PURGE = "json_extract(CAST(line AS TEXT), '$.purge')"
@@ -120,7 +120,7 @@ def list_damaged_rows(index: Index) -> list[DamagedRow]:
 
 def take_out_unknown_rows(index: Index) -> list[bytes]:
     """Remove and return the lines that were kept as unknown, and whose type this release knows."""
-    known_types = " ".join(sorted(EVENT_TYPES))
+    known_types = list_known_types()
     if index.meta("types") == known_types:
         return []
     index.set_meta("types", known_types)
