@@ -15,10 +15,10 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
 
-from gitevolve.classify.features import change_features, message_features
+from gitevolve.classify.features import find_change_features, find_message_features
 from gitevolve.classify.model import BIAS, MODEL_KINDS, WEIGHTS_FILE
-from gitevolve.classify.significance import files_by_class, judge
-from gitevolve.classify.words import Wording
+from gitevolve.classify.significance import group_by_class, judge_significance
+from gitevolve.classify.words import MessageWords
 from gitevolve.core.config import Config
 from gitevolve.git.commits import read_commits
 from gitevolve.git.diffs import commit_changes
@@ -71,9 +71,14 @@ def examples_of(project, clone, excluded):
 
 
 def example(project, kind, message, change):
-    by_class = files_by_class(change, Config())
-    judged = judge(by_class)
-    return Example(project, kind, message_features(Wording(message), judged.live), change_features(by_class, judged))
+    by_class = group_by_class(change, Config())
+    significance = judge_significance(by_class)
+    return Example(
+        project,
+        kind,
+        find_message_features(MessageWords(message), significance.live),
+        find_change_features(by_class, significance),
+    )
 
 
 def scale(feature):

@@ -4,12 +4,14 @@ After any change here, train the model again with scripts/train_kinds.py.
 """
 
 import re
+from collections.abc import Iterable
 from itertools import pairwise
+from typing import NamedTuple
 
-from gitevolve.classify.significance import Significance
+from gitevolve.classify.significance import FilesByClass, Significance
 from gitevolve.classify.vocabulary import THEMES
-from gitevolve.classify.words import WORD, Wording, stem
-from gitevolve.git.change import FileChange
+from gitevolve.classify.words import WORD, MessageWords, stem
+from gitevolve.git.change import Edit, FileChange
 from gitevolve.syntax.languages import suffix
 from gitevolve.syntax.line_kinds import BRANCHES, COMMENTS, DECLARATIONS, DOC_COMMENTS
 
@@ -18,88 +20,147 @@ MAX_FILES = 8
 MAX_EDITS = 30
 MAX_LINES = 60
 MAX_SUBJECT_WORDS = 24
+MAX_MAGNITUDE = 10
+LINE_STARTS = {"declared": DECLARATIONS, "branches": BRANCHES, "documented": DOC_COMMENTS}
 
 
-def features(wording: Wording, by_class: dict[str, list[FileChange]], judged: Significance) -> set[str]:
-    return message_features(wording, judged.live) | change_features(by_class, judged)
+class Size(NamedTuple):
+    """Counts of lines."""
+
+    added: int
+    removed: int
 
 
-def message_features(wording: Wording, live: str) -> set[str]:
+def find_message_features(wording: MessageWords, live: str) -> set[str]:
+    """Return the features of a message: its gist, and the words of its subject and body."""
     subject = [stem(word) for word in wording.summary[:MAX_SUBJECT_WORDS]]
     if not subject:
         return {"no-message"}
-    gist = {f"first:{subject[0]}", *(f"theme:{THEMES[word]}" for word in wording.summary if word in THEMES)}
-    gist.add(f"first-theme:{THEMES.get(wording.verb, '')}")
-    body = set(wording.body)
-    return {
-        *gist,
-        # "Fix" and "add" say what happened to code; of a test or a build file they say little.
-        *(f"in-code:{name}" for name in gist if live == "code"),
-        f"length:{len(subject) // 3}",
-        *(f"subject:{word}" for word in [*map(stem, wording.area), *subject]),
-        *(f"pair:{first}_{second}" for first, second in pairwise(subject)),
-        *(f"body:{stem(word)}" for word in body),
-        *(f"body-theme:{THEMES[word]}" for word in THEMES.keys() & body),
-    }
+
+    gist = {f"first:{subject[0]}", f"first-theme:{THEMES.get(wording.verb, '')}"}
+    for word in wording.summary:
+        if word in THEMES:
+            gist.add(f"theme:{THEMES[word]}")
+    features = set(gist)
+    # "Fix" and "add" say what happened to code; of a test or a build file they say little.
+    if live == "code":
+        features |= _prefix_all("in-code:", gist)
+
+    features.add(f"length:{len(subject) // 3}")
+    features |= _prefix_all("subject:", map(stem, wording.area))
+    features |= _prefix_all("subject:", subject)
+    for first, second in pairwise(subject):
+        features.add(f"pair:{first}_{second}")
+    for word in set(wording.body):
+        features.add(f"body:{stem(word)}")
+        if word in THEMES:
+            features.add(f"body-theme:{THEMES[word]}")
+    return features
 
 
-def change_features(by_class: dict[str, list[FileChange]], judged: Significance) -> set[str]:
-    found = {f"classes:{'+'.join(sorted(by_class))}", f"live:{judged.live}"}
-    found |= {f"inert:{what.split()[0]}" for what in judged.inert}
-    sizes = {name: _size(files) for name, files in by_class.items()}
-    total = sum(map(sum, sizes.values())) or 1
+def find_change_features(by_class: FilesByClass, significance: Significance) -> set[str]:
+    """Return the features of a change: the shape of each path class, and a closer look at the foremost."""
+    classes = "+".join(sorted(by_class))
+    features = {f"classes:{classes}", f"live:{significance.live}"}
+    for what in significance.inert:
+        features.add(f"inert:{what.split()[0]}")
+
+    sizes = {name: _measure(files) for name, files in by_class.items()}
+    total_lines = sum(size.added + size.removed for size in sizes.values())
     for name, files in by_class.items():
-        found |= {f"shape:{name}-{feature}" for feature in _shape(files, *sizes[name], total)}
-    foremost = by_class.get(judged.live, [])[:MAX_FILES]
-    paths = " ".join(file.path for file in foremost).lower().replace("_", " ")
-    found |= {f"path:{word}" for word in re.findall(WORD, paths)}
-    found |= {f"suffix:{extension}" for file in foremost if (extension := suffix(file.path)).isalnum()}
-    return found | _code_features(foremost) if judged.live == "code" else found
+        shape = _describe_shape(files, sizes[name], total_lines)
+        features |= _prefix_all(f"shape:{name}-", shape)
+
+    foremost = by_class.get(significance.live, [])[:MAX_FILES]
+    features |= _describe_paths(foremost)
+    if significance.live == "code":
+        features |= _describe_code(foremost)
+    return features
 
 
-def _size(files: list[FileChange]) -> tuple[int, int]:
-    edits = [edit for file in files for edit in file.edits]
-    return sum([len(edit.added) for edit in edits]), sum([len(edit.removed) for edit in edits])
+def _prefix_all(prefix: str, names: Iterable[str]) -> set[str]:
+    return {prefix + name for name in names}
 
 
-def _shape(files: list[FileChange], added: int, removed: int, total: int) -> set[str]:
-    return {
+def _measure(files: list[FileChange]) -> Size:
+    added = 0
+    removed = 0
+    for file in files:
+        for edit in file.edits:
+            added += len(edit.added)
+            removed += len(edit.removed)
+    return Size(added, removed)
+
+
+def _describe_shape(files: list[FileChange], size: Size, total_lines: int) -> set[str]:
+    changed = size.added + size.removed
+    statuses = {file.status for file in files}
+    return statuses | {
         "any",
         f"files{_magnitude(len(files))}",
-        f"added{_magnitude(added)}",
-        f"net{_magnitude(added - removed)}",
-        f"growth{_fifths(added, added + removed)}",
-        f"part{_fifths(added + removed, total)}",
-        *(file.status for file in files),
+        f"added{_magnitude(size.added)}",
+        f"net{_magnitude(size.added - size.removed)}",
+        f"growth{_fifths(size.added, changed)}",
+        f"part{_fifths(changed, total_lines)}",
     }
 
 
-def _code_features(files: list[FileChange]) -> set[str]:
-    """What sorts of line come and go, and how much merely moves."""
-    edits = [edit for file in files for edit in file.edits[:MAX_EDITS]][:MAX_EDITS]
-    added = list(map(str.strip, [line for edit in edits for line in edit.added[:MAX_LINES]][: 2 * MAX_LINES]))
-    removed = list(map(str.strip, [line for edit in edits for line in edit.removed[:MAX_LINES]][: 2 * MAX_LINES]))
-    new, old = set(" ".join(added).split()), set(" ".join(removed).split())
-    return {
+def _describe_paths(files: list[FileChange]) -> set[str]:
+    paths = " ".join(file.path for file in files)
+    words = re.findall(WORD, paths.lower().replace("_", " "))
+    features = _prefix_all("path:", words)
+    for file in files:
+        extension = suffix(file.path)
+        if extension.isalnum():
+            features.add(f"suffix:{extension}")
+    return features
+
+
+def _describe_code(files: list[FileChange]) -> set[str]:
+    """Return what sorts of line come and go, and how much merely moves."""
+    edits: list[Edit] = []
+    for file in files:
+        edits += file.edits[: MAX_EDITS - len(edits)]
+    added = _sample_lines([edit.added for edit in edits])
+    removed = _sample_lines([edit.removed for edit in edits])
+    changed = added + removed
+
+    inserts = [edit for edit in edits if not edit.removed]
+    distinct_added = set(added)
+    moved = distinct_added.intersection(removed)
+    new_words = set(" ".join(added).split())
+    old_words = set(" ".join(removed).split())
+    comment_count = _count_starting(changed, COMMENTS)
+    features = {
         f"edits:{_magnitude(len(edits))}",
-        f"inserts:{_fifths(sum(not edit.removed for edit in edits), len(edits))}",
-        f"moved:{_fifths(len(set(added) & set(removed)), len(set(added)))}",
-        f"fresh:{_fifths(len(new - old), len(new))}",
-        f"gone:{_fifths(len(old - new), len(old))}",
-        f"remarks:{_fifths(_starting(added + removed, COMMENTS), len(added + removed))}",
-        *(
-            f"{name}:{_magnitude(_starting(added, starts) - _starting(removed, starts))}"
-            for name, starts in (("declared", DECLARATIONS), ("branches", BRANCHES), ("documented", DOC_COMMENTS))
-        ),
+        f"inserts:{_fifths(len(inserts), len(edits))}",
+        f"moved:{_fifths(len(moved), len(distinct_added))}",
+        f"fresh:{_fifths(len(new_words - old_words), len(new_words))}",
+        f"gone:{_fifths(len(old_words - new_words), len(old_words))}",
+        f"remarks:{_fifths(comment_count, len(changed))}",
     }
+    for name, starts in LINE_STARTS.items():
+        growth = _count_starting(added, starts) - _count_starting(removed, starts)
+        features.add(f"{name}:{_magnitude(growth)}")
+    return features
 
 
-def _starting(lines: list[str], starts: tuple[str, ...]) -> int:
+def _sample_lines(sides: list[list[str]]) -> list[str]:
+    """Return the first lines of one side of some edits, stripped."""
+    lines = []
+    for side in sides:
+        lines += side[:MAX_LINES]
+    return list(map(str.strip, lines[: 2 * MAX_LINES]))
+
+
+def _count_starting(lines: list[str], starts: tuple[str, ...]) -> int:
     return len([line for line in lines if line.startswith(starts)])
 
 
 def _magnitude(count: int) -> int:
-    return min(count.bit_length(), 10) * (-1 if count < 0 else 1)
+    """Return a count's number of binary digits, with its sign."""
+    digits = min(count.bit_length(), MAX_MAGNITUDE)
+    return -digits if count < 0 else digits
 
 
 def _fifths(part: int, whole: int) -> int:

@@ -5,11 +5,10 @@ from typing import NamedTuple
 from gitevolve.classify import citations
 from gitevolve.classify import vocabulary as terms
 from gitevolve.classify.classification import KINDS
-from gitevolve.classify.features import features
-from gitevolve.classify.model import MODEL_KINDS, scores
-from gitevolve.classify.significance import Significance
-from gitevolve.classify.words import Wording
-from gitevolve.git.change import FileChange
+from gitevolve.classify.features import find_change_features, find_message_features
+from gitevolve.classify.model import MODEL_KINDS, score_kinds
+from gitevolve.classify.significance import FilesByClass, Significance
+from gitevolve.classify.words import MessageWords
 from gitevolve.git.messages import parse_message
 from gitevolve.git.subjects import remove_prefixes
 
@@ -47,94 +46,140 @@ class Kind(NamedTuple):
     stated_by: str = ""
 
 
-def find_kind(message: str, wording: Wording, by_class: dict[str, list[FileChange]], judged: Significance) -> Kind:
-    if declared := _declared(message):
+def find_kind(message: str, wording: MessageWords, by_class: FilesByClass, significance: Significance) -> Kind:
+    """Return a change's kind, from the first of these rules that applies."""
+    declared = _find_declared(message)
+    if declared:
         return declared
     if parse_message(message).subject.startswith(MERGES) or _names_a_release(wording):
         return Kind("chore")
-    if not judged.live:
-        return Kind(next((kind for what, kind in INERT_KINDS.items() if what in judged.inert), "chore"))
-    if judged.live == "code" and (evidence := _fix_evidence(message, wording)):
-        return Kind("fix", evidence)
-    name = _guess(wording, by_class, judged)
-    return Kind(name, _stating_words(name, wording))
+    if not significance.live:
+        return _find_inert_kind(significance.inert)
+    if significance.live == "code":
+        evidence = _find_fix_evidence(message, wording)
+        if evidence:
+            return Kind("fix", evidence)
+    name = _guess_kind(wording, by_class, significance)
+    return Kind(name, _find_stating_words(name, wording))
 
 
-def _guess(wording: Wording, by_class: dict[str, list[FileChange]], judged: Significance) -> str:
-    ranked = scores(features(wording, by_class, judged))
-    name = max(_possible_kinds(wording, by_class, judged.live), key=ranked.__getitem__)
-    if name == "build" and len(by_class.get("ci", [])) > len(by_class.get("build", [])):
-        return "ci"
-    if name in ("refactor", "fix") and wording.find(terms.STYLE, subject_only=True):
-        return "style"
-    # Many authors label any small change a fix, and the model has learned their habit.
-    if name == "fix" and judged.live == "code" and _only_tidies(wording):
-        return "refactor"
-    return name
-
-
-def _possible_kinds(wording: Wording, by_class: dict[str, list[FileChange]], live: str) -> list[str]:
-    """A kind needs some ground, in the paths or in the subject."""
-    subject = {*wording.area, *wording.summary}
-    grounds = {
-        "test": "test" in by_class or subject & TEST_WORDS,
-        "docs": "docs" in by_class or subject & PROSE_WORDS,
-        "fix": subject & FAULT_WORDS or any(file.status != "A" for file in by_class[live]),
-    }
-    return [kind for kind in POSSIBLE_KINDS.get(live, MODEL_KINDS) if grounds.get(kind, True)]
-
-
-def _only_tidies(wording: Wording) -> bool:
-    removes = wording.verb in ("remove", "drop", "delete") and not IDLE_WORDS.isdisjoint(wording.summary)
-    return (removes or wording.verb in TIDY_VERBS) and FAULT_WORDS.isdisjoint(wording.words)
-
-
-def _stating_words(kind: str, wording: Wording) -> str:
-    if kind == "feat":
-        return wording.near(ADDING_WORDS, FEATURE_WORDS, 4) or (wording.verb if wording.verb in FEATURE_VERBS else "")
-    found = (wording.find(words, subject_only=True) for words in STATING_WORDS.get(kind, ()))
-    instructions = (word for word in wording.summary[:2] if kind == "fix" and word in GUARD_VERBS)
-    return next(filter(None, found), "") or next(instructions, "")
-
-
-def _declared(message: str) -> Kind | None:
+def _find_declared(message: str) -> Kind | None:
     """Return the kind that the message states by a revert's words or by its Conventional Commit type."""
     parsed = parse_message(message)
     if parsed.subject.startswith(('Revert "', "Revert '")):
         return Kind("revert", "revert")
     if citations.reverted_commits(message) and not _lists_revert(parsed.body):
         return Kind("revert", "revert")
+
     head, colon, _ = parsed.subject.partition(":")
-    word, bracket, _ = head.rstrip("! ").lower().partition("(")
-    if colon and word.strip() in PREFIXES and (not bracket or ")" in parsed.subject):
-        return Kind(PREFIXES[word.strip()], word.strip())
+    prefix, bracket, _ = head.rstrip("! ").lower().partition("(")
+    prefix = prefix.strip()
+    has_open_bracket = bracket and ")" not in parsed.subject
+    if colon and prefix in PREFIXES and not has_open_bracket:
+        return Kind(PREFIXES[prefix], prefix)
     return None
 
 
 def _lists_revert(body: str) -> bool:
-    """Tell whether the body is that of a squashed branch, which lists the reverts of its own steps."""
-    steps = [line.strip()[2:] for line in body.split("\n") if line.strip().startswith("* ")]
-    return any(remove_prefixes(step).startswith("Revert ") for step in steps)
+    """Return whether the body is that of a squashed branch, which lists the reverts of its own steps."""
+    for line in map(str.strip, body.split("\n")):
+        if line.startswith("* ") and remove_prefixes(line[2:]).startswith("Revert "):
+            return True
+    return False
 
 
-def _names_a_release(wording: Wording) -> bool:
-    """As "Release 2.1.0" and "Bump version" do, and "Release the lock" does not."""
-    said = [*wording.area, *wording.summary]
-    others = {word for word in said if not word.lstrip("v")[:1].isdigit()}
-    return others <= terms.RELEASE_WORDS and (len(others) < len(said) or {"bump", "version"} <= others)
+def _names_a_release(wording: MessageWords) -> bool:
+    """Return whether a subject names a release, as "Release 2.1.0" and "Bump version" do and "Release the lock" not."""
+    said = wording.area + wording.summary
+    plain_words = {word for word in said if not _is_version_part(word)}
+    if not plain_words <= terms.RELEASE_WORDS:
+        return False
+    return len(plain_words) < len(said) or {"bump", "version"} <= plain_words
 
 
-def _fix_evidence(message: str, wording: Wording) -> str:
+def _is_version_part(word: str) -> bool:
+    return word.lstrip("v")[:1].isdigit()
+
+
+def _find_inert_kind(inert: list[str]) -> Kind:
+    for what, name in INERT_KINDS.items():
+        if what in inert:
+            return Kind(name)
+    return Kind("chore")
+
+
+def _find_fix_evidence(message: str, wording: MessageWords) -> str:
+    """Return the words that plainly show a change of code to be a fix, or nothing."""
     if citations.fixup_subject(message):
         return "fixup!"
-    if causes := citations.cited_causes(message):
+    causes = citations.cited_causes(message)
+    if causes:
         return f"fixes {causes[0][:12]}"
-    if wording.verb in terms.FIX_VERBS and terms.NOT_THE_PROGRAM.isdisjoint(wording.summary):
-        return wording.verb
-    if foreign := next((verb for verb in terms.FOREIGN_FIX_VERBS if wording.verb.startswith(verb)), ""):
-        return foreign
-    if wording.verb in ("add", "adds", "added"):
+
+    verb = wording.verb
+    if verb in terms.FIX_VERBS and terms.NOT_THE_PROGRAM.isdisjoint(wording.summary):
+        return verb
+    for foreign_verb in terms.FOREIGN_FIX_VERBS:
+        if verb.startswith(foreign_verb):
+            return foreign_verb
+    if verb in ("add", "adds", "added"):
         return wording.find(terms.SAFEGUARDS, subject_only=True)
-    if terms.THEMES.get(wording.verb) in ("mend", "guard") or wording.verb in ("dont", "do", "stop", "plug"):
+    if terms.THEMES.get(verb) in ("mend", "guard") or verb in ("dont", "do", "stop", "plug"):
         return wording.find(terms.DEFECTS, subject_only=True)
+    return ""
+
+
+def _guess_kind(wording: MessageWords, by_class: FilesByClass, significance: Significance) -> str:
+    """Return the model's best guess, refined into the kinds that the model does not know."""
+    live = significance.live
+    features = find_message_features(wording, live) | find_change_features(by_class, significance)
+    scores = score_kinds(features)
+    possible = _list_possible_kinds(wording, by_class, live)
+    name = max(possible, key=lambda kind: scores[kind])
+
+    if name == "build" and len(by_class.get("ci", [])) > len(by_class.get("build", [])):
+        return "ci"
+    if name in ("refactor", "fix") and wording.find(terms.STYLE, subject_only=True):
+        return "style"
+    # Many authors label any small change a fix, and the model has learned their habit.
+    if name == "fix" and live == "code" and _only_tidies(wording):
+        return "refactor"
+    return name
+
+
+def _list_possible_kinds(wording: MessageWords, by_class: FilesByClass, live: str) -> list[str]:
+    """Return the kinds that have some ground, in the paths or in the subject."""
+    subject = wording.area + wording.summary
+    groundless = set()
+    if "test" not in by_class and TEST_WORDS.isdisjoint(subject):
+        groundless.add("test")
+    if "docs" not in by_class and PROSE_WORDS.isdisjoint(subject):
+        groundless.add("docs")
+    only_adds_files = all(file.status == "A" for file in by_class[live])
+    if only_adds_files and FAULT_WORDS.isdisjoint(subject):
+        groundless.add("fix")
+    return [kind for kind in POSSIBLE_KINDS.get(live, MODEL_KINDS) if kind not in groundless]
+
+
+def _only_tidies(wording: MessageWords) -> bool:
+    if not FAULT_WORDS.isdisjoint(wording.words):
+        return False
+    if wording.verb in TIDY_VERBS:
+        return True
+    return wording.verb in ("remove", "drop", "delete") and not IDLE_WORDS.isdisjoint(wording.summary)
+
+
+def _find_stating_words(kind: str, wording: MessageWords) -> str:
+    """Return the words of the message that bear out a guessed kind, or nothing."""
+    if kind == "feat":
+        addition = wording.find_pair(ADDING_WORDS, FEATURE_WORDS, reach=4)
+        return addition or wording.find_verb(FEATURE_VERBS)
+    for words in STATING_WORDS.get(kind, ()):
+        found = wording.find(words, subject_only=True)
+        if found:
+            return found
+    if kind == "fix":
+        for word in wording.summary[:2]:
+            if word in GUARD_VERBS:
+                return word
     return ""

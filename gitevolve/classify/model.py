@@ -10,20 +10,26 @@ WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "kinds.tsv")
 BIAS = "bias"
 
 
-def scores(features: Iterable[str]) -> dict[str, int]:
-    """The highest is the likeliest kind."""
-    rows = map(_weights, _rows().keys() & {BIAS, *features})
-    return dict(zip(MODEL_KINDS, map(sum, zip(*rows, strict=True)), strict=True))
+def score_kinds(features: Iterable[str]) -> dict[str, int]:
+    """Return a score for each kind. The highest is the likeliest."""
+    known = _read_rows().keys() & {BIAS, *features}
+    rows = map(_parse_weights, known)
+    totals = map(sum, zip(*rows, strict=True))
+    return dict(zip(MODEL_KINDS, totals, strict=True))
 
 
 @cache
-def _rows() -> dict[str, str]:
+def _read_rows() -> dict[str, str]:
+    """Return each feature's weights, as text."""
     with open(WEIGHTS_FILE, encoding="utf-8") as file:
         fields = file.read().replace("\n", "\t").split("\t")
-    return dict(zip(fields[::2], fields[1::2], strict=False))
+    names = fields[::2]
+    weights = fields[1::2]
+    return dict(zip(names, weights, strict=False))
 
 
 @cache
-def _weights(feature: str) -> tuple[int, ...]:
+def _parse_weights(feature: str) -> tuple[int, ...]:
     # Parsed on demand: a hook needs a few dozen of the thousands of rows.
-    return tuple(map(int, _rows()[feature].split()))
+    weights = _read_rows()[feature].split()
+    return tuple(map(int, weights))

@@ -1,5 +1,6 @@
 """Whether a change can alter what the project does."""
 
+from itertools import chain
 from typing import NamedTuple
 
 from gitevolve.core.config import Config
@@ -26,6 +27,10 @@ BOUND = (
     f"and {MAX_PATCH_BYTES >> 20} MiB in all)"
 )
 HEADER_LINES = 5
+HEADER_STARTS = ("#", "//", "/*", "*", "<!--", "--")
+
+# A change's files, by path class.
+FilesByClass = dict[str, list[FileChange]]
 
 
 class Significance(NamedTuple):
@@ -36,45 +41,62 @@ class Significance(NamedTuple):
     reason: str
 
 
-def files_by_class(change: Change, config: Config) -> dict[str, list[FileChange]]:
-    by_class: dict[str, list[FileChange]] = {}
+def group_by_class(change: Change, config: Config) -> FilesByClass:
+    by_class: FilesByClass = {}
     for file in change.files:
-        by_class.setdefault(_file_class(file, config), []).append(file)
+        by_class.setdefault(_find_class(file, config), []).append(file)
     return by_class
 
 
-def judge(by_class: dict[str, list[FileChange]]) -> Significance:
-    bound = BOUND if any(file.truncated for files in by_class.values() for file in files) else ""
+def judge_significance(by_class: FilesByClass) -> Significance:
+    """Look for the first file whose change is more than comments and formatting."""
+    caveat = BOUND if _is_truncated(by_class) else ""
     inert = [label for name, label in INERT_CLASSES.items() if name in by_class]
     for live, label in LIVE_CLASSES.items():
         for file in by_class.get(live, []):
-            if not (found := _inert_edits(file, live)):
-                return Significance(live, inert, f"changes {label} in {file.path}{bound}")
+            found = _find_inert_edits(file, live)
+            if not found:
+                return Significance(live, inert, f"changes {label} in {file.path}{caveat}")
             inert += [what for what in found if what not in inert]
-    return Significance("", inert, f"{' and '.join(inert)} only{bound}" if inert else "empty change")
+    if not inert:
+        return Significance("", inert, "empty change")
+    return Significance("", inert, f"{' and '.join(inert)} only{caveat}")
 
 
-def _file_class(file: FileChange, config: Config) -> str:
-    """Its path's class, unless its header says that a tool wrote it, or it was moved out of a class that matters."""
+def _is_truncated(by_class: FilesByClass) -> bool:
+    return any(file.truncated for file in chain.from_iterable(by_class.values()))
+
+
+def _find_class(file: FileChange, config: Config) -> str:
+    """Return a file's class: its path's, unless a tool wrote it or it was moved out of a class that matters."""
     name = path_class(file.path, config)
-    if name in INERT_CLASSES:
-        earlier = path_class(file.old_path, config)
-        return "build" if file.submodule else name if earlier in INERT_CLASSES else earlier
-    return "generated" if _has_generated_header(file) else name
+    if name not in INERT_CLASSES:
+        return "generated" if _has_generated_header(file) else name
+    if file.submodule:
+        return "build"
+    old_name = path_class(file.old_path, config)
+    if old_name not in INERT_CLASSES:
+        return old_name
+    return name
 
 
 def _has_generated_header(file: FileChange) -> bool:
-    if not file.edits or (edit := file.edits[0]).new_line > len(edit.before) + 1:
+    if not file.edits:
         return False
-    for line in [*edit.before, *edit.added[:HEADER_LINES], *edit.after][:HEADER_LINES]:
+    edit = file.edits[0]
+    shows_first_line = edit.new_line <= len(edit.before) + 1
+    if not shows_first_line:
+        return False
+    lines = edit.before + edit.added[:HEADER_LINES] + edit.after
+    for line in lines[:HEADER_LINES]:
         text = line.lower()
-        if "generated" in text and text.lstrip().startswith(("#", "//", "/*", "*", "<!--", "--")):
+        if "generated" in text and text.lstrip().startswith(HEADER_STARTS):
             return "@generated" in text or "do not edit" in text
     return False
 
 
-def _inert_edits(file: FileChange, live: str) -> list[str]:
-    """Which of comments and formatting are all that changed; nothing if more did, or may have."""
+def _find_inert_edits(file: FileChange, live: str) -> list[str]:
+    """Return which of comments and formatting are all that changed; nothing if more did, or may have."""
     if file.status != "M" or file.old_mode != file.new_mode or file.truncated or file.submodule:
         return []
     syntax = syntax_of(file.path)
