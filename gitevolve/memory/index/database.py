@@ -143,11 +143,11 @@ class Index:
 
     def with_id(self, event_id: str) -> "list[Event]":
         """Return every version of one event."""
-        return self._events("id = ?", event_id)
+        return self._select_events("id = ?", event_id)
 
     def about(self, key: str) -> "list[Event]":
         """Return the events that name a commit, a piece of uncommitted work, a lesson or a proposal."""
-        return self._events("sha = ?1 OR target = ?1 OR id = ?1", key)
+        return self._select_events("sha = ?1 OR target = ?1 OR id = ?1", key)
 
     @overload
     def of_type(self, event_type: "type[E]") -> "list[E]": ...
@@ -156,7 +156,7 @@ class Index:
     def of_type(self, event_type: str) -> "list[Event]": ...
 
     def of_type(self, event_type: Any) -> list[Any]:
-        return self._events("type = ?", event_type if isinstance(event_type, str) else event_type.TYPE)
+        return self._select_events("type = ?", event_type if isinstance(event_type, str) else event_type.TYPE)
 
     def knows(self, key: str) -> bool:
         """Return whether a commit, or a piece of uncommitted work, has been recorded."""
@@ -186,7 +186,7 @@ class Index:
         commit: str | None = self.value("SELECT sha FROM events WHERE id = ? AND +type = 'outcome'", outcome_id)
         return commit
 
-    def _events(self, condition: str, parameter: str) -> "list[Event]":
+    def _select_events(self, condition: str, parameter: str) -> "list[Event]":
         # As one array, which is a third quicker to fetch and parse than a row for each.
         query = f"SELECT group_concat(line) FROM events WHERE ({condition}) AND +type IS NOT NULL"
         lines = self.value(query, parameter)
@@ -200,7 +200,7 @@ class _IndexView(Index):
         super().__init__(database, path)
         self._is_shown = is_shown
 
-    def _events(self, condition: str, parameter: str) -> "list[Event]":
+    def _select_events(self, condition: str, parameter: str) -> "list[Event]":
         query = f"SELECT seq, line FROM events WHERE ({condition}) AND +type IS NOT NULL"
         shown = []
         for number, line in self.execute(query, (parameter,)).fetchall():
