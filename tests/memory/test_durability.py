@@ -110,7 +110,7 @@ def test_a_write_killed_at_every_git_call(ours, tmp_path, monkeypatch):
 
 @posix
 def test_learn_killed_at_every_step(tmp_path, monkeypatch):
-    monkeypatch.setattr("gitevolve.learn.scan.STEP", 10)
+    monkeypatch.setattr("gitevolve.learn.pipeline.COMMITS_PER_WRITE", 10)
     ours = Member.create(tmp_path / "ours")
     for name in ("csv", "tsv"):
         for number in range(4):

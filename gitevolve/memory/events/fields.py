@@ -1,6 +1,7 @@
 """Typed fields over a JSON object. The object is kept whole, so keys that no field names pass through."""
 
 import re
+from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar, overload
 
 Json = dict[str, Any]
@@ -42,7 +43,11 @@ class Matching(Shape[str]):
         self.pattern = pattern
 
     def fits(self, value: object) -> bool:
-        return isinstance(value, str) and bool(re.fullmatch(self.pattern, value))
+        return isinstance(value, str) and self._regex.fullmatch(value) is not None
+
+    @cached_property
+    def _regex(self) -> re.Pattern[str]:
+        return re.compile(self.pattern)
 
 
 class OrNull(Shape[T | None]):
@@ -80,6 +85,8 @@ class Field(Generic[T]):
         self._default = default
         self._is_required = is_required
         self._is_lenient = is_lenient
+        # Most shapes give the JSON value as it is, and a fold reads so many fields that the call would show.
+        self._is_converted = type(shape).read is not Shape.read
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.key = self.key or name
@@ -98,7 +105,9 @@ class Field(Generic[T]):
             return self._default
         if self._is_lenient and not self._shape.fits(value):
             return self._default
-        return self._shape.read(value)
+        if self._is_converted:
+            return self._shape.read(value)
+        return value
 
     def __set__(self, record: "Record", value: T) -> None:
         record.data[self.key] = self._shape.write(value)

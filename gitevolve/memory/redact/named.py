@@ -13,6 +13,7 @@ from gitevolve.memory.redact.names import HINTS, Holds, read_name
 
 NAME = r"(?<![\w.-])[\w.-]++"
 LONGEST_NAME = 100
+LONGEST_WORD_BEFORE = 16
 # A harmless value may hold the next name, as in `token: "password=..."`. Only a short one is read twice.
 LONGEST_REREAD = 200
 # How far from a name a literal counts as near.
@@ -78,12 +79,14 @@ def find_named_secrets(text: str) -> Iterator[Span]:
         return
     read_until = 0
     for name in re.finditer(NAME, text):
-        if name.start() < read_until or not any(map(name[0].lower().__contains__, hints)):
+        if name.start() < read_until:
             continue
-        word_before = text[max(name.start() - 16, 0) : name.start()].removesuffix(" ").rpartition(" ")[2]
-        holds = read_name(name[0][-LONGEST_NAME:], word_before)
+        if not any(map(name[0].lower().__contains__, hints)):
+            continue
+        name_end = name[0][-LONGEST_NAME:]
+        holds = read_name(name_end, _read_word_before(text, name.start()))
         # Random text spells `pw` or `key` now and then.
-        if not holds or values.looks_random(name[0][-LONGEST_NAME:]):
+        if not holds or values.looks_random(name_end):
             continue
         pair = _read_pair(text, name, holds)
         if pair and _is_secret(pair):
@@ -95,6 +98,13 @@ def find_named_secrets(text: str) -> Iterator[Span]:
         yield from _find_nearby_literals(text, name, holds)
 
 
+def _read_word_before(text: str, position: int) -> str:
+    start = max(position - LONGEST_WORD_BEFORE, 0)
+    before = text[start:position].removesuffix(" ")
+    _, _, word = before.rpartition(" ")
+    return word
+
+
 def _read_pair(text: str, name: re.Match[str], holds: Holds) -> Pair | None:
     link = re.compile(ANY_LINK).match(text, name.end())
     # A name that ends a sentence is linked to nothing.
@@ -104,10 +114,21 @@ def _read_pair(text: str, name: re.Match[str], holds: Holds) -> Pair | None:
     found = quoted or re.compile(BARE_VALUE).match(text, link.end())
     if not found:
         return None
-    value = found["text"] if quoted else found["text"].rstrip(".)}")
-    span = (found.start("text"), found.start("text") + len(value))
-    ends_line = text[found.end() : found.end() + 2].startswith(("\n", "\r", " #")) or found.end() == len(text)
-    return Pair(name[0], holds, str(link.lastgroup), link[0], value, span, bool(quoted), ends_line)
+    value = found["text"]
+    if not quoted:
+        value = value.rstrip(".)}")
+    start = found.start("text")
+    end = found.end()
+    return Pair(
+        name=name[0],
+        holds=holds,
+        link=str(link.lastgroup),
+        link_text=link[0],
+        value=value,
+        span=(start, start + len(value)),
+        is_quoted=bool(quoted),
+        ends_line=end == len(text) or text.startswith(("\n", "\r", " #"), end),
+    )
 
 
 def _is_secret(pair: Pair) -> bool:
