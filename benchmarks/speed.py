@@ -43,10 +43,36 @@ def timed(folder: Path, *command: str, **options: object) -> float:
 
 
 def in_turns(jobs: dict[str, Callable[[], float]], rounds: int = ROUNDS) -> dict[str, float]:
-    """The first round only warms the caches."""
+    """Run the jobs in turn, with a bare Python among them, and return each one's median seconds."""
     jobs = jobs | {"python": lambda: timed(Path.cwd(), sys.executable, "-c", "pass")}
-    times = [{name: job() for name, job in jobs.items()} for _ in range(rounds + 1)][1:]
-    return {name: statistics.median(turn[name] for turn in times) for name in jobs}
+    times: dict[str, list[float]] = {name: [] for name in jobs}
+    for _ in range(rounds + 1):
+        for name, job in jobs.items():
+            times[name].append(job())
+    # The first round only warms the caches.
+    return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
+
+
+def drain(screen: int) -> None:
+    """Read a terminal for ever, so that what writes to it is never held up."""
+    while os.read(screen, 4096):
+        pass
+
+
+def measure_group_kib(group: int) -> int:
+    """Return the memory that a process group holds now."""
+    total = 0
+    for line in subprocess.check_output(["ps", "-A", "-o", "pgid=,rss="], text=True).splitlines():
+        its_group, kib = map(int, line.split())
+        if its_group == group:
+            total += kib
+    return total
+
+
+def measure_largest_child_mb() -> float:
+    # macOS counts in bytes, and Linux in KiB.
+    units_in_mb = 1024**2 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / units_in_mb
 
 
 def settle(clone: Path) -> None:
@@ -61,7 +87,8 @@ def settle(clone: Path) -> None:
 
 class Bench:
     def __init__(self, source: Path, folder: Path) -> None:
-        self.source, self.folder = source, folder
+        self.source = source
+        self.folder = folder
         self.edits = 0
         recent = git(source, "log", "--format=", "--name-only", "-n2000").split("\n")
         present = set(git(source, "ls-tree", "-r", "--name-only", "HEAD").split("\n"))
@@ -79,7 +106,9 @@ class Bench:
             git(clone, "evolve", "learn", "-n", str(LEARNED))
         if name in ("huge", "framework"):
             git(clone, "fetch", "-q", str(self.clone("full")), "refs/notes/evolve:refs/notes/evolve")
-            shutil.copy(self.clone("full") / ".git/evolve/index.sqlite", _made(clone / ".git/evolve"))
+            state = clone / ".git/evolve"
+            state.mkdir(exist_ok=True)
+            shutil.copy(self.clone("full") / ".git/evolve/index.sqlite", state)
         if name == "huge":
             add_outcomes(clone, empty_commits(clone, "filler", 100_000 - LEARNED))
             git(clone, "evolve", "log", "-n1")
@@ -103,7 +132,9 @@ class Bench:
             self.edit(clone)
             git(clone, "add", self.busiest)
             env = os.environ | {"GIT_EDITOR": "true"}
-            words = ["-q", "-m", "Fix a crash in the next step", *(["-e"] if editor else [])]
+            words = ["-q", "-m", "Fix a crash in the next step"]
+            if editor:
+                words.append("-e")
             seconds = timed(clone, "git", "commit", *words, env=env, **options)
             settle(clone)
             return seconds
@@ -112,12 +143,13 @@ class Bench:
 
     def commit(self) -> dict[str, float]:
         screen, terminal = pty.openpty()
-        threading.Thread(target=lambda: [None for _ in iter(lambda: os.read(screen, 4096), b"")], daemon=True).start()
+        threading.Thread(target=drain, args=[screen], daemon=True).start()
         jobs = {name: self.committer(name) for name in ("plain", "empty", "full")}
         jobs["terminal"] = self.committer("full", stderr=terminal)
         jobs |= {"editor": self.committer("full", editor=True), "plain editor": self.committer("plain", editor=True)}
         took = in_turns(jobs)
-        added = {name: took[name] - took["plain editor" if name == "editor" else "plain"] for name in jobs}
+        added = {name: took[name] - took["plain"] for name in jobs}
+        added["editor"] = took["editor"] - took["plain editor"]
         return {
             "python_ms": 1000 * took["python"],
             "added_ms": 1000 * added["full"],
@@ -140,13 +172,14 @@ class Bench:
         return {"time_ratio": added["huge"] / added["full"], **{f"kib_{name}": written[name] / 1024 for name in names}}
 
     def _bytes_a_commit(self, name: str) -> float:
-        """New objects of the journal, uncompressed, over enough commits to fill and seal one segment."""
+        """Return what a commit adds to the journal's objects, uncompressed, over enough to fill and seal a segment."""
         clone, count = self.clone(name), 100
         before = git(clone, "rev-parse", "refs/notes/evolve").strip()
         for _ in range(count):
             self.committer(name)()
         objects = git(clone, "rev-list", "--objects", "--no-object-names", f"{before}..refs/notes/evolve")
-        return sum(map(int, git(clone, "cat-file", "--batch-check=%(objectsize)", stdin=objects).split())) / count
+        sizes = git(clone, "cat-file", "--batch-check=%(objectsize)", stdin=objects).split()
+        return sum(map(int, sizes)) / count
 
     def rebase(self) -> dict[str, float]:
         def rebaser(name: str) -> Callable[[], float]:
@@ -168,7 +201,8 @@ class Bench:
             return rebase
 
         for hook in ("prepare-commit-msg", "post-commit"):
-            (path := self.clone("idle") / ".git/hooks" / hook).write_text("#!/bin/sh\n")
+            path = self.clone("idle") / ".git/hooks" / hook
+            path.write_text("#!/bin/sh\n")
             path.chmod(0o755)
         took = in_turns({name: rebaser(name) for name in ("plain", "idle", "full")}, 5)
         ratios = {"times_no_hooks": took["full"] / took["plain"], "with_empty_hooks": took["idle"] / took["plain"]}
@@ -219,29 +253,21 @@ class Bench:
     def learn(self) -> dict[str, float]:
         clone = self.clone("whole")
         floors = [timed(clone, "git", "log", "-p", "--no-merges")]
-        start, peak = time.perf_counter(), 0
+        start = time.perf_counter()
+        peak = 0
         with subprocess.Popen(["git", "evolve", "learn"], cwd=clone, stdout=sys.stderr, start_new_session=True) as run:
             while run.poll() is None:
-                listed = subprocess.check_output(["ps", "-A", "-o", "pgid=,rss="], text=True).splitlines()
-                peak = max(peak, sum(int(rss) for group, rss in map(str.split, listed) if int(group) == run.pid))
+                peak = max(peak, measure_group_kib(run.pid))
                 time.sleep(0.5)
         seconds = time.perf_counter() - start
         # On both sides, since a shared machine's speed drifts over minutes.
         floors.append(timed(clone, "git", "log", "-p", "--no-merges"))
-        largest = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
-            1024**2 if sys.platform == "darwin" else 1024
-        )
         return {
             "seconds": seconds,
             "times_git_log_p": seconds / statistics.mean(floors),
             "all_processes_mb": peak / 1024,
-            "largest_mb": largest,
+            "largest_mb": measure_largest_child_mb(),
         }
-
-
-def _made(folder: Path) -> Path:
-    folder.mkdir(exist_ok=True)
-    return folder
 
 
 def main(source: str, *parts: str) -> None:

@@ -6,7 +6,7 @@ Needs gitevolve and scikit-learn. See docs/classification.md.
 
 import argparse
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,37 +40,55 @@ SCALES = {"subject": 1.3, "pair": 1.1, "body": 0.5, "shape": 0.5, "suffix": 0.5,
 KIND_SHARES = {"perf": 0.6}
 # Each commit is also shown without its message, as a staged change is.
 SILENT_WEIGHT = 0.15
+NO_MESSAGE = "no-message"
 
 
 class Example(NamedTuple):
     project: int
     kind: str
-    said: set[str]
-    done: set[str]
+    message_features: set[str]
+    change_features: set[str]
+
+    @property
+    def features(self):
+        return self.message_features | self.change_features
+
+    @property
+    def silent_features(self):
+        """Its features as a staged change would have them."""
+        return self.change_features | {NO_MESSAGE}
 
 
-def labelled_commits(repo, excluded):
-    """Up to PER_KIND commits of each kind. Taking them in order of id is a fair draw, and the same every time."""
-    taken, labels = Counter(), {}
-    for line in sorted(repo.text("log", "--min-parents=1", "--no-merges", "--format=%H %s").split("\n")):
+def draw_commits(repo, excluded):
+    """Return up to PER_KIND commits of each kind, with their kinds."""
+    log = repo.text("log", "--min-parents=1", "--no-merges", "--format=%H %s")
+    seen = Counter()
+    kinds = {}
+    # Taking them in order of id is a fair draw, and the same every time.
+    for line in sorted(log.split("\n")):
         sha, _, subject = line.partition(" ")
-        if (prefix := PREFIX.match(subject)) and sha not in excluded:
-            kind = LABELS.get(prefix[2].lower(), prefix[2].lower())
-            taken[kind] += 1
-            if kind in MODEL_KINDS and taken[kind] <= PER_KIND:
-                labels[sha] = kind
-    return labels
+        prefix = PREFIX.match(subject)
+        if not prefix or sha in excluded:
+            continue
+        label = prefix[2].lower()
+        kind = LABELS.get(label, label)
+        seen[kind] += 1
+        if kind in MODEL_KINDS and seen[kind] <= PER_KIND:
+            kinds[sha] = kind
+    return kinds
 
 
-def examples_of(project, clone, excluded):
+def read_examples(project, clone, excluded):
     repo = open_repo(clone)
-    labels = labelled_commits(repo, excluded)
-    for commit, change in zip(read_commits(repo, list(labels)), commit_changes(repo, list(labels)), strict=True):
+    kinds = draw_commits(repo, excluded)
+    shas = list(kinds)
+    for commit, change in zip(read_commits(repo, shas), commit_changes(repo, shas), strict=True):
         if change:
-            yield example(project, labels[commit.sha], PREFIX.sub(r"\1", commit.message), change)
+            message = PREFIX.sub(r"\1", commit.message)
+            yield make_example(project, kinds[commit.sha], message, change)
 
 
-def example(project, kind, message, change):
+def make_example(project, kind, message, change):
     by_class = group_by_class(change, Config())
     significance = judge_significance(by_class)
     return Example(
@@ -82,50 +100,70 @@ def example(project, kind, message, change):
 
 
 def scale(feature):
-    return SCALES.get(feature.partition(":")[0], 1.0)
+    family, _, _ = feature.partition(":")
+    return SCALES.get(family, 1.0)
 
 
-def kind_weights(examples):
+def weigh_examples(examples):
+    """Return a weight for each example, so that each kind has its share of the whole."""
     counts = Counter(case.kind for case in examples)
     weights = np.array([KIND_SHARES.get(case.kind, 1) / counts[case.kind] for case in examples])
     return weights / weights.mean()
 
 
-def train(examples):
-    """Each kept feature with its weights, in hundredths and in the order of MODEL_KINDS."""
-    spread = Counter(name for name, _ in {(name, case.project) for case in examples for name in case.said | case.done})
+def find_widespread(examples):
+    """Return the features that enough projects have."""
+    projects = defaultdict(set)
+    for case in examples:
+        for name in case.features:
+            projects[name].add(case.project)
     enough = min(MIN_PROJECTS, len({case.project for case in examples}))
-    rows = [case.said | case.done for case in examples] + [case.done | {"no-message"} for case in examples]
-    vectorizer = DictVectorizer(dtype=np.float32)
-    matrix = vectorizer.fit_transform(
-        {name: scale(name) for name in row if spread[name] >= enough or name == "no-message"} for row in rows
-    )
-    names = np.array(vectorizer.feature_names_)
+    return {name for name, having in projects.items() if len(having) >= enough}
+
+
+def train(examples):
+    """Return each kept feature with its weights, in hundredths and in the order of MODEL_KINDS."""
+    usable = find_widespread(examples) | {NO_MESSAGE}
+    rows = [case.features for case in examples]
+    rows += [case.silent_features for case in examples]
     kinds = [MODEL_KINDS.index(case.kind) for case in examples] * 2
-    weights = np.concatenate([kind_weights(examples), kind_weights(examples) * SILENT_WEIGHT])
-    model = LogisticRegression(C=REGULARISATION, max_iter=300).fit(matrix, kinds, weights)
-    worth = np.ptp(model.coef_, axis=0) * [scale(name) for name in names] * matrix.getnnz(axis=0) ** 0.25
+    example_weights = weigh_examples(examples)
+    row_weights = np.concatenate([example_weights, example_weights * SILENT_WEIGHT])
+
+    vectorizer = DictVectorizer(dtype=np.float32)
+    matrix = vectorizer.fit_transform({name: scale(name) for name in row & usable} for row in rows)
+    names = np.array(vectorizer.feature_names_)
+    model = LogisticRegression(C=REGULARISATION, max_iter=300)
+    model.fit(matrix, kinds, row_weights)
+
+    # Keep the features that most tell the kinds apart and are met most often, and fit again with those alone.
+    contrast = np.ptp(model.coef_, axis=0) * [scale(name) for name in names]
+    worth = contrast * matrix.getnnz(axis=0) ** 0.25
     kept = np.argsort(-worth, kind="stable")[:KEPT_FEATURES]
-    model.fit(matrix[:, kept], kinds, weights)
-    table = {str(name): column * scale(name) for name, column in zip(names[kept], model.coef_.T, strict=True)}
-    return {name: np.rint(100 * row).astype(int) for name, row in (table | {BIAS: model.intercept_}).items()}
+    model.fit(matrix[:, kept], kinds, row_weights)
+
+    table = {BIAS: model.intercept_}
+    for name, column in zip(names[kept], model.coef_.T, strict=True):
+        table[str(name)] = column * scale(name)
+    return {name: np.rint(100 * row).astype(int) for name, row in table.items()}
 
 
 def predict(table, features):
-    return MODEL_KINDS[sum(table[name] for name in {BIAS, *features} if name in table).argmax()]
+    scores = sum(table[name] for name in {BIAS, *features} if name in table)
+    return MODEL_KINDS[scores.argmax()]
 
 
 def cross_validate(examples, folds):
-    """Macro-F1 of the model alone, on projects that it was not trained on."""
+    """Print the macro-F1 of the model alone, on projects that it was not trained on."""
     held, with_message, without = [], [], []
     for fold in range(folds):
         table = train([case for case in examples if case.project % folds != fold])
         cases = [case for case in examples if case.project % folds == fold]
         held += cases
-        with_message += [predict(table, case.said | case.done) for case in cases]
-        without += [predict(table, case.done | {"no-message"}) for case in cases]
+        with_message += [predict(table, case.features) for case in cases]
+        without += [predict(table, case.silent_features) for case in cases]
     for title, guesses in (("with the message", with_message), ("without it", without)):
-        figure = f1_score([case.kind for case in held], guesses, average="macro", sample_weight=kind_weights(held))
+        figure = f1_score([case.kind for case in held], guesses, average="macro", sample_weight=weigh_examples(held))
         print(f"macro-F1 {title}: {figure:.3f}")
 
 
@@ -143,8 +181,12 @@ def main():
     )
     parser.add_argument("--output", type=Path, default=Path(WEIGHTS_FILE))
     args = parser.parse_args()
-    excluded = set(re.findall(r"[0-9a-f]{40,64}", args.exclude.read_text(encoding="utf-8"))) if args.exclude else set()
-    examples = [case for number, clone in enumerate(args.clones) for case in examples_of(number, clone, excluded)]
+    excluded = set()
+    if args.exclude:
+        excluded.update(re.findall(r"[0-9a-f]{40,64}", args.exclude.read_text(encoding="utf-8")))
+    examples = []
+    for project, clone in enumerate(args.clones):
+        examples += read_examples(project, clone, excluded)
     print(f"{len(examples):,} commits of {len(args.clones)} projects")
     if args.folds:
         cross_validate(examples, args.folds)
