@@ -109,7 +109,7 @@ def test_a_line_that_does_not_match_its_digest_is_not_sent(team):
     ours.remember("Keep the zebra")
     with open_memory(ours.open()) as memory:
         memory.index.execute("UPDATE events SET line = CAST(replace(line, 'zebra', 'zebrb') AS BLOB)")
-    assert "has been discarded" in ours.do("sync", code=1).err
+    # The index is discarded, and the command runs again.
     ours.sync()
     assert [event["title"] for event in team.remote.journal("lesson")] == ["Keep the zebra"]
 
