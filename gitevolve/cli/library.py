@@ -59,10 +59,10 @@ def promote(
 
     from gitevolve.cli.opening import memory_to_read
     from gitevolve.library import promotion
-    from gitevolve.proposals.maturity import lesson_to_promote
+    from gitevolve.proposals.maturity import find_lesson_to_promote
 
     with memory_to_read(hint=False) as memory:
-        lesson = lesson_to_promote(memory, lesson_id)
+        lesson = find_lesson_to_promote(memory, lesson_id)
     choices = promotion.Choices(level, triggers, kept, into, new)
     done = promotion.promote(memory.repo, lesson, choices, _confirmation(yes), dry_run)
     if as_json:
@@ -216,10 +216,10 @@ def sync_library(url: str | None, prefer: str | None, no_push: bool, dry_run: bo
 
 def _list_candidates(as_json: bool) -> None:
     from gitevolve.cli.opening import memory_to_read
-    from gitevolve.proposals.maturity import candidates
+    from gitevolve.proposals.maturity import find_candidates
 
     with memory_to_read() as memory:
-        found = candidates(memory)
+        found = find_candidates(memory)
     if as_json:
         emit(*(one.as_json() for one in found))
     elif found:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -26,15 +25,19 @@ from gitevolve.proposals.decisions import (
     find_proposal,
     proposals,
 )
+from gitevolve.proposals.misses import Cluster
 from gitevolve.proposals.reasons import evidence_fields
-from gitevolve.proposals.statistics import statistics
+from gitevolve.proposals.reuse import Reuse
+from gitevolve.proposals.statistics import Statistics, gather_statistics
 
 NEXT_STEPS = "Read one with `git evolve show ID`, then `git evolve accept ID` or `git evolve reject ID`."
 
 
-def _threshold(name: str, meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _make_threshold_option(name: str, meaning: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Return the option for one field of `Thresholds`."""
     default = Thresholds._field_defaults[name.replace("-", "_")]
-    return click.option(f"--{name}", type=COUNT, default=default, metavar="N", help=f"{meaning} (default {default}).")
+    help_text = f"{meaning} (default {default})."
+    return click.option(f"--{name}", type=COUNT, default=default, metavar="N", help=help_text)
 
 
 @click.command()
@@ -43,28 +46,35 @@ def stats(as_json: bool) -> None:
     """Count signals, uses of lessons and missed queries."""
     with memory_to_read() as memory:
         accepting.mark_applied(memory)
-        counts = statistics(memory.repo, memory.index)
-    emit(counts) if as_json else _print_statistics(counts)
+        statistics = gather_statistics(memory.repo, memory.index)
+    if as_json:
+        emit(statistics.as_json())
+    else:
+        _print_statistics(statistics)
 
 
 @click.command()
-@_threshold("reuse-min", "Uses of a lesson before it is proposed as a skill")
-@_threshold("reuse-min-sessions", "Sessions that those uses must span")
-@_threshold("miss-min", "Misses in a cluster before a routing entry is proposed")
-@_threshold("miss-min-distinct", "Different queries among those misses")
+@_make_threshold_option("reuse-min", "Uses of a lesson before it is proposed as a skill")
+@_make_threshold_option("reuse-min-sessions", "Sessions that those uses must span")
+@_make_threshold_option("miss-min", "Misses in a cluster before a routing entry is proposed")
+@_make_threshold_option("miss-min-distinct", "Different queries among those misses")
 @json_option
-def analyze(as_json: bool, **least: int) -> None:
+def analyze(as_json: bool, **thresholds: int) -> None:
     """Propose skills, routing entries and guard rules."""
     with memory_to_read() as memory:
-        new = _analyze(memory, Thresholds(**least)) if is_started(memory.repo) else []
-        waiting = sum(one.status == PENDING for one in proposals(memory.index))
+        new = []
+        if is_started(memory.repo):
+            new = _analyze(memory, Thresholds(**thresholds))
+        pending = _keep_pending(proposals(memory.index))
     if as_json:
-        emit(*(one.as_json() for one in new))
+        _emit_proposals(new)
     elif new:
         say(f"{counted(len(new), 'new proposal')}:")
         _print_table(new)
+    elif pending:
+        say(f"No new proposals. {len(pending):,} pending: see `git evolve list`.")
     else:
-        say("No new proposals." + (f" {waiting:,} pending: see `git evolve list`." if waiting else ""))
+        say("No new proposals.")
 
 
 @click.command("list")
@@ -76,13 +86,20 @@ def list_proposals(statuses: tuple[str, ...], types: tuple[str, ...], as_json: b
     with memory_to_read() as memory:
         accepting.mark_applied(memory)
         found = proposals(memory.index)
-    wanted = [one for one in found if one.status in (statuses or [one.status]) and one.type in (types or [one.type])]
+    wanted = found
+    if statuses:
+        wanted = [proposal for proposal in wanted if proposal.status in statuses]
+    if types:
+        wanted = [proposal for proposal in wanted if proposal.type in types]
+
     if as_json:
-        emit(*(one.as_json() for one in wanted))
+        _emit_proposals(wanted)
     elif wanted:
         _print_table(wanted)
+    elif found:
+        warn("No such proposals.")
     else:
-        warn("No such proposals." if found else "No proposals. `git evolve analyze` looks for some.")
+        warn("No proposals. `git evolve analyze` looks for some.")
 
 
 @click.command()
@@ -96,20 +113,21 @@ def list_proposals(statuses: tuple[str, ...], types: tuple[str, ...], as_json: b
 def accept(name: str, root: Path | None, overwrite: bool, force: bool, as_json: bool) -> None:
     """Write a proposal's draft, or turn its rule on. Never commits."""
     with memory_to_read(hint=False) as memory:
-        written = accepting.accept(memory, _named(memory, name), accepting.Destination(root, overwrite), force)
-        proposal = _named(memory, name)
+        destination = accepting.Destination(root, overwrite)
+        written = accepting.accept(memory, _require_proposal(memory, name), destination, force)
+        proposal = _require_proposal(memory, name)
     if as_json:
         emit(proposal.as_json() | {"written": str(written) if written else None})
         return
     say(f"Accepted {proposal.id[:8]}: {one_line(proposal.title)}")
-    place = written if root else proposal.target
     if not written:
-        guarded = f" The guard warns of it in {proposal.target}." if proposal.type == GUARD else ""
-        say(f"It is now the lesson {str(proposal.lesson)[:8]}.{guarded}")
-    elif proposal.type == ROUTING:
-        say(f"The entry is in {place}. Name its agent, then commit the file.")
+        say(_describe_new_lesson(proposal))
+        return
+    shown_path = written if root else proposal.target
+    if proposal.type == ROUTING:
+        say(f"The entry is in {shown_path}. Name its agent, then commit the file.")
     else:
-        say(f"Wrote {place}. Edit it as you see fit, then commit it.")
+        say(f"Wrote {shown_path}. Edit it as you see fit, then commit it.")
 
 
 @click.command()
@@ -119,86 +137,150 @@ def accept(name: str, root: Path | None, overwrite: bool, force: bool, as_json: 
 def reject(name: str, note: str, as_json: bool) -> None:
     """Turn a proposal down, for good."""
     with memory_to_read(hint=False) as memory:
-        before = _named(memory, name)
+        before = _require_proposal(memory, name)
         accepting.reject(memory, before, note)
-        proposal = _named(memory, name)
+        proposal = _require_proposal(memory, name)
     if as_json:
         emit(proposal.as_json())
         return
     say(f"Rejected {proposal.id[:8]}: {one_line(proposal.title)}")
-    if before.status not in (PENDING, proposal.status):
-        say("Its lesson is forgotten." if before.is_lesson else "The draft that was written is yours to remove.")
+    if not before.is_accepted:
+        return
+    if before.is_lesson:
+        say("Its lesson is forgotten.")
+    else:
+        say("The draft that was written is yours to remove.")
 
 
 def overview() -> None:
+    """Look for new proposals, then print the statistics and all that awaits review."""
     repo = open_repo()
     if not is_started(repo):
         say(HOW_TO_START)
         say("`git evolve -h` lists the commands.")
         return
     with memory_to_write(repo) as memory:
-        new = _analyze(memory, Thresholds())
-        counts, found = statistics(repo, memory.index), proposals(memory.index)
-    _print_statistics(counts)
+        new = _keep_pending(_analyze(memory, Thresholds()))
+        statistics = gather_statistics(repo, memory.index)
+        pending = _keep_pending(proposals(memory.index))
+
+    _print_statistics(statistics)
     say()
-    if pending := [one for one in found if one.status == PENDING]:
-        fresh = sum(one.status == PENDING for one in new)
-        say(f"{counted(len(pending), 'proposal')} to review" + (f", {fresh:,} new:" if fresh else ":"), bold=True)
-        _print_table(pending)
-    else:
+    if not pending:
         say("No proposals await review.")
+        return
+    heading = f"{counted(len(pending), 'proposal')} to review"
+    if new:
+        heading += f", {len(new):,} new"
+    say(f"{heading}:", bold=True)
+    _print_table(pending)
 
 
 def show_proposal(memory: Memory, name: str, as_json: bool) -> bool:
-    """False if no proposal has this id."""
+    """Print a proposal whole. Return False if none has this id."""
     if not find_proposal(memory.index, name):
         return False
     accepting.mark_applied(memory)
-    proposal = _named(memory, name)
+    proposal = _require_proposal(memory, name)
     if as_json:
         emit(proposal.as_json())
-        return True
-    say(f"{proposal.id[:8]}  {one_line(proposal.title)}", bold=True)
-    status = proposal.status + (f" on {proposal.decided[:10]}" if proposal.decided else "")
-    fields([("Type", proposal.type), ("Status", status), ("Note", proposal.note), ("Target", proposal.target)])
-    fields([("Lesson", (proposal.lesson or "")[:8]), *evidence_fields(proposal)])
-    if proposal.draft.strip():
-        say(f"\n{proposal.draft.rstrip()}")
+    else:
+        _print_proposal(proposal)
     return True
 
 
-def _analyze(memory: Memory, least: Thresholds) -> list[Proposal]:
+def _analyze(memory: Memory, thresholds: Thresholds) -> list[Proposal]:
     accepting.mark_applied(memory)
     with progress_bar("Reading fixes") as progress:
-        return analysis.analyze(memory, least, progress)
+        return analysis.analyze(memory, thresholds, progress)
 
 
-def _named(memory: Memory, name: str) -> Proposal:
-    if proposal := find_proposal(memory.index, name):
-        return proposal
-    raise EvolveError(f"no proposal has the id {name}", "`git evolve list` shows them")
+def _require_proposal(memory: Memory, name: str) -> Proposal:
+    proposal = find_proposal(memory.index, name)
+    if not proposal:
+        raise EvolveError(f"no proposal has the id {name}", "`git evolve list` shows them")
+    return proposal
+
+
+def _keep_pending(found: list[Proposal]) -> list[Proposal]:
+    return [proposal for proposal in found if proposal.status == PENDING]
+
+
+def _describe_new_lesson(proposal: Proposal) -> str:
+    text = f"It is now the lesson {str(proposal.lesson)[:8]}."
+    if proposal.type == GUARD:
+        text += f" The guard warns of it in {proposal.target}."
+    return text
+
+
+def _emit_proposals(found: list[Proposal]) -> None:
+    for proposal in found:
+        emit(proposal.as_json())
+
+
+def _print_proposal(proposal: Proposal) -> None:
+    status = proposal.status
+    if proposal.decided:
+        status += f" on {proposal.decided[:10]}"
+    lesson_id = proposal.lesson or ""
+
+    say(f"{proposal.id[:8]}  {one_line(proposal.title)}", bold=True)
+    fields(
+        [
+            ("Type", proposal.type),
+            ("Status", status),
+            ("Note", proposal.note),
+            ("Target", proposal.target),
+        ]
+    )
+    fields([("Lesson", lesson_id[:8]), *evidence_fields(proposal)])
+    if proposal.draft.strip():
+        say(f"\n{proposal.draft.rstrip()}")
 
 
 def _print_table(found: list[Proposal]) -> None:
-    table(("Id", "Type", "Status", "Proposal"), [(one.id[:8], one.type, one.status, one.title) for one in found])
-    if any(one.status == PENDING for one in found):
+    rows = [(proposal.id[:8], proposal.type, proposal.status, proposal.title) for proposal in found]
+    table(("Id", "Type", "Status", "Proposal"), rows)
+    if _keep_pending(found):
         say(NEXT_STEPS, dim=True)
 
 
-def _print_statistics(counts: dict[str, Any]) -> None:
-    held = f"{counted(counts['changes'], 'change')}, {counts['significant']:,} significant"
-    say(f"{held}; {counted(counts['lessons'], 'lesson')}", bold=True)
-    tallies = {name: counts[name].items() for name in ("kinds", "verdicts", "signals")}
-    fields((name.title(), ", ".join(f"{key} {n:,}" for key, n in tally)) for name, tally in tallies.items())
-    say(f"\nUses of lessons: {counts['uses']:,}", bold=True)
-    if counts["reuse"]:
-        rows = [
-            (one["lesson_id"][:8], one["shown"], one["cited"], one["sessions"], one["title"]) for one in counts["reuse"]
+def _print_statistics(statistics: Statistics) -> None:
+    changes = counted(statistics.changes, "change")
+    lessons = counted(statistics.lessons, "lesson")
+    say(f"{changes}, {statistics.significant:,} significant; {lessons}", bold=True)
+    fields(
+        [
+            ("Kinds", _format_counts(statistics.kinds)),
+            ("Verdicts", _format_counts(statistics.verdicts)),
+            ("Signals", _format_counts(statistics.signals)),
         ]
-        table(("Id", "Shown", "Cited", "Sessions", "Lesson"), rows)
-    say(f"\nMissed queries: {counts['misses']:,}", bold=True)
-    if counts["clusters"]:
-        table(
-            ("Misses", "Distinct", "About"),
-            [(c["misses"], c["distinct"], " ".join(c["words"])) for c in counts["clusters"]],
-        )
+    )
+
+    say(f"\nUses of lessons: {statistics.uses:,}", bold=True)
+    if statistics.reuse:
+        _print_reuse(statistics.reuse)
+
+    say(f"\nMissed queries: {statistics.misses:,}", bold=True)
+    if statistics.clusters:
+        _print_clusters(statistics.clusters)
+
+
+def _format_counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
+
+
+def _print_reuse(used: list[Reuse]) -> None:
+    rows = []
+    for reuse in used:
+        lesson = reuse.lesson
+        rows.append((lesson.id[:8], reuse.shown, reuse.cited, reuse.sessions, lesson.title))
+    table(("Id", "Shown", "Cited", "Sessions", "Lesson"), rows)
+
+
+def _print_clusters(clusters: list[Cluster]) -> None:
+    rows = []
+    for cluster in clusters:
+        about = " ".join(cluster.words)
+        rows.append((cluster.misses, len(cluster.queries), about))
+    table(("Misses", "Distinct", "About"), rows)

@@ -13,6 +13,10 @@ from gitevolve.recall.lesson_text import lesson_fields, markdown_text
 # The format allows 64, and a name that is taken gains a hyphen and 8 characters.
 MAX_NAME_LENGTH = 55
 MAX_DESCRIPTION_LENGTH = 1_024
+DESCRIBED_PATHS = 4
+DESCRIBED_SYMBOLS = 3
+# Wide enough that YAML never folds a line.
+YAML_WIDTH = 10_000
 MAX_TRIGGERS = 6
 # An agent reads the file raw, where an escaped path or call would mislead it.
 LITERAL_FIELDS = ("Avoid", "Where", "Test")
@@ -20,66 +24,104 @@ NO_AGENT = "TODO-agent"
 
 
 def marker(proposal_id: str) -> str:
+    """Return the comment by which a proposal's draft is known."""
     return f"<!-- gitevolve proposal {proposal_id} -->"
 
 
-def skill_name(lesson: Lesson) -> str:
-    """Lower-case letters, digits and single hyphens, as the Agent Skills format asks."""
-    letters = unicodedata.normalize("NFKD", lesson.title).encode("ascii", "ignore").decode().lower()
-    name = "-".join(re.findall(r"[a-z0-9]+", letters.replace("'", "")))
+def name_skill(lesson: Lesson) -> str:
+    """Return a name of lower-case letters, digits and single hyphens, as the Agent Skills format asks."""
+    decomposed = unicodedata.normalize("NFKD", lesson.title)
+    letters = decomposed.encode("ascii", "ignore").decode()
+    words = re.findall(r"[a-z0-9]+", letters.lower().replace("'", ""))
+    name = "-".join(words)
     if len(name) > MAX_NAME_LENGTH:
-        name = name[: MAX_NAME_LENGTH + 1].rpartition("-")[0]
+        name, _, _cut_word = name[: MAX_NAME_LENGTH + 1].rpartition("-")
     return name or "lesson"
 
 
-def skill_draft(proposal_id: str, name: str, used: Reuse) -> str:
-    import yaml
-
-    lesson = used.lesson
-    front = yaml.safe_dump(
-        {"name": name, "description": _description(lesson)}, sort_keys=False, allow_unicode=True, width=10_000
-    )
-    facts = [
-        f"- **{label}:** {markdown_text(f'`{value}`' if label in LITERAL_FIELDS else value)}"
-        for label, value in lesson_fields(lesson)
-    ]
-    quote = [f"    {one_line(line)}" for line in lesson.event["quote"]]
-    commit = f", from commit {lesson.commit[:10]}" if lesson.commit else ""
+def draft_skill(proposal_id: str, name: str, reuse: Reuse) -> str:
+    """Return the SKILL.md for a lesson."""
+    lesson = reuse.lesson
     sections = [
-        f"---\n{front}---",
+        _format_front_matter(name, lesson),
         marker(proposal_id),
         f"# {markdown_text(lesson.title)}",
-        "\n".join(facts),
-        "## What changed\n\n" + "\n".join(quote) if quote else "",
-        "## Origin",
-        f"Lesson {markdown_text(lesson.id[:8])}{commit}, used {counted(used.uses, 'time')} in "
-        f"{counted(used.sessions, 'session')}. A commit that follows it should cite `[Rule: {lesson.id[:8]}]`.",
+        _format_facts(lesson),
+        _format_quote(lesson),
+        _format_origin(reuse),
     ]
-    return "\n\n".join(filter(None, sections)) + "\n"
+    return "\n\n".join(section for section in sections if section) + "\n"
 
 
 def routing_draft(proposal_id: str, cluster: Cluster) -> str:
-    """It is meant to be committed, so it holds the words that the queries share and none of the queries."""
+    """Return the routing entry for a cluster of missed queries.
+
+    It is meant to be committed, so it holds the words that the queries share and none of the queries.
+    """
     triggers = cluster.words[:MAX_TRIGGERS]
+    heading = markdown_text(" ".join(triggers))
+    quoted = ", ".join(f"`{word}`" for word in triggers)
     return (
         f"{marker(proposal_id)}\n"
-        f"### {NO_AGENT}: {markdown_text(' '.join(triggers))}\n\n"
-        f"Requests about: {', '.join(f'`{word}`' for word in triggers)}\n\n"
+        f"### {NO_AGENT}: {heading}\n\n"
+        f"Requests about: {quoted}\n\n"
         f"Route to: `{NO_AGENT}`. This entry routes nothing until that name is replaced with an agent or a skill.\n"
     )
 
 
-def guard_title(rule: Replacement) -> str:
-    return f"Use `{rule.new}` instead of `{rule.old}`"
+def draft_guard(rule: Replacement) -> str:
+    """Return what accepting a guard rule will do, in words."""
+    scope = ", ".join(rule.scope)
+    return f"Warn when a line added to {scope} has `{rule.old}`, and suggest `{rule.new}`.\n"
 
 
-def guard_draft(rule: Replacement) -> str:
-    return f"Warn when a line added to {', '.join(rule.scope)} has `{rule.old}`, and suggest `{rule.new}`.\n"
+def _format_front_matter(name: str, lesson: Lesson) -> str:
+    # Slow to import, and only a skill needs it.
+    import yaml
+
+    fields = {"name": name, "description": _describe_skill(lesson)}
+    text = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=YAML_WIDTH)
+    return f"---\n{text}---"
 
 
-def _description(lesson: Lesson) -> str:
-    places = [*lesson.event["paths"][:4], *lesson.event["symbols"][:3]]
-    when = f"Use when working on {', '.join(places)}." if places else "Use when a task touches this subject."
-    # Some clients refuse angle brackets here, and some end the front matter at any three hyphens.
-    text = re.sub(r"[<>]", " ", re.sub(r"-{3,}", "-", f"{lesson.title.rstrip('.')}. {when}"))
+def _describe_skill(lesson: Lesson) -> str:
+    """Return the line that tells an agent when to use a skill."""
+    subjects = lesson.event.paths[:DESCRIBED_PATHS] + lesson.event.symbols[:DESCRIBED_SYMBOLS]
+    if subjects:
+        when = f"Use when working on {', '.join(subjects)}."
+    else:
+        when = "Use when a task touches this subject."
+    text = f"{lesson.title.rstrip('.')}. {when}"
+    # Some clients end the front matter at any three hyphens, and some refuse angle brackets here.
+    text = re.sub(r"-{3,}", "-", text)
+    text = re.sub(r"[<>]", " ", text)
     return one_line(text, MAX_DESCRIPTION_LENGTH)
+
+
+def _format_facts(lesson: Lesson) -> str:
+    lines = []
+    for label, value in lesson_fields(lesson):
+        if label in LITERAL_FIELDS:
+            value = f"`{value}`"
+        lines.append(f"- **{label}:** {markdown_text(value)}")
+    return "\n".join(lines)
+
+
+def _format_quote(lesson: Lesson) -> str:
+    if not lesson.event.quote:
+        return ""
+    lines = [f"    {one_line(line)}" for line in lesson.event.quote]
+    return "## What changed\n\n" + "\n".join(lines)
+
+
+def _format_origin(reuse: Reuse) -> str:
+    lesson = reuse.lesson
+    short_id = lesson.id[:8]
+    source = f"Lesson {markdown_text(short_id)}"
+    if lesson.commit:
+        source += f", from commit {lesson.commit[:10]}"
+    times = counted(reuse.uses, "time")
+    sessions = counted(reuse.sessions, "session")
+    return (
+        f"## Origin\n\n{source}, used {times} in {sessions}. A commit that follows it should cite `[Rule: {short_id}]`."
+    )

@@ -1,17 +1,20 @@
 """Which lessons have earned a place in the library, and why."""
 
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted
 from gitevolve.library.loading import read_library
 from gitevolve.library.promoted import promoted_rules
 from gitevolve.memory.branch import BranchHistory
+from gitevolve.memory.events.fields import Json
+from gitevolve.memory.events.lesson_events import Origin
 from gitevolve.memory.lessons import Lesson, lesson_of
 from gitevolve.memory.lookup import find_lesson
 from gitevolve.memory.store import Memory
-from gitevolve.proposals.decisions import ACCEPTED, APPLIED, find_proposal, proposals
-from gitevolve.proposals.reuse import Reuse, reuse
+from gitevolve.proposals.decisions import GUARD, Proposal, find_proposal, proposals
+from gitevolve.proposals.reuse import Reuse, count_reuse
 from gitevolve.recall.relevance import checked, current_lessons
 
 MIN_STRENGTH = 2
@@ -23,52 +26,77 @@ class Candidate(NamedTuple):
     lesson: Lesson
     why: list[str]
 
-    def as_json(self) -> dict[str, Any]:
-        lesson = self.lesson
+    def as_json(self) -> Json:
         return {
-            "id": lesson.id,
-            "title": lesson.title,
-            "commit": lesson.commit,
-            "strength": lesson.strength,
+            "id": self.lesson.id,
+            "title": self.lesson.title,
+            "commit": self.lesson.commit,
+            "strength": self.lesson.strength,
             "why": self.why,
         }
 
 
-def candidates(memory: Memory) -> list[Candidate]:
-    """Those with the most reasons first, and none whose rule is in the library."""
-    repo, index = memory.repo, memory.index
-    used = {one.lesson.id: one for one in reuse(repo, index)}
-    accepted = {one.lesson: one.type for one in proposals(index) if one.status in (ACCEPTED, APPLIED)}
-    present = {rule.key for rule in read_library().rules}
-    done = {lesson_id for lesson_id, rule_id in promoted_rules(repo.state_dir).items() if rule_id.lower() in present}
-    found = [
-        Candidate(lesson, why)
-        for lesson in current_lessons(repo, index)
-        if lesson.id not in done and (why := _reasons(lesson, used.get(lesson.id), accepted.get(lesson.id)))
-    ]
-    return sorted(found, key=lambda one: (-len(one.why), -one.lesson.strength))
+def find_candidates(memory: Memory) -> list[Candidate]:
+    """Return the lessons worth promoting whose rule is not in the library, those with the most reasons first."""
+    reuse_by_lesson = {reuse.lesson.id: reuse for reuse in count_reuse(memory.repo, memory.index)}
+    accepted_types = {}
+    for proposal in proposals(memory.index):
+        if proposal.is_accepted:
+            accepted_types[proposal.lesson] = proposal.type
+    promoted_ids = _find_promoted_ids(memory.repo.state_dir)
+
+    candidates = []
+    for lesson in current_lessons(memory.repo, memory.index):
+        if lesson.id in promoted_ids:
+            continue
+        why = _list_reasons(lesson, reuse_by_lesson.get(lesson.id), accepted_types.get(lesson.id))
+        if why:
+            candidates.append(Candidate(lesson, why))
+    return sorted(candidates, key=lambda candidate: (-len(candidate.why), -candidate.lesson.strength))
 
 
-def lesson_to_promote(memory: Memory, name: str) -> Lesson:
-    """`name` is that of a lesson, of its commit, or of the proposal that gave it."""
+def find_lesson_to_promote(memory: Memory, name: str) -> Lesson:
+    """Return the lesson that `name` stands for: its own id, its commit's, or that of the proposal that gave it."""
     proposal = find_proposal(memory.index, name)
-    if proposal and proposal.status not in (ACCEPTED, APPLIED):
-        raise EvolveError(f"proposal {proposal.id[:8]} is {proposal.status}", "only an accepted one can be promoted")
-    history = BranchHistory(memory.repo, memory.index)
-    lesson = lesson_of(memory.index, proposal.lesson or "", history=history) if proposal else find_lesson(memory, name)
+    if proposal:
+        lesson = _find_lesson_behind(memory, proposal)
+    else:
+        lesson = find_lesson(memory, name)
     if not lesson:
         raise EvolveError(f"proposal {name} has no lesson behind it", "`git evolve promote` lists what can be promoted")
     return checked(memory.repo, memory.index, [lesson])[0]
 
 
-def _reasons(lesson: Lesson, use: Reuse | None, accepted_as: str | None) -> list[str]:
+def _find_lesson_behind(memory: Memory, proposal: Proposal) -> Lesson | None:
+    if not proposal.is_accepted:
+        raise EvolveError(f"proposal {proposal.id[:8]} is {proposal.status}", "only an accepted one can be promoted")
+    if not proposal.lesson:
+        return None
+    history = BranchHistory(memory.repo, memory.index)
+    return lesson_of(memory.index, proposal.lesson, history=history)
+
+
+def _find_promoted_ids(state_dir: Path) -> set[str]:
+    """Return the ids of the lessons that became a rule which the library still has."""
+    rule_keys = {rule.key for rule in read_library().rules}
+    lesson_ids = set()
+    for lesson_id, rule_id in promoted_rules(state_dir).items():
+        if rule_id.lower() in rule_keys:
+            lesson_ids.add(lesson_id)
+    return lesson_ids
+
+
+def _list_reasons(lesson: Lesson, reuse: Reuse | None, accepted_type: str | None) -> list[str]:
     # A guard proposal's lesson also reaches clones that never saw the proposal.
-    accepted_as = "guard" if lesson.event["origin"] == "proposal" else accepted_as
-    reasons = [f"accepted {accepted_as} proposal"] if accepted_as else []
+    if lesson.event.origin == Origin.PROPOSAL:
+        accepted_type = GUARD
+    reasons = []
+    if accepted_type:
+        reasons.append(f"accepted {accepted_type} proposal")
     if lesson.strength >= MIN_STRENGTH:
         reasons.append(f"fixed or confirmed {lesson.strength} times")
-    if use and use.cited:
-        reasons.append(f"cited by {counted(use.cited, 'commit')}")
-    if use and use.shown >= MIN_SHOWN and use.sessions >= MIN_SESSIONS:
-        reasons.append(f"shown {use.shown} times in {use.sessions} sessions")
+    if reuse and reuse.cited:
+        reasons.append(f"cited by {counted(reuse.cited, 'commit')}")
+    if reuse and reuse.shown >= MIN_SHOWN and reuse.sessions >= MIN_SESSIONS:
+        reasons.append(f"shown {reuse.shown} times in {reuse.sessions} sessions")
     return reasons

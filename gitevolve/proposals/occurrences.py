@@ -13,38 +13,55 @@ from gitevolve.syntax.paths import path_class
 FILES_AT_ONCE = 500
 
 
-class Place(NamedTuple):
+class Occurrence(NamedTuple):
     path: str
     line: int
     text: str
 
 
-def places_of(repo: Repo, revision: str, literals: Collection[str], endings: tuple[str, ...]) -> dict[str, list[Place]]:
-    """Each file is read once; `git grep` would read the tree again for every text."""
-    places: dict[str, list[Place]] = {literal: [] for literal in literals}
-    for path, content in _files(repo, revision, endings):
-        present = [literal for literal in literals if literal in content]
-        lines = content.split("\n") if present else []
-        for literal in present:
-            places[literal] += [
-                Place(path, number, line)
-                for number, line in enumerate(lines, 1)
-                if literal in line and holds(line, literal) and not is_comment(line, path)
-            ]
-    return places
+def find_occurrences(
+    repo: Repo,
+    revision: str,
+    literals: Collection[str],
+    endings: tuple[str, ...],
+) -> dict[str, list[Occurrence]]:
+    """Return the lines of code that have each literal, in the files with these endings."""
+    occurrences: dict[str, list[Occurrence]] = {literal: [] for literal in literals}
+    # Each file is read once; `git grep` would read the tree again for every literal.
+    for path, content in _read_files(repo, revision, endings):
+        for literal in literals:
+            if literal in content:
+                occurrences[literal] += _find_in_file(path, content, literal)
+    return occurrences
 
 
-def _files(repo: Repo, revision: str, endings: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+def _find_in_file(path: str, content: str, literal: str) -> Iterator[Occurrence]:
+    for number, line in enumerate(content.split("\n"), 1):
+        if literal in line and holds(line, literal) and not is_comment(line, path):
+            yield Occurrence(path, number, line)
+
+
+def _read_files(repo: Repo, revision: str, endings: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    """Yield the path and the text of each file that `_list_blobs` names."""
+    blob_ids = _list_blobs(repo, revision, endings)
+    paths = list(blob_ids)
+    for start in range(0, len(paths), FILES_AT_ONCE):
+        batch = paths[start : start + FILES_AT_ONCE]
+        contents = read_blobs(repo, [blob_ids[path] for path in batch], lenient=True)
+        for path, content in zip(batch, contents, strict=True):
+            if content:
+                yield path, content.decode(errors="replace")
+
+
+def _list_blobs(repo: Repo, revision: str, endings: tuple[str, ...]) -> dict[str, str]:
+    """Return the blob ids, by path, of the files with these endings that are neither docs nor generated."""
     if not find_commits(repo, [revision]):
-        return
-    listed = repo.run("ls-tree", "-r", "-z", revision).stdout.decode(errors="backslashreplace")
-    entries = (entry.partition("\t") for entry in listed.split("\0"))
-    wanted = [
-        (path, facts.split()[2])
-        for facts, _, path in entries
-        if path.endswith(endings) and path_class(path, repo.config) not in ("docs", "generated")
-    ]
-    for start in range(0, len(wanted), FILES_AT_ONCE):
-        paths, blobs = zip(*wanted[start : start + FILES_AT_ONCE], strict=True)
-        for path, content in zip(paths, read_blobs(repo, blobs, lenient=True), strict=True):
-            yield path, (content or b"").decode(errors="replace")
+        return {}
+    listing = repo.run("ls-tree", "-r", "-z", revision).stdout
+    blob_ids = {}
+    for entry in listing.decode(errors="backslashreplace").split("\0"):
+        facts, _, path = entry.partition("\t")
+        if path.endswith(endings) and path_class(path, repo.config) not in ("docs", "generated"):
+            _mode, _type, blob_id = facts.split()
+            blob_ids[path] = blob_id
+    return blob_ids

@@ -1,71 +1,134 @@
-"""A proposal's evidence in words, for the terminal and the report."""
+"""A proposal's evidence: what a guard rule's holds, and any in words, for the terminal and the report."""
 
 import json
-from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple, TypedDict, cast
 
 from gitevolve.core.text import counted
+from gitevolve.memory.events.fields import Json
 from gitevolve.proposals.decisions import GUARD, ROUTING, SKILL, Proposal
 
 
-def evidence_fields(proposal: Proposal) -> list[tuple[str, str]]:
-    """Labelled lines; one that continues a list has no label."""
-    worded = {GUARD: _guard, SKILL: _skill, ROUTING: _routing}.get(proposal.type, _as_it_is)
+class QuotedFix(TypedDict):
+    commit: str
+    date: str
+    title: str
+
+
+class QuotedLine(TypedDict):
+    path: str
+    line: int
+    text: str
+
+
+class GuardEvidence(TypedDict):
+    """A guard proposal's evidence, as the journal holds it."""
+
+    old: str
+    new: str
+    paths: list[str]
+    # How many fixes made the replacement, and the newest of them, oldest first.
+    fixes: int
+    commits: list[QuotedFix]
+    # How many lines were replaced.
+    replaced: int
+    # How many lines still have the old form, and the first of them.
+    remaining: int
+    places: list[QuotedLine]
+
+
+class LabelledLine(NamedTuple):
+    # Empty in a line that continues a list.
+    label: str
+    text: str
+
+
+def evidence_fields(proposal: Proposal) -> list[LabelledLine]:
+    """Return a proposal's evidence as labelled lines."""
+    evidence = proposal.evidence
     try:
-        return list(worded(proposal.evidence))
+        if proposal.type == GUARD:
+            return _describe_guard(cast(GuardEvidence, evidence))
+        if proposal.type == SKILL:
+            return _describe_skill(evidence)
+        if proposal.type == ROUTING:
+            return _describe_routing(evidence)
     except (LookupError, TypeError):
         # An imported proposal has the evidence that its own tool kept.
-        return list(_as_it_is(proposal.evidence))
+        pass
+    return _describe_whole(evidence)
 
 
-def _guard(evidence: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _describe_guard(evidence: GuardEvidence) -> list[LabelledLine]:
+    fix_count = counted(evidence["fixes"], "fix", "fixes")
+    line_count = counted(evidence["replaced"], "line")
+    summary = f"{fix_count}; {line_count} replaced, {evidence['remaining']:,} left"
     fixes = [f"{fix['commit'][:10]} {fix['date']} {fix['title']}" for fix in evidence["commits"]]
-    places = [f"{place['path']}:{place['line']}: {place['text']}" for place in evidence["places"]]
-    fixed, replaced = counted(evidence["fixes"], "fix", "fixes"), counted(evidence["replaced"], "line")
-    yield "Evidence", f"{fixed}; {replaced} replaced, {evidence['remaining']:,} left"
-    yield from _listed("Fixes", fixes, evidence["fixes"])
-    yield from _listed("Still in", places, evidence["remaining"])
+    lines = [f"{line['path']}:{line['line']}: {line['text']}" for line in evidence["places"]]
+    return [
+        LabelledLine("Evidence", summary),
+        *_label_list("Fixes", fixes, evidence["fixes"]),
+        *_label_list("Still in", lines, evidence["remaining"]),
+    ]
 
 
-def _skill(evidence: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    uses = f"shown {counted(evidence['shown'], 'time')} and cited by {counted(evidence['cited'], 'change')}"
-    yield "Evidence", f"{uses}, in {counted(evidence['sessions'], 'session')}"
+def _describe_skill(evidence: Json) -> list[LabelledLine]:
+    shown = counted(evidence["shown"], "time")
+    cited = counted(evidence["cited"], "change")
+    sessions = counted(evidence["sessions"], "session")
+    return [LabelledLine("Evidence", f"shown {shown} and cited by {cited}, in {sessions}")]
 
 
-def _routing(evidence: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    asked = counted(evidence["distinct"], "query", "different queries")
-    yield "Evidence", f"{counted(evidence['misses'], 'miss', 'misses')} from {asked}"
-    yield from _listed("Asked", evidence["samples"], evidence["distinct"])
+def _describe_routing(evidence: Json) -> list[LabelledLine]:
+    misses = counted(evidence["misses"], "miss", "misses")
+    queries = counted(evidence["distinct"], "query", "different queries")
+    return [
+        LabelledLine("Evidence", f"{misses} from {queries}"),
+        *_label_list("Asked", evidence["samples"], evidence["distinct"]),
+    ]
 
 
-def _as_it_is(evidence: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """Whole, since the reviewer is about to trust it."""
-    lesson = evidence.get("lesson")
-    facts = {key: value for key, value in evidence.items() if key != "lesson"} | (
-        lesson if isinstance(lesson, dict) else {}
-    )
-    lines = list(_facts(facts))
-    yield from _listed("Evidence", lines, len(lines))
+def _describe_whole(evidence: Json) -> list[LabelledLine]:
+    """Return every key of the evidence, and of the lesson in it, since the reviewer is about to trust it."""
+    facts = dict(evidence)
+    lesson = facts.pop("lesson", None)
+    if isinstance(lesson, dict):
+        facts.update(lesson)
+    lines = _list_facts(facts)
+    return _label_list("Evidence", lines, len(lines))
 
 
-def _facts(facts: dict[str, Any], owner: str = "") -> Iterator[str]:
+def _list_facts(facts: Json, prefix: str = "") -> list[str]:
+    """Return a line for each key that has a value. An object is opened one level deep."""
+    lines = []
     for key, value in facts.items():
-        name = f"{owner}{key.replace('_', ' ')}"
-        if isinstance(value, dict) and not owner:
-            yield from _facts(value, f"{name} ")
-        elif text := "; ".join(map(_plain, value)) if isinstance(value, list) else _plain(value):
-            yield f"{name}: {text}"
+        name = prefix + key.replace("_", " ")
+        if isinstance(value, dict) and not prefix:
+            lines += _list_facts(value, f"{name} ")
+            continue
+        items = value if isinstance(value, list) else [value]
+        text = "; ".join(map(_format_value, items))
+        if text:
+            lines.append(f"{name}: {text}")
+    return lines
 
 
-def _plain(value: object) -> str:
+def _format_value(value: object) -> str:
+    if value is None:
+        return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return (
-        json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else "" if value is None else str(value)
-    )
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False)
+    return str(value)
 
 
-def _listed(label: str, lines: list[str], total: int) -> Iterator[tuple[str, str]]:
-    more = [f"and {total - len(lines):,} more"] if total > len(lines) else []
-    for number, line in enumerate([*lines, *more]):
-        yield "" if number else label, line
+def _label_list(label: str, shown: list[str], total: int) -> list[LabelledLine]:
+    """Return some lines under one label, and say how many of the total are left out."""
+    texts = list(shown)
+    if total > len(shown):
+        texts.append(f"and {total - len(shown):,} more")
+    lines = []
+    for text in texts:
+        lines.append(LabelledLine(label, text))
+        label = ""
+    return lines

@@ -1,25 +1,26 @@
 """Rules for the guard: one replacement, made in separate fixes, whose old form the project is leaving behind."""
 
-import re
 from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from gitevolve.git.repo import Repo
 from gitevolve.guard.avoidance import holds
 from gitevolve.learn.catch_up import Progress, no_progress
+from gitevolve.memory.index.changes import newest_change_time
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.outcomes import Outcome, outcome_of
 from gitevolve.memory.redact import redact
-from gitevolve.proposals.mining import Mined, mined_changes
-from gitevolve.proposals.occurrences import Place, places_of
-from gitevolve.proposals.swaps import Swap
+from gitevolve.proposals.mining import MinedChange, Swap, mine_changes
+from gitevolve.proposals.occurrences import Occurrence, find_occurrences
+from gitevolve.syntax.forms import drop_variable_owner, find_bare_name, is_call, list_shorter_owners
 from gitevolve.syntax.languages import endings_of_family, family_of, language_of
 from gitevolve.syntax.symbols import defined_name
-from gitevolve.syntax.tokens import find_qualifiers
 
 MIN_FIXES = 2
+DAY_SECONDS = 24 * 60 * 60
 # Fixes this close together, which the following year never needed again, were one piece of work.
-BURST_SECONDS, QUIET_SECONDS = 3 * 86400, 365 * 86400
+BURST_SECONDS = 3 * DAY_SECONDS
+QUIET_SECONDS = 365 * DAY_SECONDS
 # A call is still normal with more uses left than this for each one that was replaced.
 LEFT_FOR_EACH_REPLACED = 3
 # So is a form that is commoner than its replacement, unless it has only a handful of uses.
@@ -35,110 +36,194 @@ class Subject(NamedTuple):
     new: str
     language: str
 
+    @property
+    def opposite(self) -> "Subject":
+        return Subject(self.new, self.old, self.language)
+
 
 class Replacement(NamedTuple):
     subject: Subject
+    # The subject's forms, with their owner.
     old: str
     new: str
     # Oldest first.
     fixes: list[Outcome]
+    # How many lines were replaced, by fixes and by other changes.
     lines: int
-    remaining: list[Place]
+    # Where HEAD still has the old form.
+    remaining: list[Occurrence]
 
     @property
     def scope(self) -> list[str]:
         return [f"*{ending}" for ending in endings_of_family(self.subject.language)]
 
 
-def replacements(repo: Repo, index: Index, progress: Progress = no_progress) -> list[Replacement]:
-    """Those with the most fixes first."""
-    made: defaultdict[Subject, list[Mined]] = defaultdict(list)
-    for change in mined_changes(repo, index, progress):
-        for subject, swaps in _by_subject(change.swaps).items():
-            made[subject].append(change._replace(swaps=swaps))
-    candidates = defaultdict(list)
-    for subject in made:
-        if len(made[subject]) >= MIN_FIXES and (rule := _candidate(index, subject, made)):
-            candidates[subject.language].append(rule)
-    rules = [rule for language in candidates for rule in _borne_out(repo, language, candidates[language])]
+def find_replacements(repo: Repo, index: Index, progress: Progress = no_progress) -> list[Replacement]:
+    """Return the replacements that both history and HEAD support, those with the most fixes first."""
+    changes_by_subject = _group_by_subject(mine_changes(repo, index, progress))
+
+    candidates_by_language = defaultdict(list)
+    for subject, changes in changes_by_subject.items():
+        if len(changes) < MIN_FIXES:
+            continue
+        opposite_changes = changes_by_subject.get(subject.opposite, [])
+        candidate = _judge_by_history(index, subject, changes, opposite_changes)
+        if candidate:
+            candidates_by_language[subject.language].append(candidate)
+
+    rules = []
+    for language, candidates in candidates_by_language.items():
+        rules += _judge_by_head(repo, language, candidates)
     return sorted(rules, key=lambda rule: (-len(rule.fixes), rule.subject))
 
 
-def _by_subject(swaps: list[Swap]) -> dict[Subject, list[Swap]]:
+def _group_by_subject(changes: list[MinedChange]) -> dict[Subject, list[MinedChange]]:
+    """Return the changes that made each replacement, each with only the swaps of that subject."""
     groups = defaultdict(list)
-    for swap in swaps:
-        if language := language_of(swap.path):
-            groups[Subject(swap.old, swap.new, family_of(language))].append(swap)
+    for change in changes:
+        for subject, swaps in _group_swaps(change.swaps).items():
+            groups[subject].append(change._replace(swaps=swaps))
     return groups
 
 
-def _candidate(index: Index, subject: Subject, made: dict[Subject, list[Mined]]) -> Replacement | None:
-    """What history alone has to say."""
-    changes = _separate(index, made[subject])
-    owner = _owner(subject.old, [change for change, _ in changes if change.is_fix])
-    lines = Counter(change.commit for change, _ in changes for swap in change.swaps if owner in _owners(swap))
-    fixes = [(change, outcome) for change, outcome in changes if change.is_fix and lines[change.commit]]
-    old, new = owner + subject.old, owner + subject.new
+def _group_swaps(swaps: list[Swap]) -> dict[Subject, list[Swap]]:
+    groups = defaultdict(list)
+    for swap in swaps:
+        language = language_of(swap.path)
+        if language:
+            subject = Subject(swap.old, swap.new, family_of(language))
+            groups[subject].append(swap)
+    return groups
+
+
+def _judge_by_history(
+    index: Index,
+    subject: Subject,
+    changes: list[MinedChange],
+    opposite_changes: list[MinedChange],
+) -> Replacement | None:
+    """Return the rule that these changes suggest, or None if history speaks against it."""
+    outcomes = _find_standing_outcomes(index, changes)
+    standing = [change for change in changes if change.commit in outcomes]
+    all_fixes = [change for change in standing if change.is_fix]
+    owner = _choose_owner(subject.old, all_fixes)
+    fixes = [fix for fix in all_fixes if _count_lines(fix, owner)]
+    if len(fixes) < MIN_FIXES:
+        return None
+
+    old = owner + subject.old
+    new = owner + subject.new
     # Where the new form holds the old, the guard would warn of the cure.
-    if len(fixes) < MIN_FIXES or holds(new, old) or redact(f"{old} {new}") != f"{old} {new}":
+    if holds(new, old):
         return None
-    first, last = fixes[0][0], fixes[-1][0]
-    newest = index.value("SELECT max(time) FROM changes")
-    if last.time - first.time < BURST_SECONDS and newest - last.time > QUIET_SECONDS:
+    if _has_secret(f"{old} {new}"):
         return None
-    # An earlier change the other way, unless it was a fix, is only how the mistake came in.
-    opposite = _separate(index, made.get(subject._replace(old=subject.new, new=subject.old), []))
-    if any(change.is_fix or change > last for change, _ in opposite):
+    if _was_one_piece_of_work(index, fixes):
         return None
-    return Replacement(subject, old, new, [outcome for _, outcome in fixes], lines.total(), [])
+    if _has_turned_back(index, fixes[-1], opposite_changes):
+        return None
+
+    return Replacement(
+        subject,
+        old,
+        new,
+        fixes=[outcomes[fix.commit] for fix in fixes],
+        lines=sum(_count_lines(change, owner) for change in standing),
+        remaining=[],
+    )
 
 
-def _separate(index: Index, changes: list[Mined]) -> list[tuple[Mined, Outcome]]:
-    """Each change that still stands, once, however often it was amended, picked or rebased."""
-    return [
-        (change, outcome)
-        for change in changes
-        if (outcome := outcome_of(index, change.commit))
-        and outcome.key == change.commit
-        and not (outcome.failed or outcome.rewound)
-    ]
+def _find_standing_outcomes(index: Index, changes: list[MinedChange]) -> dict[str, Outcome]:
+    """Return, by commit, each change that still stands: once, however often it was amended, picked or rebased."""
+    outcomes = {}
+    for change in changes:
+        outcome = outcome_of(index, change.commit)
+        if not outcome or outcome.failed or outcome.rewound:
+            continue
+        if outcome.key == change.commit:
+            outcomes[change.commit] = outcome
+    return outcomes
 
 
-def _owner(member: str, fixes: list[Mined]) -> str:
-    """The longest of those that most fixes share: `yaml.`, or only the dot if each called it on another object."""
-    shared = Counter(owner for fix in fixes for owner in {owner for swap in fix.swaps for owner in _owners(swap)})
-    owner = max(shared, key=lambda owner: (shared[owner], len(owner), owner), default="")
-    # `.innerHTML` is one thing whatever the variable is called, as `.load(` is not. Go's `pkg.ReadAll(` keeps its own.
-    return "." if re.fullmatch(r"(?:[a-z_]\w*\.)+", owner) and re.match("[a-z]+[A-Z]", member) else owner
+def _choose_owner(member: str, fixes: list[MinedChange]) -> str:
+    """Return the longest owner that most fixes share: `yaml.`, or only the dot if each had another object."""
+    fix_counts = Counter[str]()
+    for fix in fixes:
+        owners: set[str] = set()
+        for swap in fix.swaps:
+            owners.update(list_shorter_owners(swap.owner))
+        fix_counts.update(owners)
+
+    def rank(owner: str) -> tuple[int, int, str]:
+        return fix_counts[owner], len(owner), owner
+
+    commonest = max(fix_counts, key=rank, default="")
+    return drop_variable_owner(commonest, member)
 
 
-def _owners(swap: Swap) -> list[str]:
-    """`a.b.` gives itself, `b.` and `.`."""
-    parts = find_qualifiers(swap.owner) or [""]
-    return [*("".join(parts[start:]) for start in range(len(parts))), re.sub(r"^\w*", "", parts[-1])]
+def _count_lines(change: MinedChange, owner: str) -> int:
+    """Return how many of a change's swaps have this owner, or one that ends with it."""
+    return sum(owner in list_shorter_owners(swap.owner) for swap in change.swaps)
 
 
-def _borne_out(repo: Repo, language: str, rules: list[Replacement]) -> list[Replacement]:
-    """Those that HEAD agrees with, each with the places that still have its old form."""
-    forms = {form for rule in rules for form in (rule.old, rule.new)}
-    places = places_of(repo, "HEAD", forms, endings_of_family(language))
-    return [
-        rule._replace(remaining=places[rule.old])
-        for rule in rules
-        if _is_giving_way(rule, len(places[rule.old]), len(places[rule.new]))
-        and (places[rule.old] or not _was_own_name(repo, rule))
-    ]
+def _has_secret(text: str) -> bool:
+    return redact(text) != text
+
+
+def _was_one_piece_of_work(index: Index, fixes: list[MinedChange]) -> bool:
+    span = fixes[-1].time - fixes[0].time
+    time_since = newest_change_time(index) - fixes[-1].time
+    return span < BURST_SECONDS and time_since > QUIET_SECONDS
+
+
+def _has_turned_back(index: Index, last_fix: MinedChange, opposite_changes: list[MinedChange]) -> bool:
+    """Return whether the opposite replacement was made by a fix, or after the last of ours."""
+    outcomes = _find_standing_outcomes(index, opposite_changes)
+    for change in opposite_changes:
+        # An earlier change the other way, unless it was a fix, is only how the fault came in.
+        if change.commit in outcomes and (change.is_fix or change > last_fix):
+            return True
+    return False
+
+
+def _judge_by_head(repo: Repo, language: str, candidates: list[Replacement]) -> list[Replacement]:
+    """Return the candidates that HEAD agrees with, each with the lines that still have its old form."""
+    forms = set()
+    for rule in candidates:
+        forms |= {rule.old, rule.new}
+    occurrences = find_occurrences(repo, "HEAD", forms, endings_of_family(language))
+
+    rules = []
+    for rule in candidates:
+        remaining = occurrences[rule.old]
+        adopted = occurrences[rule.new]
+        if not _is_giving_way(rule, len(remaining), len(adopted)):
+            continue
+        # A name that the project defined and has removed needs no rule: nothing that uses it would run.
+        if not remaining and _was_defined_here(repo, rule):
+            continue
+        rules.append(rule._replace(remaining=remaining))
+    return rules
 
 
 def _is_giving_way(rule: Replacement, left: int, adopted: int) -> bool:
-    """One constant or field for another is more often a slip of that place, so fewer may be left."""
-    is_call = rule.old.endswith("(")
-    allowed = min(rule.lines * (LEFT_FOR_EACH_REPLACED if is_call else 1), max(HANDFUL, adopted))
-    return adopted > 0 and (left <= allowed or (is_call and adopted == rule.lines and left <= BACKLOG))
+    """Return whether so few uses of the old form are left, beside those of the new, that it is on its way out."""
+    if not adopted:
+        return False
+    if left <= BACKLOG and is_call(rule.old) and adopted == rule.lines:
+        return True
+    if left > max(HANDFUL, adopted):
+        return False
+    if is_call(rule.old):
+        return left <= rule.lines * LEFT_FOR_EACH_REPLACED
+    # One constant or field for another is more often a slip of that line, so fewer may be left.
+    return left <= rule.lines
 
 
-def _was_own_name(repo: Repo, rule: Replacement) -> bool:
-    """A name that the project defined and has removed needs no rule: nothing that uses it would run."""
-    name = re.findall(r"\w+", rule.old)[-1]
-    before = places_of(repo, f"{rule.fixes[0].key}^", [rule.old], endings_of_family(rule.subject.language))
-    return any(defined_name(place.text) == name for place in before[rule.old])
+def _was_defined_here(repo: Repo, rule: Replacement) -> bool:
+    """Return whether the project itself defined the old name, before the first fix."""
+    name = find_bare_name(rule.old)
+    before_first_fix = f"{rule.fixes[0].key}^"
+    endings = endings_of_family(rule.subject.language)
+    occurrences = find_occurrences(repo, before_first_fix, [rule.old], endings)
+    return any(defined_name(occurrence.text) == name for occurrence in occurrences[rule.old])

@@ -1,15 +1,21 @@
 """How often each lesson has been put to use: shown in this clone, or cited by a change anywhere."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from pathlib import Path
 from typing import NamedTuple
 
 from gitevolve.git.repo import Repo
 from gitevolve.memory.branch import BranchHistory
+from gitevolve.memory.events.fields import Json
 from gitevolve.memory.index.database import Index
+from gitevolve.memory.index.journal_rows import list_lesson_citations
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of
 from gitevolve.memory.outcomes import outcome_of
 from gitevolve.memory.usage import read_usage
 from gitevolve.recall.relevance import checked
+
+# By a lesson's id, the session of each of its uses.
+SessionsByLesson = dict[str, list[str]]
 
 
 class Reuse(NamedTuple):
@@ -22,39 +28,62 @@ class Reuse(NamedTuple):
     def uses(self) -> int:
         return self.shown + self.cited
 
-    def as_json(self) -> dict[str, object]:
-        counts = {"uses": self.uses, "shown": self.shown, "cited": self.cited, "sessions": self.sessions}
-        return {"lesson_id": self.lesson.id, "title": self.lesson.title, **counts}
+    def as_json(self) -> Json:
+        return {
+            "lesson_id": self.lesson.id,
+            "title": self.lesson.title,
+            "uses": self.uses,
+            "shown": self.shown,
+            "cited": self.cited,
+            "sessions": self.sessions,
+        }
 
 
-def reuse(repo: Repo, index: Index) -> list[Reuse]:
-    """Of lessons that still apply, the most used first."""
-    shown = [(str(e.get("id")), str(e.get("session"))) for e in read_usage(repo.state_dir) if e.get("type") == "shown"]
-    cited = _citations(index)
-    sessions = defaultdict(set)
-    for lesson_id, session in shown + cited:
-        sessions[lesson_id].add(session)
-    times_shown, times_cited = (Counter(lesson_id for lesson_id, _ in uses) for uses in (shown, cited))
+def count_reuse(repo: Repo, index: Index) -> list[Reuse]:
+    """Return the use of each lesson that was ever used and still applies, the most used first."""
+    showings = _read_showings(repo.state_dir)
+    citations = _read_citations(index)
+    used_ids = list(showings | citations)
+
+    found = []
+    for lesson in _find_active_lessons(repo, index, used_ids):
+        shown = showings.get(lesson.id, [])
+        cited = citations.get(lesson.id, [])
+        sessions = set(shown + cited)
+        found.append(Reuse(lesson, len(shown), len(cited), len(sessions)))
+    return sorted(found, key=lambda reuse: (-reuse.uses, -reuse.cited, reuse.lesson.id))
+
+
+def _find_active_lessons(repo: Repo, index: Index, lesson_ids: list[str]) -> list[Lesson]:
     history = BranchHistory(repo, index)
-    known = filter(None, (lesson_of(index, lesson_id, history=history) for lesson_id in sessions))
-    lessons = checked(repo, index, known)
-    found = [
-        Reuse(lesson, times_shown[lesson.id], times_cited[lesson.id], len(sessions[lesson.id]))
-        for lesson in lessons
-        if lesson.state == ACTIVE
-    ]
-    return sorted(found, key=lambda one: (-one.uses, -one.cited, one.lesson.id))
+    lessons = []
+    for lesson_id in lesson_ids:
+        lesson = lesson_of(index, lesson_id, history=history)
+        if lesson:
+            lessons.append(lesson)
+    return [lesson for lesson in checked(repo, index, lessons) if lesson.state == ACTIVE]
 
 
-def _citations(index: Index) -> list[tuple[str, str]]:
-    """A lesson and a day, once for each change however often it was amended."""
-    query = """
-        SELECT events.target, events.sha FROM events
-        WHERE type = 'link' AND target IN (SELECT id FROM events WHERE type = 'lesson')
-        AND json_extract(CAST(line AS TEXT), '$.rel') = 'cites'"""
-    days = {
-        (lesson_id, outcome.key): outcome.line["timestamp"][:10]
-        for lesson_id, commit in index.execute(query).fetchall()
-        if (outcome := outcome_of(index, commit)) and not outcome.rewound
-    }
-    return [(lesson_id, day) for (lesson_id, _), day in days.items()]
+def _read_showings(state_dir: Path) -> SessionsByLesson:
+    sessions = defaultdict(list)
+    for entry in read_usage(state_dir):
+        if entry.get("type") == "shown":
+            lesson_id = str(entry.get("id"))
+            session = str(entry.get("session"))
+            sessions[lesson_id].append(session)
+    return sessions
+
+
+def _read_citations(index: Index) -> SessionsByLesson:
+    """Return a citation for each change, however often it was amended. Its day stands for its session."""
+    days = defaultdict(list)
+    counted = set()
+    for lesson_id, commit in list_lesson_citations(index):
+        outcome = outcome_of(index, commit)
+        if not outcome or outcome.rewound:
+            continue
+        citation = (lesson_id, outcome.key)
+        if citation not in counted:
+            counted.add(citation)
+            days[lesson_id].append(outcome.line.date)
+    return days

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from gitevolve.memory.index.database import blank_index
 from gitevolve.memory.usage import log_miss
-from gitevolve.proposals.misses import clusters, missed_queries
+from gitevolve.proposals.misses import cluster_queries, read_missed_queries
 
 
 def clustered(*queries):
@@ -17,7 +17,7 @@ def clustered(*queries):
     with tempfile.TemporaryDirectory() as folder, closing(index.database):
         for query in queries:
             log_miss(Path(folder), query)
-        return clusters(index, missed_queries(Path(folder)))
+        return cluster_queries(index, read_missed_queries(Path(folder)))
 
 
 def test_politeness_is_no_topic():

@@ -7,15 +7,15 @@ from hypothesis import strategies as st
 from gitevolve.git.change import Change, Edit, FileChange
 from gitevolve.learn.catch_up import current_memory, start
 from gitevolve.proposals import mining
-from gitevolve.proposals.replacements import replacements
-from gitevolve.proposals.swaps import swaps_in
+from gitevolve.proposals.mining import find_swaps
+from gitevolve.proposals.replacements import find_replacements
 
 OLD, NEW = "yaml.load", "yaml.safe_load"
 
 
 def swaps(removed, added, path="a.py"):
     edit = Edit(1, 1, removed.split("\n"), added.split("\n"), [], [])
-    return [(s.owner + s.old, s.owner + s.new) for s in swaps_in(Change([FileChange(path, path, "M", [edit])]))]
+    return [(s.owner + s.old, s.owner + s.new) for s in find_swaps(Change([FileChange(path, path, "M", [edit])]))]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def fix(repo, number, call=NEW, **options):
 
 def rules(repo):
     with current_memory(repo.open()) as memory:
-        return replacements(memory.repo, memory.index)
+        return find_replacements(memory.repo, memory.index)
 
 
 def test_two_tiny_fixes_make_a_rule(repo):
