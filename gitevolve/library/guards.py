@@ -21,22 +21,34 @@ class GuardRule(NamedTuple):
     date: str
 
 
+class Guards(NamedTuple):
+    rules: list[GuardRule]
+    # The files that cannot be read, and whose rules are therefore not enforced.
+    unreadable: list[str]
+
+
 def guard_rules() -> list[GuardRule]:
-    """As the files stand now, without those that are superseded, deprecated or unreadable."""
+    return read_guards().rules
+
+
+def read_guards() -> Guards:
+    """Return the rules as the files stand now, without those that are superseded or deprecated."""
     files = stamps(library_dir())
     if not files:
-        return []
+        return Guards([], [])
     cached = read_derived(CACHE)
-    if cached.get("files") == files:
-        return [GuardRule(*row) for row in cached["rules"]]
+    if cached.get("files") == files and "unreadable" in cached:
+        return Guards([GuardRule(*row) for row in cached["rules"]], cached["unreadable"])
 
     from gitevolve.library.loading import read_library
     from gitevolve.library.rules import in_force
 
+    library = read_library()
     guards = [
         GuardRule(rule.id, rule.title, rule.rationale, rule.avoid, rule.instead, rule.scope, rule.date)
-        for rule in in_force(read_library().rules)
+        for rule in in_force(library.rules)
         if rule.avoid
     ]
-    write_derived(CACHE, {"files": files, "rules": guards})
-    return guards
+    unreadable = [problem.file for problem in library.problems]
+    write_derived(CACHE, {"files": files, "rules": guards, "unreadable": unreadable})
+    return Guards(guards, unreadable)
