@@ -27,6 +27,7 @@ from gitevolve.proposals.decisions import (
 )
 from gitevolve.proposals.misses import Cluster
 from gitevolve.proposals.reasons import evidence_fields
+from gitevolve.proposals.rebuilding import find_or_rebuild_proposal
 from gitevolve.proposals.reuse import Reuse
 from gitevolve.proposals.statistics import Statistics, gather_statistics
 
@@ -109,12 +110,14 @@ def list_proposals(statuses: tuple[str, ...], types: tuple[str, ...], as_json: b
 )
 @click.option("--overwrite", is_flag=True, help="Replace a file that is there. A routing file is only ever added to.")
 @click.option("--force", is_flag=True, help="Accept it although it was rejected.")
+@click.option("--about", default="", metavar="WORDS", help="For a routing entry in a colleague's report: its words.")
 @json_option
-def accept(name: str, root: Path | None, overwrite: bool, force: bool, as_json: bool) -> None:
+def accept(name: str, root: Path | None, overwrite: bool, force: bool, about: str, as_json: bool) -> None:
     """Write a proposal's draft, or turn its rule on. Never commits."""
     with memory_to_read(hint=False) as memory:
         destination = accepting.Destination(root, overwrite)
-        written = accepting.accept(memory, _require_proposal(memory, name), destination, force)
+        proposal = find_or_rebuild_proposal(memory, name, about)
+        written = accepting.accept(memory, proposal, destination, force)
         proposal = _require_proposal(memory, name)
     if as_json:
         emit(proposal.as_json() | {"written": str(written) if written else None})
@@ -137,7 +140,7 @@ def accept(name: str, root: Path | None, overwrite: bool, force: bool, as_json: 
 def reject(name: str, note: str, as_json: bool) -> None:
     """Turn a proposal down, for good."""
     with memory_to_read(hint=False) as memory:
-        before = _require_proposal(memory, name)
+        before = find_or_rebuild_proposal(memory, name)
         accepting.reject(memory, before, note)
         proposal = _require_proposal(memory, name)
     if as_json:

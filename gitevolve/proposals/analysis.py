@@ -62,16 +62,16 @@ def analyze(memory: Memory, thresholds: Thresholds, progress: Progress = no_prog
         earlier = proposals(memory.index)
         guard_ids = set()
         for rule in rules:
-            guard_ids.add(_propose_guard(memory, rule))
+            guard_ids.add(propose_guard(memory, rule))
 
         ids_by_path = {proposal.target: proposal.id for proposal in earlier}
         for reuse in used:
             if thresholds.deserves_skill(reuse):
-                _propose_skill(memory, reuse, ids_by_path)
+                propose_skill(memory, reuse, ids_by_path)
 
         for cluster in clusters:
             if thresholds.deserves_route(cluster):
-                _propose_routing(memory, cluster)
+                propose_routing(memory, cluster)
 
         for proposal in earlier:
             if proposal.status == PENDING and _has_lost_evidence(memory, proposal, guard_ids):
@@ -92,7 +92,7 @@ def _has_lost_evidence(memory: Memory, proposal: Proposal, guard_ids: set[str]) 
     return lesson is not None and lesson.state != ACTIVE
 
 
-def _propose_skill(memory: Memory, reuse: Reuse, ids_by_path: dict[str, str]) -> None:
+def propose_skill(memory: Memory, reuse: Reuse, ids_by_path: dict[str, str]) -> None:
     """Propose a lesson as a skill, and claim its file in `ids_by_path`. A file that is taken gives a longer name."""
     lesson = reuse.lesson
     own_id = proposal_id(SKILL, lesson.id)
@@ -116,7 +116,7 @@ def _make_skill_path(memory: Memory, name: str) -> str:
     return str(PurePosixPath(folder, name, "SKILL.md"))
 
 
-def _propose_routing(memory: Memory, cluster: Cluster) -> None:
+def propose_routing(memory: Memory, cluster: Cluster) -> None:
     own_id = proposal_id(ROUTING, cluster.subject)
     topic = " ".join(cluster.words[: drafts.MAX_TRIGGERS])
     propose(
@@ -130,7 +130,7 @@ def _propose_routing(memory: Memory, cluster: Cluster) -> None:
     )
 
 
-def _propose_guard(memory: Memory, rule: Replacement) -> str:
+def propose_guard(memory: Memory, rule: Replacement) -> str:
     """Propose a replacement as a guard rule, and return the proposal's id."""
     evidence = GuardEvidence(
         old=rule.old,
