@@ -144,10 +144,6 @@ def with_restorations(event: LessonEvent, revisions: list[LessonEvent]) -> Lesso
     return merged
 
 
-def restoration_of(revisions: list[LessonEvent]) -> Json:
-    return with_restorations(LessonEvent({}), revisions).data
-
-
 def drop_overruled(index: Index, links: list[LinkEvent], overruled: Collection[str]) -> list[LinkEvent]:
     """Return the links that `restore` has not set aside. It sets a change aside through its rebases too."""
     if not overruled:

@@ -16,7 +16,6 @@ from gitevolve.memory.index import journal_rows
 from gitevolve.memory.index.database import Index, blank_index, create_index, discard_index, open_index
 from gitevolve.memory.index.ingest import has_other_types, ingest_event, ingest_line, ingest_newly_known
 from gitevolve.memory.index.integrity import is_caused_by_damage, list_digests, read_stored_lines
-from gitevolve.memory.index.journal_rows import IS_PURGE as IS_PURGE
 from gitevolve.memory.notes import note_for
 from gitevolve.memory.read_only import is_read_only, private_state
 from gitevolve.memory.upkeep import WRITE_LOCK as WRITE_LOCK

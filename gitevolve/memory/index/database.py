@@ -162,11 +162,6 @@ class Index:
         """Return whether a commit, or a piece of uncommitted work, has been recorded."""
         return self.value("SELECT n FROM changes WHERE key = ?", key) is not None
 
-    def damaged_lines(self) -> list[tuple[str, bytes]]:
-        """Return what is wrong with each damaged line, and how it starts."""
-        query = "SELECT problem, substr(line, 1, 80) FROM events WHERE type IS NULL AND problem IS NOT NULL"
-        return self.execute(query).fetchall()
-
     def starting_with(self, prefix: str) -> list[str]:
         """Return the ids of lessons and outcomes, and the keys of changes, that an abbreviation may stand for."""
         return self.column(
