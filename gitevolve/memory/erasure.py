@@ -8,9 +8,6 @@ from gitevolve.memory.events.base import Event, content_id
 from gitevolve.memory.events.codec import encode_event, try_parse_event
 from gitevolve.memory.events.lesson_events import TombstoneEvent
 
-readable = try_parse_event
-purge_tombstone = TombstoneEvent.for_purge
-
 
 def is_purge(event: Event | None) -> TypeGuard[TombstoneEvent]:
     return isinstance(event, TombstoneEvent) and event.purge
