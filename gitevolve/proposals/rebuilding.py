@@ -13,8 +13,8 @@ from gitevolve.proposals import analysis
 from gitevolve.proposals.decisions import GUARD, ROUTING, SKILL, Proposal, find_proposal, proposal_id, proposals
 from gitevolve.proposals.drafts import MAX_TRIGGERS
 from gitevolve.proposals.misses import Cluster
-from gitevolve.proposals.replacements import replacements
-from gitevolve.proposals.reuse import Reuse, reuse
+from gitevolve.proposals.replacements import find_replacements
+from gitevolve.proposals.reuse import Reuse, count_reuse
 from gitevolve.recall.relevance import current_lessons
 
 MAX_WORDS = 16
@@ -65,7 +65,7 @@ def _rebuild_skill(memory: Memory, wanted: str) -> bool:
     """Return whether the id is that of a skill drawn from one of this clone's lessons."""
     for lesson in current_lessons(memory.repo, memory.index):
         if proposal_id(SKILL, lesson.id).startswith(wanted):
-            uses = {used.lesson.id: used for used in reuse(memory.repo, memory.index)}
+            uses = {used.lesson.id: used for used in count_reuse(memory.repo, memory.index)}
             unused = Reuse(lesson, shown=0, cited=0, sessions=0)
             owners = {proposal.target: proposal.id for proposal in proposals(memory.index)}
             analysis.propose_skill(memory, uses.get(lesson.id, unused), owners)
@@ -74,7 +74,7 @@ def _rebuild_skill(memory: Memory, wanted: str) -> bool:
 
 
 def _rebuild_guard(memory: Memory, wanted: str) -> None:
-    for rule in replacements(memory.repo, memory.index):
+    for rule in find_replacements(memory.repo, memory.index):
         if proposal_id(GUARD, " ".join(rule.subject)).startswith(wanted):
             analysis.propose_guard(memory, rule)
             return
