@@ -1,1 +1,1 @@
-"""Warnings before a mistake is repeated."""
+"""Warnings before a change goes back on what was learned."""

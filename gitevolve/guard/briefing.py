@@ -14,39 +14,67 @@ from gitevolve.syntax.symbols import heading_function
 
 MAX_LESSONS = 2
 MAX_FUNCTIONS = 8
+LINE_WIDTH = 400
+COMMENT_MARKS = ("#", ";")
 
 
-def headline(change: Change, message: str, config: Config) -> str:
-    """Empty for a change that is not significant."""
-    written = "\n".join(line for line in message.split("\n") if not line.startswith(("#", ";"))).strip()
-    found = classify(change, written, config)
-    signals = [name for name in found.signals if name != NO_SIGNAL]
+def summarise_change(change: Change, message: str, config: Config) -> str:
+    """Return a change's kind and signals in a few words. Empty for a change that is not significant."""
+    lines = [line for line in message.split("\n") if not line.startswith(COMMENT_MARKS)]
+    written = "\n".join(lines).strip()
+    classification = classify(change, written, config)
+    if not classification.significant:
+        return ""
     # With no message yet, the kind is only a guess; the signals have their reasons.
-    kind = found.kind if written else "significant change"
-    return (f"{kind} ({', '.join(signals)})" if signals else kind) if found.significant else ""
+    kind = classification.kind if written else "significant change"
+    signals = [name for name in classification.signals if name != NO_SIGNAL]
+    if not signals:
+        return kind
+    return f"{kind} ({', '.join(signals)})"
 
 
-def template_lines(
+def build_comments(
     repo: Repo, index: Index | None, change: Change, summary: str, warnings: list[GuardWarning]
 ) -> list[str]:
-    lines = [f"evolve: {summary}"] if summary else []
+    """Return the lines for the editor's template: the summary, the warnings, and lessons about the same code."""
+    lines = []
+    if summary:
+        lines.append(f"evolve: {summary}")
     for warning in warnings:
         heading, *details = warning.lines
         lines += [f"evolve: warning: {heading}", *details]
     if index and summary:
-        from gitevolve.recall.hits import recall
-
-        warned = {warning.lesson for warning in warnings}
-        found = recall(repo, index, _functions(change), [file.old_path for file in change.files], 2 * MAX_LESSONS)
-        hits = [hit for hit in found if hit.lesson and hit.id not in warned]
-        lines += [f"evolve: lesson {hit.id[:8]} ({age(hit.time)}): {hit.title}" for hit in hits[:MAX_LESSONS]]
-        log_shown(repo.state_dir, [hit.id for hit in hits[:MAX_LESSONS]], "template")
-    return [line[: len(line) - len(line.lstrip())] + one_line(line, 400) for line in lines]
+        lines += _recall_lessons(repo, index, change, warnings)
+    return [_shorten(line) for line in lines]
 
 
-def _functions(change: Change) -> str:
+def _recall_lessons(repo: Repo, index: Index, change: Change, warnings: list[GuardWarning]) -> list[str]:
+    """Return a line for each of the best lessons that no warning has told, and count them as shown."""
+    from gitevolve.recall.hits import recall
+
+    warned = {warning.lesson for warning in warnings}
+    paths = [file.old_path for file in change.files]
+    hits = recall(repo, index, _build_query(change), paths, 2 * MAX_LESSONS)
+    shown = [hit for hit in hits if hit.lesson and hit.id not in warned][:MAX_LESSONS]
+    log_shown(repo.state_dir, [hit.id for hit in shown], "template")
+    return [f"evolve: lesson {hit.id[:8]} ({age(hit.time)}): {hit.title}" for hit in shown]
+
+
+def _build_query(change: Change) -> str:
     """Return the functions that the hunks' headings name, as a query."""
-    headings = [edit.heading for file in change.files for edit in file.edits if "(" in edit.heading][:MAX_FUNCTIONS]
-    names = filter(None, map(heading_function, headings))
-    # A name's parts are common words: slow to rank, and no evidence.
-    return " ".join(map(one_word, names)).lower()
+    headings = []
+    for file in change.files:
+        headings += [edit.heading for edit in file.edits if "(" in edit.heading]
+    words = []
+    for heading in headings[:MAX_FUNCTIONS]:
+        name = heading_function(heading)
+        if name:
+            # A name's parts are common words: slow to rank, and no evidence.
+            words.append(one_word(name))
+    return " ".join(words).lower()
+
+
+def _shorten(line: str) -> str:
+    """Return text as one short line, with its indentation kept."""
+    indentation = line.removesuffix(line.lstrip())
+    return indentation + one_line(line, LINE_WIDTH)

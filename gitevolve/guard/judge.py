@@ -1,23 +1,48 @@
-"""The guard: warnings for a change that undoes a fix, repeats a failure or breaks a rule."""
+"""The guard: warnings for a change that undoes a fix, repeats a failure or breaks a rule.
 
-import json
+A new type of warning is a function from a `Case` to its warnings, in a file of its own, and an entry in `CHECKS`.
+Acknowledgements, the hooks, `check` and the agents then handle it like the others.
+"""
 
 from gitevolve.classify.citations import acknowledgements, reverted_commits
 from gitevolve.core.patterns import matches
+from gitevolve.core.text import one_line
 from gitevolve.git.change import ADVISORY, BINDING, Change
 from gitevolve.git.commits import Commit
 from gitevolve.git.repo import Repo
-from gitevolve.guard.avoidance import UNSCOPED_EXEMPT, broken_rules, list_scopes
+from gitevolve.guard.avoidance import UNSCOPED_EXEMPT, check_rules, list_scopes
 from gitevolve.guard.repeats import Inspection
-from gitevolve.guard.warnings import UNREAD, GuardWarning
-from gitevolve.memory.index.database import Index, Scan
+from gitevolve.guard.warnings import UNREAD, Case, GuardWarning
+from gitevolve.library.guards import read_guards
+from gitevolve.memory.index.changes import find_unread_fix
+from gitevolve.memory.index.database import Index
 from gitevolve.syntax.paths import path_class
 
-# A fix's lines come from its commit, which a shallow clone may lack.
-UNREAD_FIX = f"""
-    SELECT changes.key FROM json_each(?) CROSS JOIN paths ON paths.path = value
-    CROSS JOIN touches ON touches.path = paths.n CROSS JOIN changes ON changes.n = change
-    WHERE kind = 'fix' AND scan = {Scan.WITHOUT_OBJECTS} AND merged NOT NULL"""
+MAX_NAMED_RULE_FILES = 3
+
+
+def check_precedents(case: Case) -> list[GuardWarning]:
+    """Return a warning for each fix that the change undoes, and each failure that it repeats."""
+    repo, index = case.repo, case.index
+    if not index:
+        return []
+    repeats = Inspection(index, case.change, repo.config).find_repeats()
+    if not repeats:
+        return []
+    # Folding verdicts and lessons is paid for only by the rare commit that matches something.
+    from gitevolve.guard.precedents import build_warnings
+    from gitevolve.guard.reverts import drop_explained
+    from gitevolve.memory.branch import BranchHistory
+
+    # A reverted commit is about as large as its revert: if a hook cut this change short, it cannot afford that one.
+    limits = ADVISORY if case.change.truncated else BINDING
+    repeats = drop_explained(repo, index, repeats, _list_reverted(case), limits)
+    own_commit = case.commit.sha if case.commit else None
+    return build_warnings(BranchHistory(repo, index, case.base), repeats, own_commit)
+
+
+# In the order that their warnings are shown.
+CHECKS = (check_precedents, check_rules)
 
 
 def guard(
@@ -36,27 +61,50 @@ def guard(
         return []
     if commit:
         base = _find_history_tip(commit)
-    warnings = _check_precedents(repo, index, change, message, commit, base) if index else []
-    warnings += broken_rules(repo, index, change, base)
+    case = Case(repo, index, change, message, commit, base)
     acknowledged = acknowledgements(message)
-    return [warning for warning in warnings if not any(map(warning.is_named_by, acknowledged))]
+    warnings = []
+    for check in CHECKS:
+        for warning in check(case):
+            if not any(warning.is_named_by(name) for name in acknowledged):
+                warnings.append(warning)
+    return warnings
 
 
-def describe_unread(repo: Repo, index: Index | None, change: Change, message: str = "") -> str:
+def describe_unread(
+    repo: Repo, index: Index | None, change: Change, message: str = "", name_cut_files: bool = True
+) -> str:
     """Return a phrase for what the guard should have read and did not. Empty if nothing, or if it is acknowledged."""
     if UNREAD in acknowledgements(message):
         return ""
-    gaps = [_describe_cut_files(repo, index, change), _describe_missing_fix(repo, index, change)]
-    return "; ".join(filter(None, gaps))
+    cut_files = _describe_cut_files(repo, index, change) if name_cut_files else ""
+    return join_gaps(cut_files, _describe_missing_fix(repo, index, change), _describe_unreadable_rules(change))
+
+
+def join_gaps(*gaps: str) -> str:
+    """Return one phrase for those gaps in a check that are not empty."""
+    return "; ".join(gap for gap in gaps if gap)
 
 
 def _describe_missing_fix(repo: Repo, index: Index | None, change: Change) -> str:
-    if not (index and (repo.common_dir / "shallow").exists()):
+    # A fix's lines come from its commit, which a shallow clone may lack.
+    if not index or not (repo.common_dir / "shallow").exists():
         return ""
-    fix = index.value(UNREAD_FIX, json.dumps([file.old_path for file in change.files]))
+    fix = find_unread_fix(index, [file.old_path for file in change.files])
     if not fix:
         return ""
     return f"this shallow clone cannot read the fix {fix[:10]} (run `git fetch --unshallow` and `git evolve learn`)"
+
+
+def _describe_unreadable_rules(change: Change) -> str:
+    """Name the library's broken files, any of which may hold a rule that the change breaks."""
+    files = read_guards().unreadable if change.files else []
+    if not files:
+        return ""
+    names = ", ".join(one_line(file) for file in files[:MAX_NAMED_RULE_FILES])
+    if len(files) > MAX_NAMED_RULE_FILES:
+        names += f" and {len(files) - MAX_NAMED_RULE_FILES} more"
+    return f"your library's {names} cannot be read (`git evolve weave` says why)"
 
 
 def _describe_cut_files(repo: Repo, index: Index | None, change: Change) -> str:
@@ -65,7 +113,9 @@ def _describe_cut_files(repo: Repo, index: Index | None, change: Change) -> str:
     scopes = list_scopes(index)
 
     def is_guarded(path: str) -> bool:
-        return path_class(path, repo.config) not in UNSCOPED_EXEMPT or any(matches(scope, path) for scope in scopes)
+        if path_class(path, repo.config) not in UNSCOPED_EXEMPT:
+            return True
+        return any(matches(scope, path) for scope in scopes)
 
     cut_files = [file for file in change.files if file.truncated and is_guarded(file.path)]
     return change._replace(files=cut_files).unread_note
@@ -78,22 +128,12 @@ def _find_history_tip(commit: Commit) -> str | None:
     return commit.parents[0] if commit.parents else None
 
 
-def _check_precedents(
-    repo: Repo, index: Index, change: Change, message: str, commit: Commit | None, base: str | None
-) -> list[GuardWarning]:
-    repeats = Inspection(index, change, repo.config).repeats()
-    if not repeats:
-        return []
-    # Folding verdicts and lessons is paid for only by the rare commit that matches something.
-    from gitevolve.guard.precedents import warnings_for
-    from gitevolve.guard.reverts import drop_explained
-    from gitevolve.memory.branch import BranchHistory
-
-    reverted = reverted_commits(message)
-    # `git revert --no-commit`, to be committed under a message of the user's own.
-    if not commit and (under_way := repo.query("rev-parse", "-q", "--verify", "REVERT_HEAD")):
-        reverted.append(under_way)
-    # A reverted commit is about as large as its revert: if a hook cut this change short, it cannot afford that one.
-    limits = ADVISORY if change.truncated else BINDING
-    repeats = drop_explained(repo, index, repeats, reverted, limits)
-    return warnings_for(BranchHistory(repo, index, base), repeats, commit.sha if commit else None)
+def _list_reverted(case: Case) -> list[str]:
+    """Return the commits that the change is meant to revert."""
+    reverted = reverted_commits(case.message)
+    if not case.commit:
+        # `git revert --no-commit`, to be committed under a message of the user's own.
+        under_way = case.repo.query("rev-parse", "-q", "--verify", "REVERT_HEAD")
+        if under_way:
+            reverted.append(under_way)
+    return reverted

@@ -23,16 +23,22 @@ def drop_explained(
     explained: set[tuple[str, str]] = set()
     for name in names:
         # Memory still knows a commit that was rebased away, or that lies beyond a shallow clone's edge.
-        known = [present[name]] if name in present else _find_in_memory(index, name)
-        explained |= {(UNDOES_FIX, sha) for key in known for sha in carriers_of(index, key)}
+        key = present.get(name) or _find_in_memory(index, name)
+        if key:
+            explained |= {(UNDOES_FIX, sha) for sha in carriers_of(index, key)}
     for commit in read_commits(repo, list(present.values())):
         # A merge may be reverted to either parent.
         for parent in commit.parents:
-            undoing = Inspection(index, tree_change(repo, commit.sha, parent, limits), repo.config)
-            explained |= {(repeat.mistake.type, repeat.mistake.key) for repeat in undoing.repeats()}
-    return [repeat for repeat in repeats if (repeat.mistake.type, repeat.mistake.key) not in explained]
+            undoing = tree_change(repo, commit.sha, parent, limits)
+            for repeat in Inspection(index, undoing, repo.config).find_repeats():
+                explained.add(_identify_precedent(repeat))
+    return [repeat for repeat in repeats if _identify_precedent(repeat) not in explained]
 
 
-def _find_in_memory(index: Index, abbreviation: str) -> list[str]:
+def _identify_precedent(repeat: Repeat) -> tuple[str, str]:
+    return repeat.precedent.type, repeat.precedent.key
+
+
+def _find_in_memory(index: Index, abbreviation: str) -> str | None:
     keys = index.starting_with(abbreviation)
-    return keys if len(keys) == 1 else []
+    return keys[0] if len(keys) == 1 else None

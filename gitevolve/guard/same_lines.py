@@ -6,7 +6,7 @@ Throughout, a `known` edit is the precedent's, and an `own` edit is the change's
 from typing import NamedTuple
 
 from gitevolve.guard.excuses import is_removal_explained
-from gitevolve.guard.sites import Finding, Net, Site, lines_of, net, weight
+from gitevolve.guard.inspected_edit import Finding, InspectedEdit, Net, compute_net, list_lines, weigh
 from gitevolve.memory.index.lines import MAX_MISTAKE_LINES
 from gitevolve.syntax.fingerprints import HashedEdit, join_wrapped
 
@@ -30,137 +30,140 @@ class Match(NamedTuple):
     """A known edit, and the change's edits that share its lines. Each side is wrapped as the other has it."""
 
     known: HashedEdit
-    own: dict[Site, HashedEdit]
+    own: dict[InspectedEdit, HashedEdit]
 
 
-def match_edit(known: HashedEdit, sites: list[Site]) -> Match:
-    """Pairs a known edit with those of `sites` that share its lines."""
-    known_lines = set(lines_of(known))
-    rewrapped = {site: _wrap_like(site, known_lines) for site in sites}
+def match_edit(known: HashedEdit, edits: list[InspectedEdit]) -> Match:
+    """Pair a known edit with those of `edits` that share its lines."""
+    known_lines = set(list_lines(known))
+    rewrapped = {edit: _wrap_like(edit, known_lines) for edit in edits}
     own_lines = {line for own in rewrapped.values() for line in own.removed + own.added}
     known = _join_statements(known, own_lines)
-    return Match(known, {site: own for site, own in rewrapped.items() if _overlaps(known, own)})
+    overlapping = {edit: own for edit, own in rewrapped.items() if _overlaps(known, own)}
+    return Match(known, overlapping)
 
 
-def find_same_lines(matches: list[Match], code_sites: list[Site], moved: set[int]) -> Finding | None:
-    """Returns the edits that hold enough of a precedent's lines, unless they may hold them by chance.
+def find_same_lines(matches: list[Match], code_edits: list[InspectedEdit], moved: set[int]) -> Finding | None:
+    """Return the edits that hold enough of a precedent's lines, unless they may hold them by chance.
 
-    There is a match for each edit of the precedent. `code_sites` are all the change's edits of code, and `moved` the
+    There is a match for each edit of the precedent. `code_edits` are all the change's edits of code, and `moved` the
     lines that leave one of them and turn up in another.
     """
-    edits = {site: own for match in matches for site, own in match.own.items()}
+    rewrapped: dict[InspectedEdit, HashedEdit] = {}
+    for match in matches:
+        rewrapped.update(match.own)
     # Git may cut the same change into other hunks, so the lines are counted together.
-    wanted = net([match.known for match in matches])
-    done = net(list(edits.values()))
+    wanted = compute_net([match.known for match in matches])
+    done = compute_net(list(rewrapped.values()))
     shared = wanted.shared_with(done)
-    matched = weight(shared.lines)
+    matched = weigh(shared.lines)
     unmoved = Net(shared.gone - moved, shared.come - moved)
 
     # Putting old lines back, and nothing else, is no accident even if the fix's other files stay as they are.
     is_replacement = bool(unmoved.gone and unmoved.come)
-    does_nothing_else = len(edits) == len(code_sites)
-    if is_replacement and does_nothing_else and matched >= PART * weight(wanted.lines):
-        wanted = _net_in_matched_files(matches)
+    does_nothing_else = len(rewrapped) == len(code_edits)
+    if is_replacement and does_nothing_else and matched >= PART * weigh(wanted.lines):
+        wanted = _compute_net_in_matched_files(matches)
 
-    if matched < COVERAGE * weight(wanted.lines):
+    if matched < COVERAGE * weigh(wanted.lines):
         return None
-    if weight(unmoved.lines) <= UNMOVED_SHARE * matched:
+    if weigh(unmoved.lines) <= UNMOVED_SHARE * matched:
         return None
 
     if is_replacement:
-        is_meant = _is_in_place(matches) or weight(unmoved.lines) >= TELLING_WEIGHT
+        is_meant = _is_in_place(matches) or weigh(unmoved.lines) >= TELLING_WEIGHT
     elif unmoved.come:
         is_meant = _is_addition_meant(matches, unmoved.come, done.come)
     else:
-        is_meant = _is_removal_meant(matches, edits, unmoved.gone, code_sites)
-    return Finding(list(edits), matched) if is_meant else None
+        is_meant = _is_removal_meant(matches, rewrapped, unmoved.gone, code_edits)
+    return Finding(list(rewrapped), matched) if is_meant else None
 
 
-def _net_in_matched_files(matches: list[Match]) -> Net:
-    """Returns the precedent's lines in those files where the change shares some."""
+def _compute_net_in_matched_files(matches: list[Match]) -> Net:
+    """Return the precedent's lines in those files where the change shares some."""
     paths = {match.known.path for match in matches if match.own}
-    return net([match.known for match in matches if match.known.path in paths])
+    return compute_net([match.known for match in matches if match.known.path in paths])
 
 
 def _is_addition_meant(matches: list[Match], come: set[int], all_added: set[int]) -> bool:
-    """Says whether the lines that `come` are many, or else are most of what is added in the same place."""
-    if weight(come) >= TELLING_WEIGHT:
+    """Return whether the lines that `come` are many, or else are most of what is added in the same place."""
+    if weigh(come) >= TELLING_WEIGHT:
         return True
-    return _is_in_place(matches) and weight(come) >= PURITY * weight(all_added)
+    return _is_in_place(matches) and weigh(come) >= PURITY * weigh(all_added)
 
 
 def _is_removal_meant(
-    matches: list[Match], edits: dict[Site, HashedEdit], gone: set[int], code_sites: list[Site]
+    matches: list[Match], rewrapped: dict[InspectedEdit, HashedEdit], gone: set[int], code_edits: list[InspectedEdit]
 ) -> bool:
-    """Says whether removing the `gone` lines is the point of the edits, and not a part of something else."""
-    pairs = _pairs(matches)
+    """Return whether removing the `gone` lines is the point of the edits, and not a part of something else."""
+    pairs = _list_pairs(matches)
     if all(_takes_surroundings(known, own) for known, own in pairs):
         return False
     # Only the start of a very large precedent is kept, so the rest of its lines would pass for other work.
     if sum(len(match.known.removed) for match in matches) >= CUT_LINES:
         return any(known.before[:1] == own.before[:1] for known, own in pairs)
 
-    sites = [site.without_retouches(gone) for site in edits]
-    all_removed = net([edits.get(site, site.spot) for site in sites]).gone
-    if weight(gone) < PURITY * weight(all_removed):
+    edits = [edit.without_retouches(gone) for edit in rewrapped]
+    all_removed = compute_net([rewrapped.get(edit, edit.hashed) for edit in edits]).gone
+    if weigh(gone) < PURITY * weigh(all_removed):
         return False
-    if weight(gone) < DISTINCT_WEIGHT and not _is_in_place(matches):
+    if weigh(gone) < DISTINCT_WEIGHT and not _is_in_place(matches):
         return False
-    others = [site for site in code_sites if site not in edits]
-    return not is_removal_explained(sites, others)
+    others = [edit for edit in code_edits if edit not in rewrapped]
+    return not is_removal_explained(edits, others)
 
 
 def _overlaps(known: HashedEdit, own: HashedEdit) -> bool:
-    """Says whether two edits remove or add the same lines, beyond a common line that could be any other."""
+    """Return whether two edits remove or add the same lines, beyond a common line that could be any other."""
     # Most pairs have nothing in common, and this is much cheaper than what follows.
     if set(known.removed + known.added).isdisjoint(own.removed + own.added):
         return False
-    wanted = net([known])
-    shared = wanted.shared_with(net([own])).lines
+    wanted = compute_net([known])
+    shared = wanted.shared_with(compute_net([own])).lines
     if not shared:
         return False
-    return weight(shared) >= DISTINCT_WEIGHT or shared == wanted.lines or _has_same_neighbours(known, own)
+    return weigh(shared) >= DISTINCT_WEIGHT or shared == wanted.lines or _has_same_neighbours(known, own)
 
 
-def _pairs(matches: list[Match]) -> list[tuple[HashedEdit, HashedEdit]]:
+def _list_pairs(matches: list[Match]) -> list[tuple[HashedEdit, HashedEdit]]:
     return [(match.known, own) for match in matches for own in match.own.values()]
 
 
 def _is_in_place(matches: list[Match]) -> bool:
-    """Says whether any of the edits stands where the precedent's did."""
-    return any(_has_same_neighbours(known, own) for known, own in _pairs(matches))
+    """Return whether any of the edits stands where the precedent's did."""
+    return any(_has_same_neighbours(known, own) for known, own in _list_pairs(matches))
 
 
 def _has_same_neighbours(known: HashedEdit, own: HashedEdit) -> bool:
-    """Says whether the same lines stand around both edits, or none around either."""
+    """Return whether the same lines stand around both edits, or none around either."""
     around_known = {*known.before, *known.after}
     around_own = {*own.before, *own.after}
     if not around_known:
         return not around_own
     # An edit that is a little wider has removed the line that stood beside the known one.
     shared = around_known & (around_own | set(own.removed))
-    return shared == around_known or weight(shared) >= DISTINCT_WEIGHT
+    return shared == around_known or weigh(shared) >= DISTINCT_WEIGHT
 
 
 def _takes_surroundings(known: HashedEdit, own: HashedEdit) -> bool:
-    """Says whether the lines on both sides go too, as when a short function is deleted."""
+    """Return whether the lines on both sides go too, as when a short function is deleted."""
     neighbours = {*known.before[:1], *known.after[:1]}
     has_both_sides = len(neighbours) == 2
     also_removed = set(own.removed) - set(known.removed)
     return has_both_sides and not own.added and neighbours <= also_removed
 
 
-def _wrap_like(site: Site, known_lines: set[int]) -> HashedEdit:
-    """Returns the edit with each statement on one line that the precedent knows as one line."""
-    statement = site.statement
+def _wrap_like(edit: InspectedEdit, known_lines: set[int]) -> HashedEdit:
+    """Return the edit with each statement on one line that the precedent knows as one line."""
+    statement = edit.statement
     if statement and known_lines.issuperset(statement.removed + statement.added):
         return statement
-    return _join_statements(site.spot, known_lines)
+    return _join_statements(edit.hashed, known_lines)
 
 
-def _join_statements(spot: HashedEdit, wanted: set[int]) -> HashedEdit:
-    """Returns the edit with each wrapped statement on one line, if that line is among the `wanted`."""
-    wraps = [wrap for wrap in spot.wraps if wrap[0] in wanted]
+def _join_statements(edit: HashedEdit, wanted: set[int]) -> HashedEdit:
+    """Return the edit with each wrapped statement on one line, if that line is among the `wanted`."""
+    wraps = [wrap for wrap in edit.wraps if wrap[0] in wanted]
     if not wraps:
-        return spot
-    return spot._replace(removed=join_wrapped(spot.removed, wraps), added=join_wrapped(spot.added, wraps))
+        return edit
+    return edit._replace(removed=join_wrapped(edit.removed, wraps), added=join_wrapped(edit.added, wraps))

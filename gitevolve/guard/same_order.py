@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from gitevolve.guard.sites import Finding, Site, weight
+from gitevolve.guard.inspected_edit import Finding, InspectedEdit, weigh
 from gitevolve.syntax.fingerprints import HashedEdit
 
 # The share of the precedent's new pairs of neighbours that must be there again.
@@ -11,33 +11,35 @@ COVERAGE = 0.75
 PURITY = 0.6
 
 
-def moved_share(spots: list[HashedEdit]) -> float:
-    """Returns the share of a change's lines that it both removes and adds."""
-    removed = {line for spot in spots for line in spot.removed}
-    added = {line for spot in spots for line in spot.added}
+def measure_moved_share(edits: list[HashedEdit]) -> float:
+    """Return the share of a change's lines that it both removes and adds."""
+    removed = {line for edit in edits for line in edit.removed}
+    added = {line for edit in edits for line in edit.added}
     moved = removed & added
-    return weight(moved) / weight(removed | added) if moved else 0
+    if not moved:
+        return 0
+    return weigh(moved) / weigh(removed | added)
 
 
-def find_same_order(known: list[HashedEdit], sites: list[Site]) -> Finding | None:
-    """Returns those of `sites` that put lines in the order that the `known` edits do, if they do little else."""
-    wanted = _new_neighbours(known)
-    shared = wanted & _new_neighbours([site.spot for site in sites])
+def find_same_order(known: list[HashedEdit], edits: list[InspectedEdit]) -> Finding | None:
+    """Return those of `edits` that put lines in the order that the `known` edits do, if they do little else."""
+    wanted = _find_new_neighbours(known)
+    shared = wanted & _find_new_neighbours([edit.hashed for edit in edits])
     if not shared or len(shared) < COVERAGE * len(wanted):
         return None
-    involved = [site for site in sites if shared & _new_neighbours([site.spot])]
-    made = _new_neighbours([site.spot for site in involved])
+    involved = [edit for edit in edits if shared & _find_new_neighbours([edit.hashed])]
+    made = _find_new_neighbours([edit.hashed for edit in involved])
     if len(shared) < PURITY * len(made):
         return None
     return Finding(involved, len(shared))
 
 
-def _new_neighbours(spots: list[HashedEdit]) -> set[tuple[int, int]]:
-    """Returns the pairs of lines that stand side by side after these edits, and did not before."""
+def _find_new_neighbours(edits: list[HashedEdit]) -> set[tuple[int, int]]:
+    """Return the pairs of lines that stand side by side after these edits, and did not before."""
     old: set[tuple[int, int]] = set()
     new: set[tuple[int, int]] = set()
-    for spot in spots:
-        above, below = spot.before[:1], spot.after[:1]
-        old.update(pairwise(above + spot.removed + below))
-        new.update(pairwise(above + spot.added + below))
+    for edit in edits:
+        above, below = edit.before[:1], edit.after[:1]
+        old.update(pairwise(above + edit.removed + below))
+        new.update(pairwise(above + edit.added + below))
     return new - old

@@ -2,7 +2,6 @@
 
 import json
 import re
-import sqlite3
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -10,15 +9,13 @@ from gitevolve.core.config import Config, config_files
 from gitevolve.git.change import ADVISORY, BINDING, Change
 from gitevolve.git.diffs import staged_change
 from gitevolve.git.repo import Repo
-from gitevolve.guard.judge import describe_unread, guard
+from gitevolve.guard.judge import describe_unread, guard, join_gaps
 from gitevolve.guard.warnings import GuardWarning
-from gitevolve.memory.index.database import Index, Scan, discard_index, is_corruption
+from gitevolve.memory.index.changes import has_pending
+from gitevolve.memory.index.database import Index, discard_index, is_corruption
+from gitevolve.memory.index.precedents import list_guarded_paths
 
 BLOCK_SETTING = rb"""(?m)^[^#\n]*\bblock["']?\s*=\s*["']?(\w+)"""
-# A place holds its path's number above a 32-bit fingerprint.
-GUARDED_PATHS = """
-    SELECT path FROM paths
-    WHERE EXISTS (SELECT 1 FROM mistake_lines WHERE place >= n << 32 AND place < (n + 1) << 32)"""
 MEND_INDEX = "`git evolve log` rebuilds it"
 
 
@@ -39,24 +36,30 @@ def is_blocking(repo: Repo) -> bool:
 def read_quickly(repo: Repo, index: Index | None, base: str) -> Change:
     """Return as much of the staged change as a commit can wait for, the files that have precedents first."""
 
-    def list_guarded_paths() -> set[str]:
-        return set(index.column(GUARDED_PATHS)) if index else set()
+    def list_first_paths() -> set[str]:
+        return list_guarded_paths(index) if index else set()
 
-    return staged_change(repo, base, ADVISORY, list_guarded_paths)
+    return staged_change(repo, base, ADVISORY, list_first_paths)
 
 
-def check_quickly(repo: Repo, index: Index | None, change: Change, message: str, base: str) -> Findings:
-    """Check against the index as it stands, which is never waited for or rebuilt."""
+def check_quickly(
+    repo: Repo, index: Index | None, change: Change, message: str, base: str, name_cut_files: bool = True
+) -> Findings:
+    """Check against the index as it stands, which is never waited for or rebuilt. A corrupt one is discarded."""
     try:
-        gaps = [_describe_index_gap(repo, index), describe_unread(repo, index, change, message)]
-        return Findings(guard(repo, index, change, message, base=base), "; ".join(filter(None, gaps)))
-    except sqlite3.DatabaseError as error:
+        index_gap = _describe_index_gap(repo, index)
+        unread = describe_unread(repo, index, change, message, name_cut_files)
+        warnings = guard(repo, index, change, message, base=base)
+    except Exception as error:
         if not (index and is_corruption(error)):
             raise
         # The worker might never touch the damaged page, but it does rebuild a missing index.
-        index.database.close()
+        index.close()
         discard_index(repo.state_dir)
-        return Findings(guard(repo, None, change, message, base=base), f"the index was corrupt ({MEND_INDEX})")
+        index_gap = f"the index was corrupt ({MEND_INDEX})"
+        unread = describe_unread(repo, None, change, message, name_cut_files)
+        warnings = guard(repo, None, change, message, base=base)
+    return Findings(warnings, join_gaps(index_gap, unread))
 
 
 def check_fully(repo: Repo, message: str, base: str) -> Findings:
@@ -67,7 +70,8 @@ def check_fully(repo: Repo, message: str, base: str) -> Findings:
     change = staged_change(repo, base, BINDING)
 
     def check_against(index: Index | None) -> Findings:
-        return Findings(guard(repo, index, change, message, base=base), describe_unread(repo, index, change, message))
+        warnings = guard(repo, index, change, message, base=base)
+        return Findings(warnings, describe_unread(repo, index, change, message))
 
     if not is_started(repo):
         return check_against(None)
@@ -79,19 +83,24 @@ def check_fully(repo: Repo, message: str, base: str) -> Findings:
 
 
 def _describe_index_gap(repo: Repo, index: Index | None) -> str:
+    """Return a phrase for what memory knows and the index cannot tell. Empty if there is no such thing."""
+    if index and has_pending(index):
+        return "some of memory is not indexed yet (`git evolve log` catches up)"
     if index:
-        is_behind = index.value(f"SELECT n FROM changes WHERE scan = {Scan.PENDING}")
-        return "some of memory is not indexed yet (`git evolve log` catches up)" if is_behind else ""
+        return ""
     from gitevolve.memory.store import has_memory
 
-    return f"the index is missing, damaged or of another version ({MEND_INDEX})" if has_memory(repo) else ""
+    if has_memory(repo):
+        return f"the index is missing, damaged or of another version ({MEND_INDEX})"
+    return ""
 
 
 def _was_blocking(repo: Repo) -> bool:
     """Look for the setting in the files' raw text, the strongest first, and then in the last settings that loaded."""
     for path in reversed(config_files(repo.root, repo.state_dir).values()):
         with suppress(OSError):
-            if setting := re.search(BLOCK_SETTING, path.read_bytes()):
+            setting = re.search(BLOCK_SETTING, path.read_bytes())
+            if setting:
                 return setting[1].lower() != b"false"
     with suppress(OSError, ValueError, LookupError, TypeError):
         cached = json.loads((repo.state_dir / "config-cache.json").read_bytes())

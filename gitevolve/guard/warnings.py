@@ -1,14 +1,34 @@
-"""What the guard says."""
+"""What the guard is asked, and what it says."""
 
 from typing import NamedTuple
 
-BREAKS_RULE = "breaks_rule"
-# What `Evolve-Ack` names to pass a binding check with a change that is too large to read in full.
+from gitevolve.git.change import Change
+from gitevolve.git.commits import Commit
+from gitevolve.git.repo import Repo
+from gitevolve.memory.index.database import Index
+
+# What `Evolve-Ack` names to pass a binding check that could not read all that it should.
 UNREAD = "unread"
+REASON_WIDTH = 300
+HEX_DIGITS = "0123456789abcdef"
+
+
+class Case(NamedTuple):
+    """A change to be judged, with all that a check may need."""
+
+    repo: Repo
+    # None where there is no memory, or no usable index.
+    index: Index | None
+    change: Change
+    message: str
+    # The commit that holds the change, if one does.
+    commit: Commit | None
+    # The revision whose history the change is judged by; None below a root commit.
+    base: str | None
 
 
 class GuardWarning(NamedTuple):
-    # undoes_fix, repeats_failure or breaks_rule.
+    # Such as undoes_fix. Each check names its own.
     type: str
     # The earlier commit; None for a rule, or for work that was never committed.
     commit: str | None
@@ -23,15 +43,22 @@ class GuardWarning(NamedTuple):
     lesson: str | None = None
 
     @property
+    def heading(self) -> str:
+        return f"{self.path}:{self.line}: {self.what}"
+
+    @property
     def lines(self) -> list[str]:
         way_on = f"If you mean it, add this trailer to the commit message:  Evolve-Ack: {self.id}"
-        return [f"{self.path}:{self.line}: {self.what}", *(f"  {line}" for line in (*self.why, way_on))]
+        details = [f"  {line}" for line in (*self.why, way_on)]
+        return [self.heading, *details]
 
     def is_named_by(self, abbreviation: str) -> bool:
-        """By its commit, its lesson or its rule. Only hashes may be abbreviated."""
+        """Return whether an acknowledgement names its commit, lesson or rule. Only hashes may be abbreviated."""
         names = [name.lower() for name in (self.id, self.commit, self.lesson) if name]
-        is_hash = not abbreviation.strip("0123456789abcdef")
-        return any(name.startswith(abbreviation) if is_hash else name == abbreviation for name in names)
+        is_hash = not abbreviation.strip(HEX_DIGITS)
+        if is_hash:
+            return any(name.startswith(abbreviation) for name in names)
+        return abbreviation in names
 
     def as_json(self) -> dict[str, object]:
         return self._asdict() | {"message": "\n".join(self.lines)}

@@ -15,7 +15,10 @@ UNLESS_NATIVE = "--unless-native"
 
 
 def run_git_hook(arguments: list[str]) -> int:
-    name, *rest = [word for word in arguments if word != UNLESS_NATIVE] or [""]
+    """Run the hook that the arguments name, and return its exit code."""
+    managed = UNLESS_NATIVE in arguments
+    words = [word for word in arguments if word != UNLESS_NATIVE]
+    name, *rest = words or [""]
     if name not in NAMES:
         print(f"usage: git evolve hook [{UNLESS_NATIVE}] {{{','.join(NAMES)}}} [ARGUMENTS]", file=sys.stderr)
         return 2
@@ -27,9 +30,11 @@ def run_git_hook(arguments: list[str]) -> int:
         # With no repository there is no log to write to.
         return _report_failure(None, name, error)
     try:
-        if _waits_for_rebase(repo, name, rest) or (UNLESS_NATIVE in arguments and _left_to_shim(repo, name)):
+        if _waits_for_rebase(repo, name, rest):
             return 0
-        return _run(repo, name, rest, managed=UNLESS_NATIVE in arguments)
+        if managed and _is_left_to_shim(repo, name):
+            return 0
+        return _run(repo, name, rest, managed)
     except Exception as error:
         log_error(repo.state_dir, name, error)
         return _report_failure(repo, name, error)
@@ -43,13 +48,14 @@ def _report_failure(repo: Repo | None, name: str, error: Exception) -> int:
         return 0
     refuses = name == "check" or (name == "commit-msg" and _is_blocking(repo))
     heading = "commit refused. It could not be checked" if refuses else "not checked"
-    print(printable(f"evolve: {heading}: {one_line(str(explained(error)), 1000)}"), file=sys.stderr)
+    cause = one_line(str(explained(error)), 1000)
+    print(printable(f"evolve: {heading}: {cause}"), file=sys.stderr)
     return 1 if refuses else 0
 
 
 def _is_blocking(repo: Repo | None) -> bool:
+    from gitevolve.guard.committing import BLOCKED
     from gitevolve.guard.staged import is_blocking
-    from gitevolve.hooks.commit_message import BLOCKED
 
     if repo:
         return is_blocking(repo)
@@ -57,13 +63,13 @@ def _is_blocking(repo: Repo | None) -> bool:
 
 
 def _waits_for_rebase(repo: Repo, name: str, arguments: list[str]) -> bool:
-    """Its picks and amends may never last; its final post-rewrite tells which did."""
+    """Return whether a rebase is under way. Its picks may never last; its final post-rewrite tells which did."""
     rewrite = arguments[0] if arguments else os.environ.get("PRE_COMMIT_REWRITE_COMMAND")
     ends_it = name == "post-rewrite" and rewrite == "rebase"
     return name != "worker" and not ends_it and (repo.git_dir / "rebase-merge").is_dir()
 
 
-def _left_to_shim(repo: Repo, name: str) -> bool:
+def _is_left_to_shim(repo: Repo, name: str) -> bool:
     from gitevolve.install.places import is_served_natively
 
     return is_served_natively(repo, name)
@@ -82,7 +88,8 @@ def _run(repo: Repo, name: str, arguments: list[str], managed: bool) -> int:
         from gitevolve.hooks.commit_message import prepare_commit_msg
 
         # A shim from an earlier release ignores the exit code, and does not set this.
-        return prepare_commit_msg(repo, arguments, may_refuse=managed or "GITEVOLVE_MAY_REFUSE" in os.environ)
+        may_refuse = managed or "GITEVOLVE_MAY_REFUSE" in os.environ
+        return prepare_commit_msg(repo, arguments, may_refuse)
     else:
         from gitevolve.hooks.commit_message import commit_msg
 

@@ -15,10 +15,7 @@ FOREGROUND_WAIT_SECONDS = 30
 
 def wake(repo: Repo, hook: str) -> None:
     # Before the configuration is read, so that a bad file loses no commit.
-    if hook == "post-rewrite":
-        queue_rewrites(repo.state_dir, "" if sys.stdin.isatty() else sys.stdin.read())
-    elif head := head_commit(repo):
-        queue_commit(repo.state_dir, head)
+    _queue(repo, hook)
     if hook == "post-commit" and repo.config["validate.on_commit"]:
         with swallowing(repo.state_dir, "validate.on_commit"):
             _validate(repo)
@@ -29,6 +26,16 @@ def wake(repo: Repo, hook: str) -> None:
         from gitevolve.learn.catch_up import work
 
         work(repo, FOREGROUND_WAIT_SECONDS)
+
+
+def _queue(repo: Repo, hook: str) -> None:
+    if hook == "post-rewrite":
+        rewrites = "" if sys.stdin.isatty() else sys.stdin.read()
+        queue_rewrites(repo.state_dir, rewrites)
+        return
+    head = head_commit(repo)
+    if head:
+        queue_commit(repo.state_dir, head)
 
 
 def _validate(repo: Repo) -> None:

@@ -17,12 +17,12 @@ def test_a_precedent_with_under_a_fifth_of_its_lines_there_is_not_compared():
 
 def test_only_the_sixty_likeliest_and_newest_precedents_are_compared():
     found = find_repeats("p -a*3 q", failures=["p -a*3 q"] + ["p -a*4 q"] * 60)
-    assert {int(repeat.mistake.key) for repeat in found} == set(range(61)) - {1}
+    assert {int(repeat.precedent.key) for repeat in found} == set(range(61)) - {1}
 
 
 def test_the_weightiest_repeat_comes_first():
     found = find_repeats("p -a +b q | r -c*3 t", failures=["r -c*4 t", "p -a +b q"])
-    assert [(repeat.mistake.key, repeat.weight) for repeat in found] == [("0", 3), ("1", 2)]
+    assert [(repeat.precedent.key, repeat.weight) for repeat in found] == [("0", 3), ("1", 2)]
 
 
 def test_a_short_line_weighs_less():
