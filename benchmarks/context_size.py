@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from gitevolve.context.assembly import FULL, build_context
 from gitevolve.context.budget import estimate_tokens
-from gitevolve.context.entries import rule_in_full
+from gitevolve.context.entries import format_rule
 from gitevolve.git.repo import open_repo
 from gitevolve.library.builtin import BUILT_IN
 from gitevolve.library.folder import library_dir
@@ -118,7 +118,7 @@ def run_task(task: Task, about: dict[str, str], root: Path, budget: int | None) 
 def measure(scratch: Path, rules: int, tasks: int, budget: int | None = None, seed: int = 1) -> dict[str, float]:
     dice = random.Random(seed)
     about = write_library(rules, dice)
-    everything = estimate_tokens("\n\n".join(map(rule_in_full, read_library().rules)))
+    everything = estimate_tokens("\n\n".join(map(format_rule, read_library().rules)))
     runs = [run_task(make_task(dice), about, scratch / f"task{number}", budget) for number in range(tasks)]
     savings = [1 - run["tokens"] / everything for run in runs]
     return {

@@ -4,12 +4,15 @@ import json
 import re
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-from gitevolve.agents.moments import Edited, Moment, Prompt, Ran, Start, TurnEnd
+from gitevolve.agents.moments import Edited, Moment, Place, Prompt, Ran, Start, TurnEnd
 
 Payload = dict[str, Any]
+
+# How the lines begin that Gemini CLI adds after a command's output.
+GEMINI_FACTS = ("</untrusted", "Process Group", "Background", "Signal:", "Exit Code:")
+CODEX_PATCHED_PATH = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)"
 
 
 class Adapter(NamedTuple):
@@ -19,137 +22,168 @@ class Adapter(NamedTuple):
     limit: int
 
 
-def text_at(value: Any, *keys: str | int) -> str:
-    """Nothing, unless there is a text at that place."""
-    with suppress(LookupError, TypeError):
+def read_text_at(value: Any, *keys: str | int) -> str:
+    """Return the text that these keys lead to, or nothing if they lead to none."""
+    try:
         for key in keys:
             value = value[key]
-        return value if isinstance(value, str) else ""
-    return ""
+    except (LookupError, TypeError):
+        return ""
+    return value if isinstance(value, str) else ""
 
 
-def adapter_for(client: str, payload: Payload) -> Adapter | None:
+def find_adapter(client: str, payload: Payload) -> Adapter | None:
     # Cursor also runs the hooks in Claude Code's settings.
-    return ADAPTERS.get("cursor" if "cursor_version" in payload else client)
+    if "cursor_version" in payload:
+        return ADAPTERS["cursor"]
+    return ADAPTERS.get(client)
+
+
+def read_place(payload: Payload) -> Place:
+    session = read_text_at(payload, "conversation_id") or read_text_at(payload, "session_id")
+    return Place(folder_of(payload), session, subagent=read_text_at(payload, "agent_id"))
 
 
 def folder_of(payload: Payload) -> str:
-    return native_path(text_at(payload, "cwd") or text_at(payload, "workspace_roots", 0) or ".")
+    """Return the folder that the agent works in."""
+    folder = read_text_at(payload, "cwd") or read_text_at(payload, "workspace_roots", 0)
+    return _spell_natively(folder or ".")
 
 
-def native_path(path: str) -> str:
+def _spell_natively(path: str) -> str:
     """Return a path as this system spells it. On Windows, Cursor sends `/c:/work` for `c:/work`."""
     return re.sub(r"^/(?=[A-Za-z]:)", "", path) if sys.platform == "win32" else path
-
-
-def session_of(payload: Payload) -> tuple[str, str]:
-    """With the subagent, if one is at work."""
-    return text_at(payload, "conversation_id") or text_at(payload, "session_id"), text_at(payload, "agent_id")
 
 
 def _read_claude(payload: Payload) -> Moment | None:
     match payload.get("hook_event_name"), payload.get("tool_name"):
         case "PostToolUse", "Edit" | "MultiEdit" | "Write" | "NotebookEdit":
-            return _edited(payload, "file_path", "notebook_path")
+            return _read_edit(payload, "file_path", "notebook_path")
         case "PostToolUse", "Bash" | "PowerShell":
-            unfinished = _is_set(payload, "tool_response", "interrupted", "backgroundTaskId")
-            return None if unfinished or _is_set(payload, "tool_input", "run_in_background") else _ran(payload, False)
-        case "PostToolUseFailure", "Bash" | "PowerShell" if not payload.get("is_interrupt"):
-            return _ran(payload, True, re.sub(r"^Exit code \d+\n?", "", text_at(payload, "error")))
-    return _read_turn(payload, "SessionStart", "UserPromptSubmit", "Stop")
+            if _has_flag(payload, "tool_response", "interrupted", "backgroundTaskId"):
+                return None
+            if _has_flag(payload, "tool_input", "run_in_background"):
+                return None
+            return _read_command(payload, failed=False)
+        case "PostToolUseFailure", "Bash" | "PowerShell":
+            if payload.get("is_interrupt"):
+                return None
+            output = re.sub(r"^Exit code \d+\n?", "", read_text_at(payload, "error"))
+            return _read_command(payload, failed=True, output=output)
+    return _read_turn(payload, start="SessionStart", prompt="UserPromptSubmit", end="Stop")
 
 
 def _read_gemini(payload: Payload) -> Moment | None:
     match payload.get("hook_event_name"), payload.get("tool_name"):
-        case "AfterTool", _ if _is_set(payload, "tool_response", "error"):
+        case "AfterTool", _ if _has_flag(payload, "tool_response", "error"):
             return None
         case "AfterTool", "replace" | "write_file":
-            return _edited(payload, "file_path")
+            return _read_edit(payload, "file_path")
         case "AfterTool", "run_shell_command":
-            return _gemini_command(payload)
+            return _read_gemini_command(payload)
         case "BeforeAgent", _:
             # With -p, what the start's hooks said is put in front of the prompt.
-            return Prompt(text_at(payload, "prompt").rpartition("</hook_context>")[2])
-    return _read_turn(payload, "SessionStart", "BeforeAgent", "AfterAgent")
+            text = read_text_at(payload, "prompt")
+            return Prompt(text.rpartition("</hook_context>")[2])
+    return _read_turn(payload, start="SessionStart", prompt="BeforeAgent", end="AfterAgent")
 
 
-def _gemini_command(payload: Payload) -> Ran | None:
-    """Its result is text for the model: `Output: ...`, then a line for each fact, and `Exit Code` only if not 0."""
-    _, finished, report = text_at(payload, "tool_response", "llmContent").partition("Output: ")
-    lines, facts = report.rstrip().split("\n"), set()
-    while len(lines) > 1 and lines[-1].startswith(
-        ("</untrusted", "Process Group", "Background", "Signal:", "Exit Code:")
-    ):
-        facts.add(lines.pop().partition(":")[0])
-    if not finished or "Signal" in facts or _is_set(payload, "tool_input", "is_background"):
+def _read_gemini_command(payload: Payload) -> Ran | None:
+    """Read a result that is text for the model: `Output: ...`, a line for each fact, and `Exit Code` only if not 0."""
+    result = read_text_at(payload, "tool_response", "llmContent")
+    _, finished, report = result.partition("Output: ")
+    if not finished or _has_flag(payload, "tool_input", "is_background"):
+        return None
+    lines = report.rstrip().split("\n")
+    facts = set()
+    while len(lines) > 1 and lines[-1].startswith(GEMINI_FACTS):
+        label = lines.pop().partition(":")[0]
+        facts.add(label)
+    if "Signal" in facts:
         return None
     output = "\n".join(lines).removeprefix("(empty)")
-    return _ran(payload, "Exit Code" in facts, output, text_at(payload, "tool_input", "dir_path"))
+    folder = read_text_at(payload, "tool_input", "dir_path")
+    return _read_command(payload, failed="Exit Code" in facts, output=output, folder=folder)
 
 
 def _read_codex(payload: Payload) -> Moment | None:
     match payload.get("hook_event_name"), payload.get("tool_name"):
         case "PostToolUse", "apply_patch":
-            patch = text_at(payload, "tool_input", "command")
-            return Edited(re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)", patch))
+            patch = read_text_at(payload, "tool_input", "command")
+            return Edited(re.findall(CODEX_PATCHED_PATH, patch))
         case "PostToolUse", "Bash":
-            return _ran(payload, None, text_at(payload, "tool_response"))
-    return _read_turn(payload, "SessionStart", "UserPromptSubmit", "Stop")
+            return _read_command(payload, failed=None, output=read_text_at(payload, "tool_response"))
+    return _read_turn(payload, start="SessionStart", prompt="UserPromptSubmit", end="Stop")
 
 
 def _read_cursor(payload: Payload) -> Moment | None:
-    folder = text_at(payload, "tool_input", "working_directory") or text_at(payload, "tool_input", "cwd")
+    folder = read_text_at(payload, "tool_input", "working_directory") or read_text_at(payload, "tool_input", "cwd")
     match payload.get("hook_event_name"), payload.get("tool_name"):
         case "postToolUse", "Write":
-            return _edited(payload, "file_path", "path")
+            return _read_edit(payload, "file_path", "path")
         case "postToolUse", "Shell":
-            result = json.loads(text_at(payload, "tool_output") or "{}")
-            output = "\n".join(text_at(result, stream) for stream in ("output", "stdout", "stderr"))
+            result = json.loads(read_text_at(payload, "tool_output") or "{}")
+            output = "\n".join(read_text_at(result, stream) for stream in ("output", "stdout", "stderr"))
             code = result.get("exitCode")
-            return _ran(payload, code != 0 if isinstance(code, int) else None, output, folder)
-        case "postToolUseFailure", "Shell" if payload.get("failure_type") == "error" and not payload.get(
-            "is_interrupt"
-        ):
-            return _ran(payload, True, text_at(payload, "error_message"), folder)
-    return _read_turn(payload, "sessionStart", "beforeSubmitPrompt", "stop")
+            failed = code != 0 if isinstance(code, int) else None
+            return _read_command(payload, failed, output, folder)
+        case "postToolUseFailure", "Shell":
+            if payload.get("failure_type") != "error" or payload.get("is_interrupt"):
+                return None
+            return _read_command(payload, failed=True, output=read_text_at(payload, "error_message"), folder=folder)
+    return _read_turn(payload, start="sessionStart", prompt="beforeSubmitPrompt", end="stop")
 
 
 def _read_turn(payload: Payload, start: str, prompt: str, end: str) -> Moment | None:
-    moments: dict[str, Moment] = {
-        start: Start(blank=payload.get("source") != "resume"),
-        prompt: Prompt(text_at(payload, "prompt")),
-        end: TurnEnd(),
-    }
-    return moments.get(text_at(payload, "hook_event_name"))
+    """Read the moments that every client has, given its names for them."""
+    name = read_text_at(payload, "hook_event_name")
+    if name == start:
+        return Start(blank=payload.get("source") != "resume")
+    if name == prompt:
+        return Prompt(read_text_at(payload, "prompt"))
+    if name == end:
+        return TurnEnd()
+    return None
 
 
-def _is_set(payload: Payload, part: str, *keys: str) -> bool:
-    return isinstance(payload.get(part), dict) and any(map(payload[part].get, keys))
+def _has_flag(payload: Payload, part: str, *keys: str) -> bool:
+    """Return whether any of these keys is set in one part of a payload."""
+    fields = payload.get(part)
+    return isinstance(fields, dict) and any(fields.get(key) for key in keys)
 
 
-def _edited(payload: Payload, *keys: str) -> Edited:
-    return Edited([native_path(path) for key in keys if (path := text_at(payload, "tool_input", key))])
+def _read_edit(payload: Payload, *keys: str) -> Edited:
+    """Read an edit whose path is under any of these keys."""
+    paths = [read_text_at(payload, "tool_input", key) for key in keys]
+    return Edited([_spell_natively(path) for path in paths if path])
 
 
-def _ran(payload: Payload, failed: bool | None, output: str = "", folder: str = "") -> Ran:
-    command = text_at(payload, "tool_input", "command")
-    call = text_at(payload, "tool_use_id") or text_at(payload, "timestamp")
-    return Ran(command, failed, output.strip(), call and f"{call} {command}", native_path(folder))
+def _read_command(payload: Payload, failed: bool | None, output: str = "", folder: str = "") -> Ran:
+    command = read_text_at(payload, "tool_input", "command")
+    call_id = read_text_at(payload, "tool_use_id") or read_text_at(payload, "timestamp")
+    call = f"{call_id} {command}" if call_id else ""
+    return Ran(command, failed, output.strip(), call, _spell_natively(folder))
 
 
-def _nested_reply(event: str, advice: str) -> Payload:
-    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": advice}} if advice else {}
+def _write_nested_reply(hook_name: str, advice: str) -> Payload:
+    if not advice:
+        return {}
+    return {"hookSpecificOutput": {"hookEventName": hook_name, "additionalContext": advice}}
 
 
-def _cursor_reply(event: str, advice: str) -> Payload:
-    going_on: Payload = {"continue": True} if event == "beforeSubmitPrompt" else {}
-    return going_on | ({"additional_context": advice} if advice else {})
+def _write_cursor_reply(hook_name: str, advice: str) -> Payload:
+    reply: Payload = {}
+    if hook_name == "beforeSubmitPrompt":
+        reply["continue"] = True
+    if advice:
+        reply["additional_context"] = advice
+    return reply
 
 
 ADAPTERS = {
-    "claude": Adapter(_read_claude, _nested_reply, 9_500),
-    "gemini": Adapter(_read_gemini, _nested_reply, 9_500),
+    "claude": Adapter(_read_claude, _write_nested_reply, limit=9_500),
+    "gemini": Adapter(_read_gemini, _write_nested_reply, limit=9_500),
     # Its limit is about 2,500 tokens.
-    "codex": Adapter(_read_codex, _nested_reply, 7_500),
-    "cursor": Adapter(_read_cursor, _cursor_reply, 9_500),
+    "codex": Adapter(_read_codex, _write_nested_reply, limit=7_500),
+    "cursor": Adapter(_read_cursor, _write_cursor_reply, limit=9_500),
 }

@@ -5,8 +5,8 @@ import os
 import sys
 from contextlib import suppress
 
-from gitevolve.agents.adapters import Payload, adapter_for, folder_of, session_of, text_at
-from gitevolve.agents.moments import sifted
+from gitevolve.agents.adapters import Adapter, Payload, find_adapter, read_place, read_text_at
+from gitevolve.agents.moments import sift_moment
 
 # What a detached child is started with, in place of a client's name.
 CHILD = "--child"
@@ -17,7 +17,7 @@ def run_agent_hook(arguments: list[str]) -> int:
     reply: Payload = {}
     # To a client, exit 2 means "block", and a traceback is text for the user. Errors in a repository are logged.
     with suppress(Exception, KeyboardInterrupt):
-        reply = _reply(arguments[0], _read_payload())
+        reply = _answer(arguments[0], _read_payload())
     with suppress(OSError):
         os.write(sys.stdout.fileno(), f"{json.dumps(reply)}\n".encode())
     return 0
@@ -33,17 +33,28 @@ def _read_payload() -> Payload:
     return dict(json.loads(kept.decode("utf-8-sig", errors="replace")))
 
 
-def _reply(client: str, payload: Payload) -> Payload:
+def _answer(client: str, payload: Payload) -> Payload:
     if client == CHILD:
-        from gitevolve.agents.background import run_child
+        from gitevolve.agents.background import Job, run_child
 
-        run_child(payload)
-    if not (adapter := adapter_for(client, payload)):
+        run_child(Job(**payload))
+        return {}
+    adapter = find_adapter(client, payload)
+    if not adapter:
         return {}
     advice = ""
+    # Some clients need a reply of their own form even when there is nothing to say.
     with suppress(Exception):
-        if os.environ.get("GITEVOLVE_SKIP", "") in ("", "0") and (moment := sifted(adapter.read(payload))) is not None:
-            from gitevolve.agents.dispatch import Place, respond
+        advice = _find_advice(adapter, payload)
+    return adapter.reply(read_text_at(payload, "hook_event_name"), advice)
 
-            advice = respond(moment, Place(folder_of(payload), *session_of(payload)), adapter.limit)
-    return adapter.reply(text_at(payload, "hook_event_name"), advice)
+
+def _find_advice(adapter: Adapter, payload: Payload) -> str:
+    if os.environ.get("GITEVOLVE_SKIP", "") not in ("", "0"):
+        return ""
+    moment = sift_moment(adapter.read(payload))
+    if moment is None:
+        return ""
+    from gitevolve.agents.dispatch import respond
+
+    return respond(moment, read_place(payload), adapter.limit)

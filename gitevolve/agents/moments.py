@@ -10,7 +10,7 @@ class Start(NamedTuple):
 
 class Prompt(NamedTuple):
     text: str
-    # Praise or a correction, once `sifted` has looked.
+    # Praise or a correction, once `sift_moment` has looked.
     feedback: str = ""
 
 
@@ -34,18 +34,35 @@ class TurnEnd(NamedTuple):
     pass
 
 
+class Place(NamedTuple):
+    """Where a moment happened."""
+
+    folder: str
+    session: str
+    # Empty unless a subagent is at work.
+    subagent: str
+
+
 Moment = Start | Prompt | Edited | Ran | TurnEnd
 
 
-def sifted(moment: Moment | None) -> Moment | None:
-    """None where there is nothing to do, so that no repository is opened."""
+def sift_moment(moment: Moment | None) -> Moment | None:
+    """Return a moment without what needs no answer, or None if that is all of it, so that no repository is opened."""
     match moment:
         case Prompt(text):
-            from gitevolve.context.coaching.feedback import feedback_in, is_trivial
-
-            kept = Prompt("" if is_trivial(text) else text, feedback_in(text))
-            return kept if any(kept) else None
+            return _sift_prompt(text)
+        case Edited(paths=[]) | Ran(command=""):
+            return None
         # To fail without a word is how grep, test and diff answer no.
-        case Edited([]) | Ran(command="") | Ran(failed=True, output=""):
+        case Ran(failed=True, output=""):
             return None
     return moment
+
+
+def _sift_prompt(text: str) -> Prompt | None:
+    from gitevolve.context.coaching.feedback import find_feedback, is_trivial
+
+    feedback = find_feedback(text)
+    if not is_trivial(text):
+        return Prompt(text, feedback)
+    return Prompt("", feedback) if feedback else None

@@ -17,10 +17,11 @@ from gitevolve.core.text import one_line, printable
 from gitevolve.git.change import BINDING
 from gitevolve.git.diffs import staged_change, working_change
 from gitevolve.git.repo import Repo, open_repo
-from gitevolve.guard.judge import guard
+from gitevolve.guard.judge import describe_unread, guard, join_gaps
 from gitevolve.learn import lesson_writing as lessons
 from gitevolve.learn.catch_up import current_memory, is_started
 from gitevolve.learn.distil import model_wording as wording
+from gitevolve.memory.events.lesson_events import Origin
 from gitevolve.memory.store import Memory, blank_memory
 from gitevolve.memory.usage import log_shown
 from gitevolve.proposals import decisions as proposing
@@ -36,6 +37,8 @@ NO_MEMORY = "this repository has no memory"
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, idempotent_hint=True, open_world_hint=False)
 MAX_PROPOSALS = 20
+WARNING_KEYS = ("type", "commit", "id", "path", "line", "message")
+PROPOSAL_KEYS = ("id", "type", "status", "target", "title")
 
 Folder = Annotated[str, Field(description="A folder in the repository; by default where the server was started.")]
 Paths = Annotated[tuple[str, ...], Field(description="Files or folders: absolute, or from the top of the repository.")]
@@ -52,16 +55,16 @@ def recall(
     folder: Folder = "",
 ) -> Result:
     """Find what earlier fixes and reverts taught about a task, an error or some files. With neither, recent ones."""
-    with _memory(folder) as memory:
-        repo, index = memory.repo, memory.index
-        asked = query.strip() or paths
-        hits = (
-            recalling.recall(repo, index, query, _paths(repo, paths), limit) if asked else recalling.recent(repo, index)
-        )
+    with _open_memory(folder) as memory:
+        repo = memory.repo
+        if query.strip() or paths:
+            hits = recalling.recall(repo, memory.index, query, _resolve_paths(repo, paths), limit)
+        else:
+            hits = recalling.recent(repo, memory.index)
         if is_started(repo):
             recalling.log_recall(repo, query, hits, "mcp")
     found = [{"id": hit.id, "title": hit.title, "commit": hit.commit, "text": "\n".join(hit.lines)} for hit in hits]
-    return _quoted(hits=found)
+    return _mark_as_quoted(hits=found)
 
 
 @server.tool(annotations=READS)
@@ -70,12 +73,20 @@ def check(
     folder: Folder = "",
 ) -> Result:
     """Warn if the uncommitted work undoes an earlier fix, repeats a change that failed, or breaks a rule."""
-    with _memory(folder) as memory:
-        change = staged_change(memory.repo, "HEAD", BINDING) if staged else working_change(memory.repo, BINDING)
-        warnings = guard(memory.repo, memory.index, change)
-    keys = ("type", "commit", "id", "path", "line", "message")
-    found = [{key: warning.as_json()[key] for key in keys} for warning in warnings]
-    return _quoted(warnings=found, files=len(change.files), truncated=change.truncated, unread=change.unread_note)
+    with _open_memory(folder) as memory:
+        repo = memory.repo
+        change = staged_change(repo, "HEAD", BINDING) if staged else working_change(repo, BINDING)
+        warnings = guard(repo, memory.index, change)
+        unchecked = describe_unread(repo, memory.index, change)
+        if not is_started(repo):
+            unchecked = join_gaps(f"{NO_MEMORY}, so only the user's library of rules was checked", unchecked)
+    return _mark_as_quoted(
+        warnings=[_pick_keys(warning.as_json(), WARNING_KEYS) for warning in warnings],
+        files=len(change.files),
+        truncated=change.truncated,
+        unread=change.unread_note,
+        unchecked=unchecked,
+    )
 
 
 @server.tool(annotations=READS)
@@ -86,8 +97,8 @@ def context(
     folder: Folder = "",
 ) -> Result:
     """Get the project's lessons and the user's global rules that apply to a task."""
-    with _memory(folder) as memory:
-        built = build_context(memory.repo, memory.index, query, _paths(memory.repo, paths), budget or None)
+    with _open_memory(folder) as memory:
+        built = build_context(memory.repo, memory.index, query, _resolve_paths(memory.repo, paths), budget or None)
         log_shown(memory.repo.state_dir, built.recalled_ids, "context")
     return {"text": printable(built.text)}
 
@@ -100,27 +111,26 @@ def remember(
     folder: Folder = "",
 ) -> Result:
     """Record a lesson: a correction from the user, or a way that worked. It stays in this clone until they share it."""
-    with _memory(folder, must_exist=True) as memory:
-        lesson = lessons.remember(memory, text, _paths(memory.repo, paths), avoid, origin="conversation")
+    with _open_memory(folder, must_exist=True) as memory:
+        lesson = lessons.remember(memory, text, _resolve_paths(memory.repo, paths), avoid, origin=Origin.CONVERSATION)
     return {"id": lesson.id, "title": lesson.title}
 
 
 @server.tool(annotations=READS)
 def proposals(folder: Folder = "") -> Result:
     """List the proposed skills, routes and rules that await review. Only the user can accept or reject one."""
-    with _memory(folder) as memory:
+    with _open_memory(folder) as memory:
         pending = [one for one in proposing.proposals(memory.index) if one.status == proposing.PENDING]
-    keys = ("id", "type", "status", "target", "title")
-    return _quoted(
-        proposals=[{k: one.as_json()[k] for k in keys} for one in pending[:MAX_PROPOSALS]], total=len(pending)
-    )
+    listed = [_pick_keys(proposal.as_json(), PROPOSAL_KEYS) for proposal in pending[:MAX_PROPOSALS]]
+    return _mark_as_quoted(proposals=listed, total=len(pending))
 
 
 @server.tool(annotations=READS)
 def awaiting_lessons(limit: Annotated[int, Field(ge=1, le=10)] = 3, folder: Folder = "") -> Result:
     """Fetch significant fixes and reverts that await a well-worded lesson. Answer each prompt with submit_lesson."""
-    with _memory(folder) as memory:
-        return {"changes": _printable([request._asdict() for request in wording.awaiting_wording(memory, limit)])}
+    with _open_memory(folder) as memory:
+        requests = wording.awaiting_wording(memory, limit)
+    return {"changes": _make_printable([request._asdict() for request in requests])}
 
 
 @server.tool(annotations=ADDS)
@@ -135,37 +145,50 @@ def submit_lesson(
 ) -> Result:
     """Submit the lesson for a change from awaiting_lessons. A text that you leave out stays as it was."""
     texts = {"title": title, "symptom": symptom, "cause": cause, "remedy": remedy}
-    with _memory(folder, must_exist=True) as memory:
-        lesson = wording.submit_wording(memory, id, {key: text for key, text in texts.items() if text} | {"skip": skip})
-    return {"id": lesson.id, "title": lesson.title, "status": "worded"} if lesson else {"id": id, "status": "skipped"}
+    answer: Result = {key: text for key, text in texts.items() if text}
+    answer["skip"] = skip
+    with _open_memory(folder, must_exist=True) as memory:
+        lesson = wording.submit_wording(memory, id, answer)
+    if not lesson:
+        return {"id": id, "status": "skipped"}
+    return {"id": lesson.id, "title": lesson.title, "status": "worded"}
 
 
 @contextmanager
-def _memory(folder: str, must_exist: bool = False) -> Iterator[Memory]:
-    """Opened for each call, and never started here: a user's server runs in every repository that they open."""
+def _open_memory(folder: str, must_exist: bool = False) -> Iterator[Memory]:
+    """Open memory for one call. It is never started here: a user's server runs in every repository that they open."""
     try:
         if not Path(folder).is_dir():
             raise EvolveError(f"{folder} is not a folder")
         repo = open_repo(Path(folder))
-        if not (started := is_started(repo)) and must_exist:
+        started = is_started(repo)
+        if must_exist and not started:
             raise EvolveError(NO_MEMORY, "the user can start one with `git evolve install`")
-        with current_memory(repo) if started else blank_memory(repo) as memory:
+        # This rebuilds an index that is missing or of another version.
+        opening = current_memory(repo) if started else blank_memory(repo)
+        with opening as memory:
             yield memory
     except Exception as error:
         raise ToolError(one_line(str(explained(error)), 1000)) from None
 
 
-def _paths(repo: Repo, typed: tuple[str, ...]) -> list[str]:
-    return [path for one in typed if (path := repo.path_in_repo(str(repo.root / one))) != "."]
+def _resolve_paths(repo: Repo, typed: tuple[str, ...]) -> list[str]:
+    """Return paths from the top of the repository, without the top itself."""
+    paths = [repo.path_in_repo(str(repo.root / path)) for path in typed]
+    return [path for path in paths if path != "."]
 
 
-def _quoted(**fields: Any) -> Result:
-    return {"note": REFERENCE, **_printable(fields)}
+def _pick_keys(record: Result, keys: tuple[str, ...]) -> Result:
+    return {key: record[key] for key in keys}
 
 
-def _printable(value: Any) -> Any:
+def _mark_as_quoted(**fields: Any) -> Result:
+    return {"note": REFERENCE, **_make_printable(fields)}
+
+
+def _make_printable(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _printable(item) for key, item in value.items()}
+        return {key: _make_printable(item) for key, item in value.items()}
     if isinstance(value, list):
-        return list(map(_printable, value))
+        return list(map(_make_printable, value))
     return printable(value) if isinstance(value, str) else value

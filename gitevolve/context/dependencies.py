@@ -2,9 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.files import read_text
@@ -32,50 +30,68 @@ TOML_MANIFESTS = ("pyproject.toml", "cargo.toml", "pipfile")
 ENDINGS = (".txt", ".csproj", *SHAPES, *JSON_MANIFESTS, *TOML_MANIFESTS)
 
 
-def manifests_among(files: list[str]) -> list[str]:
-    return [file for file in files if file.lower().endswith(ENDINGS) and _kind(file)]
+def find_manifests(files: list[str]) -> list[str]:
+    # Endings are the cheaper test, and a large repository has many files.
+    return [file for file in files if file.lower().endswith(ENDINGS) and _find_kind(file)]
 
 
-def _kind(path: str) -> str | None:
+def dependencies_in(path: Path) -> list[str]:
+    """Return the names that a manifest lists. One that is half edited lists none: saying so is its own tools' job."""
+    try:
+        if not path.is_file() or path.stat().st_size > MAX_MANIFEST_BYTES:
+            return []
+        return _parse_manifest(_find_kind(path.name), read_text(path))
+    except (EvolveError, OSError, ValueError, RecursionError):
+        return []
+
+
+def _find_kind(path: str) -> str:
+    """Return the name under which a manifest's format is known; empty for any other file."""
     name = path.rpartition("/")[2].lower()
     if name.startswith("requirements") and name.endswith(".txt"):
         return "requirements.txt"
     if name.endswith(".csproj"):
         return "project.csproj"
-    return name if name in SHAPES or name in JSON_MANIFESTS or name in TOML_MANIFESTS else None
+    if name in SHAPES or name in JSON_MANIFESTS or name in TOML_MANIFESTS:
+        return name
+    return ""
 
 
-def dependencies_in(path: Path) -> list[str]:
-    """A manifest that is half edited names none; saying so is the job of the project's own tools."""
-    kind = _kind(path.name) or ""
-    try:
-        if not path.is_file() or path.stat().st_size > MAX_MANIFEST_BYTES:
-            return []
-        text = read_text(path)
-        return re.findall(SHAPES[kind], text) if kind in SHAPES else list(_listed(_parser(kind)(text)))
-    except (EvolveError, OSError, ValueError, RecursionError):
-        return []
-
-
-def _parser(kind: str) -> Callable[[str], Any]:
+def _parse_manifest(kind: str, text: str) -> list[str]:
+    if kind in SHAPES:
+        return re.findall(SHAPES[kind], text)
     if kind in JSON_MANIFESTS:
-        return json.loads
+        return _search_table(json.loads(text))
     import tomllib
 
-    return tomllib.loads
+    return _search_table(tomllib.loads(text))
 
 
-def _listed(table: Any) -> Iterator[str]:
-    for key, value in table.items() if isinstance(table, dict) else ():
+def _search_table(table: object) -> list[str]:
+    """Return the dependencies that a table lists, at any depth."""
+    if not isinstance(table, dict):
+        return []
+    names = []
+    for key, value in table.items():
         if not re.search(LISTS_NEEDS, key):
-            yield from _listed(value)
-        elif isinstance(value, dict):
-            # A list under a name is a group of requirements; anything else is that name's version.
-            for name, inner in value.items():
-                yield from _names(inner if isinstance(inner, list) else [name])
+            names += _search_table(value)
         elif isinstance(value, list):
-            yield from _names(value)
+            names += _read_names(value)
+        elif isinstance(value, dict):
+            for name, inner in value.items():
+                # A list under a name is a group of requirements; anything else is that name's version.
+                requirements = inner if isinstance(inner, list) else [name]
+                names += _read_names(requirements)
+    return names
 
 
-def _names(requirements: list[Any]) -> Iterator[str]:
-    return (found[0] for text in requirements if isinstance(text, str) and (found := re.match(NAME, text)))
+def _read_names(requirements: list[object]) -> list[str]:
+    """Return the name that each requirement starts with, as `click` in `click>=8`."""
+    names = []
+    for requirement in requirements:
+        if not isinstance(requirement, str):
+            continue
+        name = re.match(NAME, requirement)
+        if name:
+            names.append(name[0])
+    return names

@@ -1,8 +1,8 @@
 """The lessons and rules that apply to the work in hand, each in a full form and as a skeleton."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from gitevolve.context.routing import Routed, dependencies, route
+from gitevolve.context.routing import SAFETY_LEVEL, Routed, find_needed_rules, route_rules
 from gitevolve.context.surroundings import Surroundings
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.patterns import matches, translate
@@ -12,7 +12,10 @@ from gitevolve.library.folder import has_history
 from gitevolve.library.promoted import promoted_rules
 from gitevolve.library.rules import PROTECTED_LEVELS, Rule
 from gitevolve.memory.branch import BranchHistory
+from gitevolve.memory.events.fields import Json
+from gitevolve.memory.events.lesson_events import Origin
 from gitevolve.memory.index.database import Index
+from gitevolve.memory.index.journal_rows import list_standalone_lessons
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of
 from gitevolve.recall.hits import Hit, recall, recent
 from gitevolve.recall.lesson_text import lesson_fields
@@ -31,13 +34,8 @@ MAX_RECALLED = 5
 MAX_RECALL_PATHS = 20
 MAX_STANDING = 200
 LINE_WIDTH = 600
-# A lesson that was dictated or accepted is a document of its own, under an id shorter than any commit's. That spares
-# reading the thousands of lessons that come from commits.
-STANDING_IDS = f"""
-SELECT id FROM documents CROSS JOIN events ON id = owner WHERE length(owner) < 40 AND +type = 'lesson' AND sha IS NULL
-AND json_extract(CAST(line AS TEXT), '$.origin') IN ('remember', 'conversation', 'proposal')
-GROUP BY id ORDER BY max(seq) DESC LIMIT {MAX_STANDING}
-"""
+# A lesson that was dictated or accepted holds whatever the task.
+STANDING_ORIGINS = (Origin.REMEMBER, Origin.CONVERSATION, Origin.PROPOSAL)
 
 
 class Entry(NamedTuple):
@@ -58,93 +56,129 @@ class Entry(NamedTuple):
     def cited_as(self) -> str:
         return self.id[:8] if self.is_lesson else self.id
 
-    def as_json(self) -> dict[str, Any]:
-        record = {"id": self.id, "title": self.title, "why": self.why}
-        return record | {"level": self.rule.level, "path": self.rule.path} if self.rule else record
+    def as_json(self) -> Json:
+        record: Json = {"id": self.id, "title": self.title, "why": self.why}
+        if self.rule:
+            record["level"] = self.rule.level
+            record["path"] = self.rule.path
+        return record
 
 
-def lesson_entries(repo: Repo, index: Index, work: Surroundings) -> list[Entry]:
-    """What recall finds, then the project's standing rules, then, with no query to go by, what is recent."""
-    query, paths = work.query, work.paths[:MAX_RECALL_PATHS]
-    found = recall(repo, index, query, paths, 2 * MAX_RECALLED) if query.strip() or paths else []
-    # A commit that merely shares words with the query teaches nothing, and would take a rule's room.
-    telling = [hit for hit in found if hit.lesson or (hit.outcome and hit.outcome.failed)]
-    entries = [_of_hit(hit, RECALLED) for hit in telling[:MAX_RECALLED]]
-    history = BranchHistory(repo, index)
-    standing = filter(None, (lesson_of(index, one, history=history) for one in index.column(STANDING_IDS)))
-    entries += [_of_lesson(lesson, "standing") for lesson in standing if _applies(lesson, work)]
-    entries += [] if query.strip() else [_of_hit(hit, "recent") for hit in recent(repo, index)]
-    firsts: dict[str, Entry] = {}
+def find_lesson_entries(repo: Repo, index: Index | None, work: Surroundings) -> list[Entry]:
+    """Return what recall finds, then the project's standing rules, then, with no query to go by, what is recent."""
+    if not index:
+        return []
+    entries = _recall_entries(repo, index, work) + _find_standing_entries(repo, index, work)
+    if not work.query.strip():
+        entries += [_make_hit_entry(hit, "recent") for hit in recent(repo, index)]
+    first_by_id: dict[str, Entry] = {}
     for entry in entries:
-        firsts.setdefault(entry.id, entry)
-    return list(firsts.values())
+        first_by_id.setdefault(entry.id, entry)
+    return list(first_by_id.values())
 
 
-def rule_entries(repo: Repo, rules: list[Rule], work: Surroundings, lessons: list[Entry]) -> list[Entry]:
-    """Without those that one of the lessons already says, or says the opposite of."""
+def find_rule_entries(repo: Repo, rules: list[Rule], work: Surroundings, lessons: list[Entry]) -> list[Entry]:
+    """Return the rules for the work, without those that one of the lessons already says, or says the opposite of."""
     promoted = promoted_rules(repo.state_dir)
+    # The keys of the rules that were promoted from these lessons.
     twins = {promoted.get(entry.id, "").lower() for entry in lessons}
-    avoided = {text for entry in lessons if entry.lesson for text in entry.lesson.event["avoid"]}
-    routed = [one for one in route(rules, work) if not _gives_way(one.rule, twins, avoided)]
-    entries = [_of_rule(SAFETY if one.rule.level == "G0" else RULES, one) for one in routed]
-    return entries + [_of_rule(DEPENDENCIES, one) for one in dependencies(rules, routed)]
+    avoided: set[str] = set()
+    for entry in lessons:
+        if entry.lesson:
+            avoided.update(entry.lesson.event.avoid)
+    kept = [routed for routed in route_rules(rules, work) if not _gives_way(routed.rule, twins, avoided)]
+    entries = []
+    for routed in kept:
+        heading = SAFETY if routed.rule.level == SAFETY_LEVEL else RULES
+        entries.append(_make_rule_entry(heading, routed))
+    for routed in find_needed_rules(rules, kept):
+        entries.append(_make_rule_entry(DEPENDENCIES, routed))
+    return entries
 
 
-def rule_in_full(rule: Rule) -> str:
-    scope = f" in {', '.join(rule.paths)}" if rule.paths else ""
-    avoid = f"Avoid{scope}: {', '.join(f'`{text}`' for text in rule.avoid)}" if rule.avoid else ""
-    lines = [
-        f"### [Rule: {rule.id}] {rule.title} ({rule.level})",
-        rule.rationale and f"Why: {rule.rationale}",
-        avoid,
-        rule.instead and f"Instead: `{rule.instead}`",
-        rule.body,
-    ]
-    return "\n".join(filter(None, lines))
+def format_rule(rule: Rule) -> str:
+    """Return a rule in its full form."""
+    lines = [f"### [Rule: {rule.id}] {rule.title} ({rule.level})"]
+    if rule.rationale:
+        lines.append(f"Why: {rule.rationale}")
+    if rule.avoid:
+        scope = f" in {', '.join(rule.paths)}" if rule.paths else ""
+        texts = ", ".join(f"`{text}`" for text in rule.avoid)
+        lines.append(f"Avoid{scope}: {texts}")
+    if rule.instead:
+        lines.append(f"Instead: `{rule.instead}`")
+    if rule.body:
+        lines.append(rule.body)
+    return "\n".join(lines)
+
+
+def _recall_entries(repo: Repo, index: Index, work: Surroundings) -> list[Entry]:
+    if not work.query.strip() and not work.paths:
+        return []
+    hits = recall(repo, index, work.query, work.paths[:MAX_RECALL_PATHS], 2 * MAX_RECALLED)
+    # A commit that merely shares words with the query would take a rule's room.
+    teaching = [hit for hit in hits if hit.teaches]
+    return [_make_hit_entry(hit, RECALLED) for hit in teaching[:MAX_RECALLED]]
+
+
+def _find_standing_entries(repo: Repo, index: Index, work: Surroundings) -> list[Entry]:
+    history = BranchHistory(repo, index)
+    entries = []
+    for lesson_id in list_standalone_lessons(index, STANDING_ORIGINS, MAX_STANDING):
+        lesson = lesson_of(index, lesson_id, history=history)
+        if lesson and _applies_to(lesson, work):
+            entries.append(_make_lesson_entry(lesson, "standing"))
+    return entries
 
 
 def _gives_way(rule: Rule, twins: set[str], avoided: set[str]) -> bool:
-    """Lessons arrive from other people's clones, so none may hide a rule that changes only on confirmation."""
-    repeated = len(rule.avoid) > 0 and avoided.issuperset(rule.avoid)
-    return rule.level not in PROTECTED_LEVELS and (rule.key in twins or repeated or rule.instead in avoided - {""})
+    """Return whether the project's lessons repeat a rule or contradict it."""
+    # Lessons arrive from other people's clones, so none may hide a rule that changes only on confirmation.
+    if rule.level in PROTECTED_LEVELS:
+        return False
+    is_repeated = bool(rule.avoid) and avoided.issuperset(rule.avoid)
+    is_contradicted = bool(rule.instead) and rule.instead in avoided
+    return rule.key in twins or is_repeated or is_contradicted
 
 
-def _applies(lesson: Lesson, work: Surroundings) -> bool:
-    """One with a scope waits for a path inside it, unless nothing is known yet of where the work will be."""
+def _applies_to(lesson: Lesson, work: Surroundings) -> bool:
+    """Return whether a lesson is in force, and the work is in its scope or may yet be."""
     if lesson.state != ACTIVE:
         return False
-    if not lesson.event["paths"] or not work.paths:
+    if not lesson.event.paths or not work.paths:
         return True
     try:
-        scope = translate(lesson.event["paths"])
+        scope = translate(lesson.event.paths)
     except EvolveError:
         return False
     return any(matches(scope, path) for path in [*work.paths, f"{work.folder}/"])
 
 
-def _of_rule(heading: str, routed: Routed) -> Entry:
+def _make_rule_entry(heading: str, routed: Routed) -> Entry:
     rule = routed.rule
+    # Until the library has a history, its built-in rules have no files.
     place = rule.path if has_history() else f"git evolve library show {rule.id}"
-    skeleton = f"- [Rule: {rule.id}] {rule.title}. {one_line(rule.rationale, LINE_WIDTH)} ({one_line(place, 1000)})"
-    return Entry(heading, rule.id, rule.title, routed.why, rule_in_full(rule), skeleton, rule=rule)
+    rationale = one_line(rule.rationale, LINE_WIDTH)
+    skeleton = f"- [Rule: {rule.id}] {rule.title}. {rationale} ({one_line(place, 1000)})"
+    return Entry(heading, rule.id, rule.title, routed.why, format_rule(rule), skeleton, rule=rule)
 
 
-def _of_hit(hit: Hit, why: str) -> Entry:
+def _make_hit_entry(hit: Hit, why: str) -> Entry:
     if hit.lesson:
-        return _of_lesson(hit.lesson, why)
-    quoted = _quoted(hit.lines)
-    return Entry(LESSONS, hit.id, hit.title, [why], quoted, quoted.partition("\n")[0])
+        return _make_lesson_entry(hit.lesson, why)
+    lines = hit.lines
+    return Entry(LESSONS, hit.id, hit.title, [why], full=_quote(lines), skeleton=_quote(lines[:1]))
 
 
-def _of_lesson(lesson: Lesson, why: str) -> Entry:
-    origin = " ".join(
-        filter(None, [lesson.event["origin"], (lesson.commit or "")[:10], lesson.event["timestamp"][:10]])
-    )
-    first = f"[Rule: {lesson.id[:8]}] {one_line(lesson.title)} ({origin})"
-    full = _quoted([first, *(f"{label}: {value}" for label, value in lesson_fields(lesson))])
-    return Entry(LESSONS, lesson.id, lesson.title, [why], full, _quoted([first]), lesson=lesson)
+def _make_lesson_entry(lesson: Lesson, why: str) -> Entry:
+    short_commit = (lesson.commit or "")[:10]
+    source = " ".join(fact for fact in (lesson.event.origin, short_commit, lesson.event.date) if fact)
+    first_line = f"[Rule: {lesson.id[:8]}] {one_line(lesson.title)} ({source})"
+    details = [f"{label}: {text}" for label, text in lesson_fields(lesson)]
+    full = _quote([first_line, *details])
+    return Entry(LESSONS, lesson.id, lesson.title, [why], full, skeleton=_quote([first_line]), lesson=lesson)
 
 
-def _quoted(lines: list[str]) -> str:
-    """Each on one line of a quotation, so that nobody's text can pose as a heading or a rule."""
+def _quote(lines: list[str]) -> str:
+    """Put each on one line of a quotation, so that nobody's text can pose as a heading or a rule."""
     return "\n".join(f"> {one_line(line, LINE_WIDTH)}" for line in lines)

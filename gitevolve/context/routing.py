@@ -1,5 +1,6 @@
 """Which of the library's rules bear on the work in hand."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitevolve.context.surroundings import Surroundings
@@ -8,6 +9,8 @@ from gitevolve.library.rules import Rule, heirs, in_force, keys, reachable
 from gitevolve.library.triggers import Words, words_of
 from gitevolve.syntax.languages import language_of, names_of
 
+# The rules of this level apply to all work.
+SAFETY_LEVEL = "G0"
 # The nearer to the task, the sooner a rule gets room in the budget.
 WEIGHTS = {"query": 100, "path": 20, "folder": 10, "dependency": 3, "language": 1}
 
@@ -18,45 +21,83 @@ class Routed(NamedTuple):
     score: int = 0
 
 
-def route(rules: list[Rule], work: Surroundings) -> list[Routed]:
-    """G0, then the rules that match, best first."""
-    sources = _sources(work)
-    routed = [_routed(rule, sources, work.paths) for rule in in_force(rules)]
-    found = [one for one in routed if one.why]
-    return sorted(found, key=lambda one: (one.rule.level != "G0", -one.score, one.rule.level, one.rule.key))
+class Cue(NamedTuple):
+    """A trigger or a path that calls for a rule."""
+
+    # Where it was found: a key of WEIGHTS.
+    source: str
+    text: str
 
 
-def dependencies(rules: list[Rule], routed: list[Routed]) -> list[Routed]:
-    """What the routed rules depend on, at any remove. A link to a superseded rule leads to its heir."""
-    standing, heir = {rule.key: rule for rule in in_force(rules)}, heirs(rules)
+def route_rules(rules: list[Rule], work: Surroundings) -> list[Routed]:
+    """Return the safety rules, then the rules that match the work, best first."""
+    sources = _collect_words(work)
+    routed = []
+    for rule in in_force(rules):
+        cues = _find_cues(rule, sources, work.paths)
+        why = ["always"] if rule.level == SAFETY_LEVEL else []
+        why += [f"{cue.source}: {cue.text}" for cue in cues]
+        if why:
+            score = sum(WEIGHTS[cue.source] for cue in cues)
+            routed.append(Routed(rule, why, score))
+    return sorted(routed, key=_rank)
+
+
+def find_needed_rules(rules: list[Rule], routed: list[Routed]) -> list[Routed]:
+    """Return what the routed rules depend on, at any remove. A link to a superseded rule leads to its heir."""
+    by_key = {rule.key: rule for rule in in_force(rules)}
+    heir_of = heirs(rules)
     needed_by: dict[str, str] = {}
 
-    def needs(key: str) -> list[str]:
-        found = [heir.get(link, link) for link in keys(standing[key].depends_on)]
-        for link in found:
-            needed_by.setdefault(link, standing[key].id)
-        return [link for link in found if link in standing]
+    def follow_links(key: str) -> list[str]:
+        rule = by_key[key]
+        needed = [heir_of.get(link, link) for link in keys(rule.depends_on)]
+        for link in needed:
+            needed_by.setdefault(link, rule.id)
+        return [link for link in needed if link in by_key]
 
     starts = list(dict.fromkeys(one.rule.key for one in routed))
-    return [Routed(standing[key], [f"needed by {needed_by[key]}"]) for key in reachable(starts, needs)[len(starts) :]]
+    beyond_starts = reachable(starts, follow_links)[len(starts) :]
+    return [Routed(by_key[key], [f"needed by {needed_by[key]}"]) for key in beyond_starts]
 
 
-def _sources(work: Surroundings) -> dict[str, Words]:
-    touched = {language for path in work.paths if (language := language_of(path))}
+def _rank(routed: Routed) -> tuple[bool, int, str, str]:
+    rule = routed.rule
+    return rule.level != SAFETY_LEVEL, -routed.score, rule.level, rule.key
+
+
+def _collect_words(work: Surroundings) -> dict[str, Words]:
+    """Return the words that may trigger a rule, by their source."""
+    touched_languages = set()
+    for path in work.paths:
+        language = language_of(path)
+        if language:
+            touched_languages.add(language)
     return {
         "query": Words([work.query]),
-        "path": Words([*work.paths, *(name for language in touched for name in names_of(language))]),
+        "path": Words(work.paths + _name_languages(touched_languages)),
         "folder": Words([work.project, *work.folder.split("/")]),
         "dependency": Words(work.dependencies),
-        "language": Words(name for language in work.languages for name in names_of(language)),
+        "language": Words(_name_languages(work.languages)),
     }
 
 
-def _routed(rule: Rule, sources: dict[str, Words], paths: list[str]) -> Routed:
+def _name_languages(languages: Iterable[str]) -> list[str]:
+    return [name for language in languages for name in names_of(language)]
+
+
+def _find_cues(rule: Rule, sources: dict[str, Words], paths: list[str]) -> list[Cue]:
+    """Return each trigger of a rule that a source has, and the first path in the rule's scope."""
     triggers = [(trigger, words_of(trigger)) for trigger in rule.triggers]
-    found = [(source, trigger) for source, text in sources.items() for trigger, words in triggers if text.has(words)]
-    if rule.scope:
-        found += [("path", path) for path in paths if matches(rule.scope, path)][:1]
-    why = ["always"] if rule.level == "G0" else []
-    why += [f"{source}: {what}" for source, what in found]
-    return Routed(rule, why, sum(WEIGHTS[source] for source, _ in found))
+    cues = []
+    for source, text in sources.items():
+        for trigger, words in triggers:
+            if text.has(words):
+                cues.append(Cue(source, trigger))
+    if not rule.scope:
+        return cues
+    for path in paths:
+        if matches(rule.scope, path):
+            cues.append(Cue("path", path))
+            break
+    return cues

@@ -7,7 +7,7 @@ from gitevolve.guard.warnings import REASON_WIDTH, GuardWarning
 from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.events.base import pick_latest
 from gitevolve.memory.events.change_events import Evidence, How, LinkEvent, Relation, VerdictEvent
-from gitevolve.memory.index.lines import REPEATS_FAILURE, UNDOES_FIX
+from gitevolve.memory.index.precedents import REPEATS_FAILURE, UNDOES_FIX
 from gitevolve.memory.lessons import FORGOTTEN, Lesson, drop_overruled, lessons_from
 from gitevolve.memory.outcomes import COMMIT_ID_LENGTH, Outcome, carriers_of, links_to, outcome_of, reverts_in_force
 

@@ -18,7 +18,8 @@ from gitevolve.guard.inspected_edit import Finding, InspectedEdit, compute_net
 from gitevolve.guard.same_lines import find_same_lines, match_edit
 from gitevolve.guard.same_order import find_same_order, measure_moved_share
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.lines import UNDOES_FIX, Precedent, mistakes_sharing, names_of, read_mistake
+from gitevolve.memory.index.places import find_names
+from gitevolve.memory.index.precedents import UNDOES_FIX, Precedent, find_precedent_shares, read_precedent
 from gitevolve.syntax.fingerprints import HashedEdit, comment_spot, is_distinctive, spot_of, traced_files
 
 # Only so many precedents are compared, and only those with this share of their lines in the change.
@@ -67,7 +68,7 @@ class Inspection:
         return sorted(repeats, key=lambda repeat: repeat.weight, reverse=True)
 
     def _read_file(self, file: FileChange) -> None:
-        self.names[file.path] = names_of(self.index, file.path, file.old_path)
+        self.names[file.path] = find_names(self.index, file.path, file.old_path)
         self.by_path[file.path] = []
         for text in file.edits:
             # Whoever read the change has bounded it already, if it may be bounded at all.
@@ -89,23 +90,23 @@ class Inspection:
             if not self.names[path]:
                 continue
             lines = [line for edit in edits for line in edit.lines]
-            for number, share in mistakes_sharing(self.index, self.names[path], lines).items():
+            for number, share in find_precedent_shares(self.index, self.names[path], lines).items():
                 shares[number] += share
         numbers = [number for number, share in shares.items() if share >= LEAST_SHARE]
         numbers.sort(key=lambda number: (shares[number], number), reverse=True)
-        return [read_mistake(self.index, number) for number in numbers[:MAX_CANDIDATES]]
+        return [read_precedent(self.index, number) for number in numbers[:MAX_CANDIDATES]]
 
     def _compare(self, precedent: Precedent) -> Finding | None:
         """Look for the precedent by its lines and, if it moved some, by their order."""
-        matches = [match_edit(known, self._list_edits_in(known.path)) for known in precedent.spots]
+        matches = [match_edit(known, self._list_edits_in(known.path)) for known in precedent.edits]
         by_lines = find_same_lines(matches, self.code_edits, self._moved_lines)
-        moved = measure_moved_share(precedent.spots)
+        moved = measure_moved_share(precedent.edits)
         if not moved:
             return by_lines
         # Any large change moves a few lines, so what it removes and adds speaks first.
         if by_lines and by_lines.weight >= UNMISTAKABLE:
             return by_lines
-        by_order = find_same_order(precedent.spots, self._list_code_edits_in_files_of(precedent))
+        by_order = find_same_order(precedent.edits, self._list_code_edits_in_files_of(precedent))
         if by_order or moved >= MOSTLY_MOVED:
             return by_order
         return by_lines
@@ -123,7 +124,7 @@ class Inspection:
 
     def _is_exactly(self, precedent: Precedent) -> bool:
         """Return whether the change has the precedent's edits and no others."""
-        return _sort_edits([edit.hashed for edit in self.code_edits]) == _sort_edits(precedent.spots)
+        return _sort_edits([edit.hashed for edit in self.code_edits]) == _sort_edits(precedent.edits)
 
     def _list_edits_in(self, known_path: str) -> list[InspectedEdit]:
         """Return the edits of the file that has, or once had, this path."""
@@ -134,7 +135,7 @@ class Inspection:
         return edits
 
     def _list_code_edits_in_files_of(self, precedent: Precedent) -> list[InspectedEdit]:
-        known_paths = {known.path for known in precedent.spots}
+        known_paths = {known.path for known in precedent.edits}
         edits = []
         for edit in self.code_edits:
             names = self.names[edit.path].values()

@@ -8,7 +8,7 @@ from gitevolve.git.diffs import tree_change
 from gitevolve.git.repo import Repo
 from gitevolve.guard.repeats import Inspection, Repeat
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.lines import UNDOES_FIX
+from gitevolve.memory.index.precedents import UNDOES_FIX
 from gitevolve.memory.outcomes import carriers_of
 
 MAX_REVERTED = 20

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gitevolve.guard.excuses import is_removal_explained
 from gitevolve.guard.inspected_edit import Finding, InspectedEdit, Net, compute_net, list_lines, weigh
-from gitevolve.memory.index.lines import MAX_MISTAKE_LINES
+from gitevolve.memory.events.stored_edits import MAX_STORED_LINES
 from gitevolve.syntax.fingerprints import HashedEdit, join_wrapped
 
 # The share of a precedent's lines that must be there again.
@@ -23,7 +23,7 @@ TELLING_WEIGHT = 3
 # One distinctive line, or three common ones. Less could be anywhere.
 DISTINCT_WEIGHT = 1
 # A precedent that removes this many lines may have been cut short when it was stored.
-CUT_LINES = MAX_MISTAKE_LINES // 2
+CUT_LINES = MAX_STORED_LINES // 2
 
 
 class Match(NamedTuple):

@@ -2,13 +2,16 @@
 
 from typing import NamedTuple
 
-from gitevolve.memory.events.legacy_evidence import Event
+from gitevolve.memory.events.change_events import How, LinkEvent, Relation
+from gitevolve.memory.events.fields import Json
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.outcomes import Outcome, outcome_of, standing
 
 MAX_STEPS = 6
+MAX_DEPTH = 2 * MAX_STEPS
 MAX_LINKS = 20
-RELS = ("reverts", "fixes", "relands")
+# Of a change's several causes, the chain follows the first by this order.
+RELATIONS = (Relation.REVERTS, Relation.FIXES, Relation.RELANDS)
 
 
 class Step(NamedTuple):
@@ -19,45 +22,65 @@ class Step(NamedTuple):
     # None for a commit that was never learned.
     outcome: Outcome | None
 
-    def as_json(self) -> Event:
-        line = self.outcome.line if self.outcome else {}
-        facts = {key: line.get(key) for key in ("timestamp", "kind", "evidence")}
-        note = self.outcome.note if self.outcome else None
-        return {"depth": self.depth, "relation": self.relation, "commit": self.commit, "note": note, **facts}
+    def as_json(self) -> Json:
+        record: Json = {"depth": self.depth, "relation": self.relation, "commit": self.commit}
+        if not self.outcome:
+            return record | {"note": None, "timestamp": None, "kind": None, "evidence": None}
+        line = self.outcome.line
+        return record | {"note": line.note, "timestamp": line.timestamp, "kind": line.kind, "evidence": line.evidence}
 
 
 def chain(index: Index, outcome: Outcome) -> list[Step]:
-    """From the change that began it, through this one, to all that fixed or reverted this one."""
-    steps: list[tuple[str, str | None, Outcome | None]] = []
-    seen, oldest = set(outcome.events), outcome
-    while len(steps) < MAX_STEPS and (link := _origin(oldest)) and link["target"] not in seen:
-        steps.append((_verb(link), oldest.commit, oldest))
-        seen.add(link["target"])
-        if not (cause := outcome_of(index, link["target"])):
-            return _descended(index, [("", link["target"], None), *steps[::-1]], outcome, seen)
-        oldest = cause
-    return _descended(index, [("", oldest.commit, oldest), *steps[::-1]], outcome, seen)
+    """Return the steps from the change that began it, through this one, to all that fixed or reverted this one."""
+    seen = set(outcome.events)
+    causes = _follow_causes(index, outcome, seen)
+    steps = [step._replace(depth=depth) for depth, step in enumerate(reversed(causes))]
+    return steps + _follow_sequels(index, outcome, len(steps), seen)
 
 
-def _descended(
-    index: Index, line: list[tuple[str, str | None, Outcome | None]], outcome: Outcome, seen: set[str]
-) -> list[Step]:
-    return [Step(depth, *step) for depth, step in enumerate(line)] + _sequels(index, outcome, len(line), seen)
+def _follow_causes(index: Index, outcome: Outcome, seen: set[str]) -> list[Step]:
+    """Return this change, the one that it answers, and so on, still without their depths. Adds them to `seen`."""
+    steps: list[Step] = []
+    while len(steps) < MAX_STEPS:
+        link = _find_cause_link(outcome)
+        if not link or link.target in seen:
+            break
+        seen.add(link.target)
+        steps.append(Step(0, _name_relation(link), outcome.commit, outcome))
+        cause = outcome_of(index, link.target)
+        if not cause:
+            return [*steps, Step(0, "", link.target, None)]
+        outcome = cause
+    return [*steps, Step(0, "", outcome.commit, outcome)]
 
 
-def _sequels(index: Index, outcome: Outcome, depth: int, seen: set[str]) -> list[Step]:
+def _follow_sequels(index: Index, outcome: Outcome, depth: int, seen: set[str]) -> list[Step]:
+    """Return the changes that answer this one, oldest first, each followed by its own. Adds them to `seen`."""
+    if depth > MAX_DEPTH:
+        return []
+    links = []
+    for relation in RELATIONS:
+        links += outcome.links_in(relation)
+    oldest_first = sorted(standing(index, links), key=lambda link: link.timestamp)
     steps = []
-    links = standing(index, [link for rel in RELS for link in outcome.links_in(rel)])
-    for link in sorted(links, key=lambda link: link["timestamp"])[:MAX_LINKS]:
-        if link["commit"] not in seen and depth <= 2 * MAX_STEPS and (later := outcome_of(index, link["commit"])):
-            seen.update(later.events)
-            steps += [Step(depth, _verb(link), later.commit, later), *_sequels(index, later, depth + 1, seen)]
+    for link in oldest_first[:MAX_LINKS]:
+        if link.commit in seen:
+            continue
+        sequel = outcome_of(index, link.commit)
+        if sequel:
+            seen.update(sequel.events)
+            steps.append(Step(depth, _name_relation(link), sequel.commit, sequel))
+            steps += _follow_sequels(index, sequel, depth + 1, seen)
     return steps
 
 
-def _origin(outcome: Outcome) -> Event | None:
-    return next((link for rel in RELS for link in outcome.links_out(rel)), None)
+def _find_cause_link(outcome: Outcome) -> LinkEvent | None:
+    for relation in RELATIONS:
+        links = outcome.links_out(relation)
+        if links:
+            return links[0]
+    return None
 
 
-def _verb(link: Event) -> str:
-    return "probably fixes" if link.get("how") == "suspected" else str(link["rel"])
+def _name_relation(link: LinkEvent) -> str:
+    return "probably fixes" if link.how == How.SUSPECTED else link.relation

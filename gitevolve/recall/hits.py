@@ -1,15 +1,18 @@
 """The lessons and outcomes that matter for a question, an error, some paths, or the work in hand."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gitevolve.core.text import age, one_line
 from gitevolve.git.repo import Repo
 from gitevolve.memory.branch import BranchHistory
-from gitevolve.memory.events.legacy_evidence import Event, seconds
+from gitevolve.memory.events.change_events import Relation
+from gitevolve.memory.events.fields import Json
+from gitevolve.memory.events.lesson_events import NEUTRAL_WEIGHT
+from gitevolve.memory.index.changes import list_significant_since
 from gitevolve.memory.index.database import Index
+from gitevolve.memory.index.journal_rows import list_judged_since
 from gitevolve.memory.lessons import ACTIVE, SUPERSEDED, Lesson, lesson_of, lessons_from
 from gitevolve.memory.outcomes import Outcome, outcome_of, standing, verdict_words
 from gitevolve.memory.usage import log_miss, log_shown
@@ -21,12 +24,20 @@ from gitevolve.recall.relevance import checked
 DEFAULT_LIMIT = 3
 # Added to a score: what went wrong teaches more than what merely happened.
 LESSON_BONUS = 0.8
+# For each further fix or confirmation behind a lesson.
 STRENGTH_BONUS = 0.2
+MAX_CONFIRMATIONS = 5
+TRACK_RECORD_WEIGHT = 4
 RECENT_SECONDS = 7 * 86400
 RECENT_SCORE = 0.5
+MAX_RECENT_CHANGES = 60
+CLOCK_SKEW_SECONDS = 60
+MIN_QUERY_LENGTH = 8
 
 
 class Hit(NamedTuple):
+    """A lesson, or the outcome of a change that has none."""
+
     id: str
     title: str
     commit: str | None
@@ -37,119 +48,192 @@ class Hit(NamedTuple):
     outcome: Outcome | None
 
     @property
+    def teaches(self) -> bool:
+        """Whether it is a lesson or a failure, and so worth telling to someone who did not ask."""
+        if self.lesson:
+            return True
+        return self.outcome is not None and self.outcome.failed
+
+    @property
     def lines(self) -> list[str]:
+        lines = [self._format_heading()]
+        for label, text in [*self._list_details(), ("Why", self.why)]:
+            if text:
+                lines.append(f"  {label + ':':9}{one_line(text, 500)}")
+        return lines
+
+    def as_json(self) -> Json:
+        record: Json = {}
+        if self.lesson:
+            record.update(self.lesson.as_json())
+        elif self.outcome:
+            record.update(self.outcome.line.data)
+        if self.outcome:
+            record["status"] = self.outcome.line.result.status
+        record.update(id=self.id, title=self.title, commit=self.commit, score=self.score, why=self.why)
+        record["age"] = age(self.time)
+        return record
+
+    def _format_heading(self) -> str:
+        short_commit = (self.commit or "")[:10]
         facts = [age(self.time)]
         if self.outcome:
-            facts.append(f"{self.outcome.line['kind']} {(self.commit or '')[:10]}".strip())
+            facts.append(f"{self.outcome.line.kind} {short_commit}".strip())
             facts.append(verdict_words(self.outcome))
-        if self.lesson:
-            details = lesson_fields(self.lesson)
-        else:
-            line = self.outcome.line if self.outcome else {}
-            details = [("Reason", line.get("verdict_reason", "")), ("Where", ", ".join(line.get("paths", [])[:4]))]
-        rows = [*details, ("Why", self.why)]
-        name = self.id[:8] if self.lesson or not self.commit else self.commit[:10]
-        heading = f"{name}  " + one_line(f"{self.title} ({', '.join(facts)})", 300)
-        return [heading, *(f"  {label + ':':9}{one_line(value, 500)}" for label, value in rows if value)]
+        name = short_commit if self.commit and not self.lesson else self.id[:8]
+        summary = one_line(f"{self.title} ({', '.join(facts)})", 300)
+        return f"{name}  {summary}"
 
-    def as_json(self) -> Event:
-        source = self.lesson.as_json() if self.lesson else self.outcome.line if self.outcome else {}
-        verdict = {"status": self.outcome.line["outcome"]["status"]} if self.outcome else {}
-        own = {"id": self.id, "title": self.title, "commit": self.commit, "score": self.score, "why": self.why}
-        return source | verdict | own | {"age": age(self.time)}
+    def _list_details(self) -> list[tuple[str, str]]:
+        if self.lesson:
+            return lesson_fields(self.lesson)
+        if not self.outcome:
+            return []
+        line = self.outcome.line
+        return [("Reason", line.verdict_reason), ("Where", ", ".join(line.paths[:4]))]
 
 
 def recall(
     repo: Repo, index: Index, query: str = "", paths: Sequence[str] = (), limit: int = DEFAULT_LIMIT
 ) -> list[Hit]:
-    """Best first, and nothing below the floor."""
-    asked = read_query(index, query)
-    candidates = iter(ranked(index, asked.terms, list(dict.fromkeys([*paths, *asked.paths]))[:MAX_PATHS]))
-    hits: dict[str, Hit] = {}
+    """Return the hits for a query and some paths: best first, and nothing below the floor."""
+    question = read_query(index, query)
+    all_paths = list(dict.fromkeys([*paths, *question.paths]))
+    waiting = ranked(index, question.terms, all_paths[:MAX_PATHS])
     history = BranchHistory(repo, index)
+    hits: dict[str, Hit] = {}
     # Folding and checking against the tree cost far more than scoring, so only the leaders get them.
-    while len(hits) < limit and (leaders := list(islice(candidates, 2 * limit + 4))):
-        for hit in _still_true(repo, index, [hit for key, one in leaders for hit in _hits(history, key, one)]):
+    batch_size = 2 * limit + 4
+    while waiting and len(hits) < limit:
+        leaders, waiting = waiting[:batch_size], waiting[batch_size:]
+        found = []
+        for key, candidate in leaders:
+            found += _fold_candidate(history, key, candidate)
+        for hit in _drop_outdated(repo, index, found):
             hits.setdefault(hit.id, hit)
-    return sorted(hits.values(), key=lambda hit: -hit.score)[:limit]
+    best_first = sorted(hits.values(), key=lambda hit: -hit.score)
+    return best_first[:limit]
 
 
 def recent(repo: Repo, index: Index, limit: int = DEFAULT_LIMIT) -> list[Hit]:
-    """The last week's failures, and its successes that have some evidence behind them; up to `limit` of each."""
+    """Return the last week's failures, and its successes that have some evidence behind them; `limit` of each."""
     now = int(time.time())
-    failures, successes = [], []
     history = BranchHistory(repo, index)
-    for outcome in _outcomes_since(index, now - RECENT_SECONDS):
+    failures = []
+    successes = []
+    for outcome in _list_outcomes_since(index, now - RECENT_SECONDS):
         if outcome.failed:
-            failures.append(_recent_hit(history, outcome, "a recent failure"))
-        elif outcome.line["outcome"]["score"] >= RECENT_SCORE and not outcome.rewound:
-            in_week = now - RECENT_SECONDS <= seconds(outcome.line) <= now + 60
-            successes += [_recent_hit(history, outcome, "a recent success")] if in_week else []
-    return [hit for hits in (failures, successes) for hit in _still_true(repo, index, hits[: 3 * limit])[:limit]]
+            failures.append(_make_recent_hit(history, outcome, "a recent failure"))
+        elif _is_recent_success(outcome, now):
+            successes.append(_make_recent_hit(history, outcome, "a recent success"))
+    hits = []
+    for group in (failures, successes):
+        # More than are wanted, since the check may drop some.
+        current = _drop_outdated(repo, index, group[: 3 * limit])
+        hits += current[:limit]
+    return hits
 
 
 def log_recall(repo: Repo, query: str, hits: Iterable[Hit], where: str, session: str | None = None) -> None:
-    """A miss counts only for a real query: two words or more that name a subject."""
+    """Count the lessons among the hits as shown or, if there was no hit, a real query as a miss."""
     shown = list(hits)
     log_shown(repo.state_dir, [hit.id for hit in shown if hit.lesson], where, session)
-    if not shown and len(query.strip()) >= 8 and (len(query.split()) >= 2 or not query.isascii()):
+    if not shown and _is_real_query(query):
         log_miss(repo.state_dir, query, session)
 
 
-def _hits(history: BranchHistory, key: str, candidate: Candidate) -> Iterator[Hit]:
-    index = history.index
-    words = sorted(candidate.terms, key=lambda term: -candidate.terms[term])[:5]
-    reasons = {"matches": words, "touches": candidate.paths[:3]}
-    why = "; ".join(f"{verb} {', '.join(items)}" for verb, items in reasons.items() if items)
-    outcome = outcome_of(index, key)
+def _is_real_query(query: str) -> bool:
+    """Return whether it has two words or more. Some scripts put no space between them."""
+    if len(query.strip()) < MIN_QUERY_LENGTH:
+        return False
+    return len(query.split()) >= 2 or not query.isascii()
+
+
+def _fold_candidate(history: BranchHistory, key: str, candidate: Candidate) -> list[Hit]:
+    """Return a candidate's active lessons or, if it has none to speak for it, its outcome."""
+    why = _explain_match(candidate)
+    outcome = outcome_of(history.index, key)
     if outcome:
-        lessons = lessons_from(index, outcome, history)
+        lessons = lessons_from(history.index, outcome, history)
     else:
-        lessons = list(filter(None, [lesson_of(index, key, history=history)]))
+        standalone = lesson_of(history.index, key, history=history)
+        lessons = [standalone] if standalone else []
+    hits = []
     for lesson in lessons:
         if lesson.state == ACTIVE:
-            bonus = LESSON_BONUS + STRENGTH_BONUS * min(lesson.strength - 1, 5)
-            # An imported gene carries the share of its past uses that went well.
-            track_record = 4 * (min(lesson.event.get("weight", 0.5), 1) - 0.5)
-            yield _lesson_hit(lesson, candidate.score + bonus + track_record, why)
-    # Whatever retired a lesson speaks against its commit as well.
-    is_untold = all(lesson.state == SUPERSEDED for lesson in lessons)
-    if outcome and candidate.relevant and is_untold and (outcome.failed or not outcome.rewound):
-        yield _outcome_hit(outcome, candidate.score, why)
+            hits.append(_make_lesson_hit(lesson, _score_lesson(lesson, candidate), why))
+    if outcome and candidate.relevant and _stands_alone(outcome, lessons):
+        hits.append(_make_outcome_hit(outcome, candidate.score, why))
+    return hits
 
 
-def _lesson_hit(lesson: Lesson, score: float, why: str) -> Hit:
-    when = seconds(lesson.event)
-    return Hit(lesson.id, lesson.title, lesson.commit, round(score, 2), why, when, lesson, lesson.source)
+def _stands_alone(outcome: Outcome, lessons: list[Lesson]) -> bool:
+    """Return whether an outcome is worth showing by itself."""
+    # An active lesson says it better, and whatever retired one speaks against its commit as well.
+    if any(lesson.state != SUPERSEDED for lesson in lessons):
+        return False
+    return outcome.failed or not outcome.rewound
 
 
-def _outcome_hit(outcome: Outcome, score: float, why: str) -> Hit:
+def _explain_match(candidate: Candidate) -> str:
+    reasons = []
+    if candidate.terms:
+        best_first = sorted(candidate.terms, key=lambda term: -candidate.terms[term])
+        reasons.append(f"matches {', '.join(best_first[:5])}")
+    if candidate.paths:
+        reasons.append(f"touches {', '.join(candidate.paths[:3])}")
+    return "; ".join(reasons)
+
+
+def _score_lesson(lesson: Lesson, candidate: Candidate) -> float:
+    confirmations = min(lesson.strength - 1, MAX_CONFIRMATIONS)
+    bonus = LESSON_BONUS + STRENGTH_BONUS * confirmations
+    # An imported gene carries the share of its past uses that went well.
+    track_record = min(lesson.event.weight, 1) - NEUTRAL_WEIGHT
+    return candidate.score + bonus + TRACK_RECORD_WEIGHT * track_record
+
+
+def _make_lesson_hit(lesson: Lesson, score: float, why: str) -> Hit:
+    return Hit(lesson.id, lesson.title, lesson.commit, round(score, 2), why, lesson.event.time, lesson, lesson.source)
+
+
+def _make_outcome_hit(outcome: Outcome, score: float, why: str) -> Hit:
     line = outcome.line
-    return Hit(line["id"], outcome.note, outcome.commit, round(score, 2), why, seconds(line), None, outcome)
+    return Hit(line.id, outcome.note, outcome.commit, round(score, 2), why, line.time, None, outcome)
 
 
-def _recent_hit(history: BranchHistory, outcome: Outcome, why: str) -> Hit:
-    index = history.index
-    score = outcome.line["outcome"]["score"]
-    lesson = next((lesson for lesson in lessons_from(index, outcome, history) if lesson.state == ACTIVE), None)
-    if lesson:
-        return _lesson_hit(lesson, score, why)
-    reverts = standing(index, outcome.links_in("reverts"))
-    return _outcome_hit(outcome, score, f"{why}, reverted by {reverts[0]['commit'][:10]}" if reverts else why)
+def _make_recent_hit(history: BranchHistory, outcome: Outcome, why: str) -> Hit:
+    score = outcome.line.result.score
+    for lesson in lessons_from(history.index, outcome, history):
+        if lesson.state == ACTIVE:
+            return _make_lesson_hit(lesson, score, why)
+    reverts = standing(history.index, outcome.links_in(Relation.REVERTS))
+    if reverts:
+        why += f", reverted by {reverts[0].commit[:10]}"
+    return _make_outcome_hit(outcome, score, why)
 
 
-def _outcomes_since(index: Index, since: int) -> Iterator[Outcome]:
-    """Significant changes since then, after older ones that have failed since then."""
-    judged = """
-        SELECT target FROM changes CROSS JOIN events ON sha = key WHERE time >= ?1 AND kind = 'revert'
-        AND +type = 'link' AND json_extract(CAST(line AS TEXT), '$.rel') = 'reverts' UNION
-        SELECT target FROM events WHERE type = 'verdict'
-        AND strftime('%s', json_extract(CAST(line AS TEXT), '$.timestamp')) + 0 >= ?1"""
-    changed = "SELECT key FROM changes WHERE time >= ? AND significant ORDER BY time DESC, n DESC LIMIT 60"
-    found = filter(None, (outcome_of(index, key) for key in index.column(changed, since) + index.column(judged, since)))
-    yield from {outcome.key: outcome for outcome in found}.values()
+def _is_recent_success(outcome: Outcome, now: int) -> bool:
+    if outcome.rewound or outcome.line.result.score < RECENT_SCORE:
+        return False
+    return now - RECENT_SECONDS <= outcome.line.time <= now + CLOCK_SKEW_SECONDS
 
 
-def _still_true(repo: Repo, index: Index, hits: list[Hit]) -> list[Hit]:
-    gone = {one.id for one in checked(repo, index, [hit.lesson for hit in hits if hit.lesson]) if one.state != ACTIVE}
+def _list_outcomes_since(index: Index, since: int) -> list[Outcome]:
+    """Return the significant changes since a time, and then the older ones that were judged since."""
+    keys = [change.key for change in list_significant_since(index, since, MAX_RECENT_CHANGES)]
+    keys += list_judged_since(index, since)
+    # Several commits may have carried one change.
+    outcomes = {}
+    for key in keys:
+        outcome = outcome_of(index, key)
+        if outcome:
+            outcomes[outcome.key] = outcome
+    return list(outcomes.values())
+
+
+def _drop_outdated(repo: Repo, index: Index, hits: list[Hit]) -> list[Hit]:
+    """Return the hits without the lessons whose code is gone."""
+    lessons = checked(repo, index, [hit.lesson for hit in hits if hit.lesson])
+    gone = {lesson.id for lesson in lessons if lesson.state != ACTIVE}
     return [hit for hit in hits if hit.id not in gone]

@@ -1,52 +1,83 @@
 """A lesson in words: as labelled fields, and all of a project's as a Markdown page."""
 
 import re
-from collections import defaultdict
 
 from gitevolve.core.text import one_line
+from gitevolve.memory.events.lesson_events import Origin, Wording
 from gitevolve.memory.lessons import Lesson
 
-SECTIONS = {
-    **dict.fromkeys(("remember", "conversation", "proposal"), "Rules"),
-    **dict.fromkeys(("fix", "command"), "Fixes"),
-    **dict.fromkeys(("revert", "rollback"), "Taken back"),
+OTHER_SECTION = "Other lessons"
+SECTIONS: dict[str, str] = {
+    Origin.REMEMBER: "Rules",
+    Origin.CONVERSATION: "Rules",
+    Origin.PROPOSAL: "Rules",
+    Origin.FIX: "Fixes",
+    Origin.COMMAND: "Fixes",
+    Origin.REVERT: "Taken back",
+    Origin.ROLLBACK: "Taken back",
 }
+MAX_PATHS = 8
+MAX_EARLIER = 3
+MAX_TEXT_LENGTH = 4000
+CODE_SPAN = r"(?<!`)(`[^`]+`)(?!`)"
+# An underscore inside a word is no markup.
+MARKUP = r"([\\`*\[\]<>&|~#]|(?<![^\W_])_|_(?![^\W_]))"
 
 
 def lesson_fields(lesson: Lesson) -> list[tuple[str, str]]:
-    """Only those that have a value."""
+    """Return the label and text of each field that has a value."""
     event = lesson.event
-    symbols = f" ({', '.join(event['symbols'])})" if event["symbols"] else ""
+    where = ", ".join(event.paths[:MAX_PATHS])
+    symbols = ", ".join(event.symbols)
+    if event.paths and event.symbols:
+        where += f" ({symbols})"
     fields = [
-        ("Symptom", event["symptom"]),
-        ("Cause", event["cause"]),
-        ("Remedy", event["remedy"]),
-        ("Avoid", ", ".join(event["avoid"])),
-        ("Where", ", ".join(event["paths"][:8]) + symbols if event["paths"] else ""),
-        ("Signals", "" if event["paths"] else ", ".join(event["symbols"])),
-        ("Test", ", ".join(event["tests"])),
-        ("Before", "; ".join(event.get("earlier", [])[:3])),
-        ("Wording", "written by a model" if event["wording"] == "model" else ""),
+        ("Symptom", event.symptom),
+        ("Cause", event.cause),
+        ("Remedy", event.remedy),
+        ("Avoid", ", ".join(event.avoid)),
+        ("Where", where),
+        # With no paths, the symbols name no code.
+        ("Signals", "" if event.paths else symbols),
+        ("Test", ", ".join(event.tests)),
+        ("Before", "; ".join(event.earlier[:MAX_EARLIER])),
     ]
-    return [(label, one_line(value, 4000)) for label, value in fields if value.strip()]
+    if event.wording == Wording.MODEL:
+        fields.append(("Wording", "written by a model"))
+    return [(label, one_line(text, MAX_TEXT_LENGTH)) for label, text in fields if text.strip()]
 
 
 def patterns_page(lessons: list[Lesson]) -> str:
-    sections = defaultdict(list)
+    """Return a Markdown page of these lessons, by their origin and the strongest first."""
+    sections: dict[str, list[Lesson]] = {title: [] for title in (*SECTIONS.values(), OTHER_SECTION)}
     for lesson in sorted(lessons, key=lambda lesson: -lesson.strength):
-        sections[SECTIONS.get(lesson.event["origin"], "Other lessons")].append(lesson)
+        title = SECTIONS.get(lesson.event.origin, OTHER_SECTION)
+        sections[title].append(lesson)
     lines = ["# Patterns", "", "What this project has learned. Cite one in a commit message as `[Rule: <id>]`."]
-    for title in [title for title in dict.fromkeys([*SECTIONS.values(), *sections]) if title in sections]:
-        lines += ["", f"## {title}"]
-        for lesson in sections[title]:
-            origin = f", commit {lesson.commit[:10]}" if lesson.commit else ""
-            lines += ["", f"### {markdown_text(lesson.title)}", ""]
-            lines += [f"- **{label}:** {markdown_text(value)}" for label, value in lesson_fields(lesson)]
-            lines.append(f"- **Id:** {markdown_text(lesson.id[:8])} ({lesson.event['timestamp'][:10]}{origin})")
+    for title, members in sections.items():
+        if members:
+            lines += ["", f"## {title}"]
+        for lesson in members:
+            lines += _format_lesson(lesson)
     return "\n".join(lines)
 
 
 def markdown_text(text: str) -> str:
-    """One line that no renderer takes for markup. Code spans stay as they are, since nothing in them is."""
-    code_or_markup = r"(?<!`)(`[^`]+`)(?!`)|([\\`*\[\]<>&|~#]|(?<![^\W_])_|_(?![^\W_]))"
-    return re.sub(code_or_markup, lambda found: found[1] or f"\\{found[2]}", one_line(text, 4000))
+    """Return one line that no renderer takes for markup. Code spans stay as they are, since nothing in them is."""
+    return re.sub(f"{CODE_SPAN}|{MARKUP}", _escape_markup, one_line(text, MAX_TEXT_LENGTH))
+
+
+def _escape_markup(found: re.Match[str]) -> str:
+    code_span, markup = found.groups()
+    return code_span or f"\\{markup}"
+
+
+def _format_lesson(lesson: Lesson) -> list[str]:
+    lines = ["", f"### {markdown_text(lesson.title)}", ""]
+    for label, text in lesson_fields(lesson):
+        lines.append(f"- **{label}:** {markdown_text(text)}")
+    source = lesson.event.date
+    if lesson.commit:
+        source += f", commit {lesson.commit[:10]}"
+    lines.append(f"- **Id:** {markdown_text(lesson.id[:8])} ({source})")
+    return lines

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.search import searchable
+from gitevolve.memory.index.search import find_paths_ending, is_known_path, searchable
 
 MAX_QUERY_LENGTH = 4_000
 MAX_TERMS = 48
@@ -54,10 +54,11 @@ def _known_as(index: Index, name: str) -> list[str]:
     """A trace gives a longer path than the repository's, and a compiler often a shorter one."""
     parts = name.split("/")
     for start in range(max(0, len(parts) - 8), len(parts)):
-        if found := index.column("SELECT path FROM paths WHERE path = ?", "/".join(parts[start:])):
-            return found
+        path = "/".join(parts[start:])
+        if is_known_path(index, path):
+            return [path]
     if not re.search(r"\w\.[A-Za-z]{1,4}$", name):
         return []
     ending = "/" + "/".join(parts[-2:])
-    found = index.column("SELECT path FROM paths WHERE substr(path, ?) = ? LIMIT 3", -len(ending), ending)
+    found = find_paths_ending(index, ending, limit=3)
     return found if len(found) < 3 else []

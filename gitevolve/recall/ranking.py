@@ -1,17 +1,17 @@
 """Scoring what the index holds against a query's terms and paths."""
 
-import json
 import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from gitevolve.core.patterns import matches
+from gitevolve.memory.index import search
+from gitevolve.memory.index.avoided import list_lesson_scopes
+from gitevolve.memory.index.changes import find_changes
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.lines import names_of
+from gitevolve.memory.index.places import find_names
 
-# Of title, body, paths and code.
-COLUMN_WEIGHTS = "4, 1, 1, 1"
 BY_WORDS = 120
 BY_PATH = 40
 MAX_FOLDER_FILES = 200
@@ -72,15 +72,10 @@ def ranked(index: Index, terms: list[str], paths: Sequence[str], newest: int = 2
 
 
 def _add_paths(index: Index, found: dict[str, Candidate], paths: Sequence[str], newest: int) -> None:
-    total = index.value("SELECT max(n) FROM changes") or 0
-    query = """
-        SELECT changes.key FROM json_each(?) CROSS JOIN touches ON touches.path = value CROSS JOIN changes ON n = change
-        WHERE n < ? GROUP BY n ORDER BY changes.time DESC, n DESC"""
+    total = search.count_changes(index)
     for path in paths:
-        files = list(names_of(index, path)) or index.column(
-            "SELECT n FROM paths WHERE path > ?1 || '/' AND path < ?1 || '0' LIMIT ?2", path, MAX_FOLDER_FILES
-        )
-        keys = index.column(query, str(files), newest)
+        files = list(find_names(index, path)) or search.find_files_in(index, path, MAX_FOLDER_FILES)
+        keys = search.find_changes_touching(index, files, newest)
         rarity = math.log((total + UNSEEN_DOCUMENTS) / max(len(keys), 1))
         for place, key in enumerate(keys):
             if place < BY_PATH or key in found or len(keys) < 1000:
@@ -90,16 +85,16 @@ def _add_paths(index: Index, found: dict[str, Candidate], paths: Sequence[str], 
                 one.features["paths"] += rarity / len(paths) ** 0.5
                 one.features["best_path"] = max(one.features["best_path"], rarity)
                 one.features["latest"] = max(one.features["latest"], 1 / (1 + place) ** 0.5)
-    for lesson, scope in index.execute("SELECT lesson, scope FROM scopes").fetchall() if paths else []:
-        if inside := [path for path in paths if matches(json.loads(scope), path)]:
+    for lesson, scope in list_lesson_scopes(index) if paths else []:
+        if inside := [path for path in paths if matches(scope, path)]:
             one = found[lesson]
             one.paths, one.relevant = inside, True
             one.features |= {"paths": math.log(total + UNSEEN_DOCUMENTS), "latest": 1}
 
 
 def _add_words(index: Index, found: dict[str, Candidate], terms: list[str], newest: int) -> None:
-    total = index.value("SELECT max(n) FROM documents") or 0
-    counts = {term: index.value("SELECT count() FROM search WHERE search MATCH ?", _phrase(term)) for term in terms}
+    total = search.count_documents(index)
+    counts = {term: search.count_documents_with(index, term) for term in terms}
     rarity = {term: math.log((total + UNSEEN_DOCUMENTS) / max(count, 1)) for term, count in counts.items()}
     known = [term for term in terms if counts[term]]
     if not known:
@@ -110,12 +105,10 @@ def _add_words(index: Index, found: dict[str, Candidate], terms: list[str], newe
     # One rare word that a hit lacks may outweigh all the others that it has.
     most_words = max(3, MOST_WORDS * len(terms))
     documents: dict[int, dict[str, float]] = defaultdict(dict)
-    query = f"""SELECT rowid, -bm25(search, {COLUMN_WEIGHTS}) FROM search
-        WHERE search MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"""
     for term in known:
         # FTS5's own rarity falls to nothing in a small corpus, so it is divided out and ours put in its place.
         theirs = math.log((total - counts[term] + 0.5) / (counts[term] + 0.5))
-        for number, score in index.execute(query, (_phrase(term), str(list(owners)))):
+        for number, score in search.score_documents(index, term, owners).items():
             documents[number][term] = rarity[term] * score / (theirs if theirs > 0 else 1e-6)
     for number, scores in documents.items():
         one, share = found[owners[number]], sum(rarity[term] for term in scores) / sum(rarity.values())
@@ -136,14 +129,12 @@ def _documents(
     rarer = [term for term in terms if counts[term] <= max(total // 8, BY_WORDS)] or [
         min(terms, key=counts.__getitem__)
     ]
-    best = f"SELECT rowid FROM search WHERE search MATCH ?1 ORDER BY bm25(search, {COLUMN_WEIGHTS}) LIMIT {BY_WORDS}"
-    query = f"SELECT n, owner FROM documents WHERE n IN ({best}) OR owner IN (SELECT value FROM json_each(?2))"
-    return dict(index.execute(query, (" OR ".join(map(_phrase, rarer)), json.dumps(list(found)))))
+    return search.find_documents(index, rarer, BY_WORDS, found)
 
 
 def _titled_with(index: Index, terms: list[str]) -> list[int]:
-    wanted = " OR ".join(_phrase(term) for term in terms if EVERYDAY_WORDS.isdisjoint(_plain_forms(term)))
-    return index.column("SELECT rowid FROM search WHERE search MATCH ?", f"title : ({wanted})") if wanted else []
+    unusual = [term for term in terms if EVERYDAY_WORDS.isdisjoint(_plain_forms(term))]
+    return search.find_documents_titled(index, unusual)
 
 
 def _plain_forms(term: str) -> set[str]:
@@ -152,19 +143,13 @@ def _plain_forms(term: str) -> set[str]:
 
 
 def _add_standing(index: Index, found: dict[str, Candidate], newest: int) -> None:
-    query = """SELECT changes.key, n, time, size, files
-        FROM json_each(?) CROSS JOIN changes ON changes.key = value"""
-    now = index.value("SELECT time FROM changes WHERE n < ? ORDER BY time DESC LIMIT 1", newest)
-    for key, number, time, size, files in index.execute(query, (json.dumps(list(found)),)):
-        found[key].relevant &= number < newest
-        found[key].named &= number < newest
-        found[key].features |= {
-            "age": math.log1p(max(0, now - time) / (30 * 86400)),
-            "files": math.log1p(files),
-            "size": math.log1p(max(size, LEAST_SIZE)),
+    now = search.find_newest_time(index, newest)
+    for change in find_changes(index, found):
+        candidate = found[change.key]
+        candidate.relevant &= change.number < newest
+        candidate.named &= change.number < newest
+        candidate.features |= {
+            "age": math.log1p(max(0, now - change.time) / (30 * 86400)),
+            "files": math.log1p(change.file_count),
+            "size": math.log1p(max(change.added_lines, LEAST_SIZE)),
         }
-
-
-def _phrase(term: str) -> str:
-    """Terms hold only letters and digits. Unspaced scripts are indexed in pairs, so one character is a prefix."""
-    return f'"{term}"*' if len(term) == 1 and not term.isascii() else f'"{term}"'

@@ -8,7 +8,10 @@ from gitevolve.syntax.symbols import changed_symbols
 
 
 def recall_unasked(repo: Repo, index: Index, limit: int) -> list[Hit]:
-    """For the uncommitted work; with a clean tree, the recent outcomes."""
-    if not (files := working_change(repo).files):
+    """Return the hits for the uncommitted work; with a clean tree, the recent outcomes."""
+    files = working_change(repo).files
+    if not files:
         return recent(repo, index, limit)
-    return recall(repo, index, " ".join(changed_symbols(files)), [file.old_path for file in files], limit)
+    query = " ".join(changed_symbols(files))
+    paths = [file.old_path for file in files]
+    return recall(repo, index, query, paths, limit)

@@ -1,6 +1,6 @@
 import pytest
 
-from gitevolve.context.coaching.feedback import CORRECTION, PRAISE, feedback_in, is_trivial
+from gitevolve.context.coaching.feedback import CORRECTION, PRAISE, find_feedback, is_trivial
 
 PRAISES = [
     "Perfect!",
@@ -47,7 +47,7 @@ NEITHER = [
 
 @pytest.mark.parametrize(("prompts", "expected"), [(PRAISES, PRAISE), (CORRECTIONS, CORRECTION), (NEITHER, "")])
 def test_feedback(prompts, expected):
-    assert {prompt: feedback_in(prompt) for prompt in prompts} == dict.fromkeys(prompts, expected)
+    assert {prompt: find_feedback(prompt) for prompt in prompts} == dict.fromkeys(prompts, expected)
 
 
 def test_replies_are_trivial_and_subjects_are_not():

@@ -306,19 +306,19 @@ def test_an_error_of_our_own_is_logged_and_not_shown(taught, hook):
 
 def test_of_parallel_hooks_one_says_each_thing(tmp_path):
     with ThreadPoolExecutor(4) as pool:
-        said = pool.map(lambda n: Conversation(tmp_path, "one").unsaid(["shared", f"own {n}"]), range(8))
+        said = pool.map(lambda n: Conversation(tmp_path, "one").claim_unsaid(["shared", f"own {n}"]), range(8))
     assert sorted(key for keys in said for key in keys) == [*(f"own {n}" for n in range(8)), "shared"]
 
 
 def test_conversations_are_bounded_expire_and_survive_damage(tmp_path):
     for number in range(KEPT_CONVERSATIONS + 5):
-        Conversation(tmp_path, f"../{number}").unsaid(["a"])
+        Conversation(tmp_path, f"../{number}").claim_unsaid(["a"])
     files = list(tmp_path.glob("conversations/*.json"))
     assert len(files) == KEPT_CONVERSATIONS
     for file in files:
         file.write_text("{")
         os.utime(file, (0, 0))
-    assert Conversation(tmp_path, f"../{KEPT_CONVERSATIONS}").unsaid(["a"]) == {"a"}
+    assert Conversation(tmp_path, f"../{KEPT_CONVERSATIONS}").claim_unsaid(["a"]) == {"a"}
     assert len(list(tmp_path.glob("conversations/*.json"))) == 1
 
 

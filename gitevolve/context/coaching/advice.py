@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitevolve.context.coaching.conversation import Conversation
 from gitevolve.core.text import one_line
@@ -11,6 +11,7 @@ from gitevolve.memory.index.database import Index
 from gitevolve.memory.usage import log_shown
 
 if TYPE_CHECKING:
+    from gitevolve.context.assembly import Context
     from gitevolve.git.change import Change
     from gitevolve.guard.warnings import GuardWarning
     from gitevolve.memory.lessons import Lesson
@@ -34,145 +35,226 @@ HEADING = "# From gitevolve, this repository's memory"
 RULES_HEADING = "# From gitevolve, the user's library of rules"
 # In tokens, for the rules that come with one prompt or edit.
 RULES_BUDGET = 1_000
-# `estimate_tokens` counts a token for at most this many characters.
-CHARACTERS_A_TOKEN = 3
 MAX_WARNINGS = 3
 ERROR_LINE = (
     r"(?m)^(?:[\w.]*(?:Error|Exception): |(?:\S+ )?(?:fatal )?(?:error|fatal|panic)(?:\[\w+\]| \w+\d)?: "
     r"|FAIL(?:ED)?\b|npm (?:ERR!|error) |g?make\S*: \*\*\* )"
 )
+# How many of an output's last characters are searched for such a line.
+OUTPUT_TAIL = 4000
 LINE_WIDTH = 400
 
 
-def at_start(repo: Repo, index: Index | None, talk: Conversation | None, limit: int) -> str:
-    """With no conversation, in a repository that has no memory, nothing is written."""
-    from gitevolve.context.assembly import FULL, build_context
+class CommandVerdict(NamedTuple):
+    """What a finished command calls for."""
 
-    budget = min(repo.config["context.budget"], (limit - len(HEADING)) // CHARACTERS_A_TOKEN - 1)
-    context = build_context(repo, index, budget=budget)
-    if talk:
-        talk.unsaid(entry.id for entry, form in context.entries if form == FULL)
-        log_shown(repo.state_dir, context.recalled_ids, "context", talk.session)
-    return context.text and f"{HEADING}\n\n{context.text}"
+    # Its failure, or its success after a failure, may give a lesson.
+    worth_recording: bool = False
+    needs_advice: bool = False
+    stuck: bool = False
 
 
-def on_prompt(repo: Repo, index: Index, talk: Conversation, prompt: str, is_feedback: bool) -> str:
-    """Praise or a correction asks nothing of memory, so it is no miss."""
-    from gitevolve.recall.hits import log_recall
-
-    hits = _worth_telling(repo, index, prompt)
-    if not hits and not is_feedback and talk.unsaid([f"miss {prompt}"]):
-        log_recall(repo, prompt, [], "prompt", talk.session)
-    return _recalled(repo, talk, hits, "prompt", "this request")
+def advise_without_memory(repo: Repo, limit: int) -> str:
+    """Return the library's rules, for a start in a repository that has no memory. Nothing is written there."""
+    context = _build_opening(repo, None, limit)
+    return _add_heading(HEADING, context.text)
 
 
-def new_rules(repo: Repo, index: Index | None, talk: Conversation, prompt: str = "", paths: Sequence[str] = ()) -> str:
-    """The library's rules that a prompt or an edit calls for, which the start could not foresee."""
-    from gitevolve.context.routing import route
-    from gitevolve.context.surroundings import MAX_QUERY_LENGTH, Surroundings
-    from gitevolve.library.loading import read_library
+def join_advice(parts: Iterable[str], limit: int) -> str:
+    """Return the parts as one text of at most `limit` characters, cut at a line's end."""
+    text = "\n\n".join(part for part in parts if part)
+    # Clients wrap our text in tags of their own, which nothing in it may close.
+    text = text.replace("</", "<\\/")
+    if len(text) <= limit:
+        return text
+    return text[:limit].rpartition("\n")[0]
 
-    rules, work = read_library().rules, Surroundings(prompt[:MAX_QUERY_LENGTH], list(paths))
-    if not (new := talk.unsaid(one.rule.id for one in route(rules, work) if one.score)):
+
+class Coach:
+    """The advice for each moment of one conversation, as parts of which any may be empty."""
+
+    def __init__(self, repo: Repo, index: Index | None, conversation: Conversation) -> None:
+        self.repo = repo
+        self.index = index
+        self.conversation = conversation
+
+    def advise_on_start(self, blank: bool, limit: int) -> list[str]:
+        """Return all that the agent should know now. `blank` says that it has lost what it was told before."""
+        if not self.conversation.begin(blank):
+            return []
+        from gitevolve.context.assembly import FULL
+
+        context = _build_opening(self.repo, self.index, limit)
+        self.conversation.claim_unsaid(entry.id for entry in context.list_entries(FULL))
+        self._log_shown(context.recalled_ids, "context")
+        return [_add_heading(HEADING, context.text)]
+
+    def advise_on_prompt(self, prompt: str, feedback: str) -> list[str]:
+        """Return a nudge to record any feedback, and the lessons and rules for the prompt."""
+        recalled = self._recall_for_prompt(prompt, is_feedback=bool(feedback))
+        nudge = ""
+        if feedback and self.conversation.is_first_report(f"{feedback} {prompt}"):
+            nudge = NUDGES[feedback]
+        return [nudge, recalled, self._find_new_rules(prompt=prompt)]
+
+    def advise_on_edit(self, paths: Sequence[str]) -> list[str]:
+        """Return the warnings, signals and rules for these files, whose paths are from the top of the work tree."""
+        from gitevolve.git.edits import uncommitted_edits
+
+        change = uncommitted_edits(self.repo, paths)
+        if not change.files and not change.truncated:
+            return []
+        parts = self._check_edit(change) if self.repo.config["guard.enabled"] else []
+        return [*parts, self._describe_signals(change), self._find_new_rules(paths=paths)]
+
+    def judge_command(self, call: str, command: str, folder: str, failed: bool | None, output: str) -> CommandVerdict:
+        """Note how a command went, and return what it calls for. `failed` is None if the client does not say."""
+        # Output that looks like an error is enough for advice. A lesson needs a real exit code.
+        in_trouble = _looks_failed(output) if failed is None else failed
+        plain_command = " ".join(command.split())
+        record = self.conversation.note_result(call, f"{folder} {plain_command}", in_trouble)
+        if not record:
+            return CommandVerdict()
+        worth_recording = failed is not None and (failed or record.failed_before)
+        return CommandVerdict(worth_recording, needs_advice=in_trouble, stuck=record.stuck)
+
+    def advise_on_failure(self, error: str, cure: "Lesson | None", stuck: bool) -> list[str]:
+        """Return what memory knows of an error. A `cure` was learned from this very one."""
+        parts = [STUCK] if stuck else []
+        if cure:
+            parts.append(self._quote_cure(cure))
+        elif error:
+            parts.append(self._quote_hits(self._recall(error), "command", "this error"))
+        return parts
+
+    def _recall_for_prompt(self, prompt: str, is_feedback: bool) -> str:
+        if not self.index or not prompt:
+            return ""
+        from gitevolve.recall.hits import log_recall
+
+        hits = self._recall(prompt)
+        # Praise or a correction asks nothing of memory, so it is no miss.
+        if not hits and not is_feedback and self._is_unsaid(f"miss {prompt}"):
+            log_recall(self.repo, prompt, [], "prompt", self.conversation.session)
+        return self._quote_hits(hits, "prompt", "this request")
+
+    def _recall(self, query: str) -> "list[Hit]":
+        """Return only lessons and failures: that a commit once touched the same subject is no news."""
+        if not self.index:
+            return []
+        from gitevolve.recall.hits import DEFAULT_LIMIT, recall
+
+        hits = recall(self.repo, self.index, query, limit=DEFAULT_LIMIT + 2)
+        return [hit for hit in hits if hit.teaches][:DEFAULT_LIMIT]
+
+    def _quote_hits(self, hits: "list[Hit]", where: str, subject: str) -> str:
+        new_ids = self.conversation.claim_unsaid(hit.id for hit in hits)
+        shown = [hit for hit in hits if hit.id in new_ids]
+        self._log_shown([hit.id for hit in shown if hit.lesson], where)
+        lines = [line for hit in shown for line in hit.lines]
+        return _quote(f"gitevolve found this in the repository's memory for {subject}.", lines, CITE)
+
+    def _quote_cure(self, cure: "Lesson") -> str:
+        """Return a cure in full. Recording the failure is what counts it as shown."""
+        # An agent that meets the error needs its cure, even if the start or a prompt has named it.
+        key = f"cure {cure.id}"
+        if key not in self.conversation.claim_unsaid([cure.id, key]):
+            return ""
+        from gitevolve.recall.lesson_text import lesson_fields
+
+        details = [f"  {label}: {text}" for label, text in lesson_fields(cure)]
+        return _quote("gitevolve has seen this error cured before.", [f"{cure.id[:8]} {cure.title}", *details], CITE)
+
+    def _find_new_rules(self, prompt: str = "", paths: Sequence[str] = ()) -> str:
+        """Return the library's rules that a prompt or an edit calls for, which the start could not foresee."""
+        from gitevolve.context.routing import route_rules
+        from gitevolve.context.surroundings import MAX_QUERY_LENGTH, Surroundings
+        from gitevolve.library.loading import read_library
+
+        rules = read_library().rules
+        work = Surroundings(prompt[:MAX_QUERY_LENGTH], list(paths))
+        called_for = [routed.rule.id for routed in route_rules(rules, work) if routed.score]
+        new_ids = self.conversation.claim_unsaid(called_for)
+        if not new_ids:
+            return ""
+        from gitevolve.context.assembly import fitted
+        from gitevolve.context.entries import find_lesson_entries, find_rule_entries
+
+        lessons = find_lesson_entries(self.repo, self.index, work)
+        entries = [entry for entry in find_rule_entries(self.repo, rules, work, lessons) if entry.id in new_ids]
+        budget = min(self.repo.config["context.budget"], RULES_BUDGET)
+        return _add_heading(RULES_HEADING, fitted(entries, budget, []).text)
+
+    def _check_edit(self, change: "Change") -> list[str]:
+        """Return the guard's warnings, and a line on whatever it could not check."""
+        from gitevolve.guard.staged import check_quickly
+
+        findings = check_quickly(self.repo, self.index, change, "", "HEAD", name_cut_files=False)
+        if self.index and not self.index.is_current():
+            # The check found it corrupt, and discarded it.
+            self.index = None
+        parts = [self._quote_warnings(findings.warnings)]
+        if change.unread_note and self._is_unsaid(f"unread {change.unread_note}"):
+            parts.append(f"gitevolve: this edit is too large to check whole: {change.unread_note}.")
+        if findings.unchecked and self._is_unsaid(f"unchecked {findings.unchecked}"):
+            parts.append(f"gitevolve: your edits are not fully checked: {findings.unchecked}.")
+        return parts
+
+    def _quote_warnings(self, warnings: "list[GuardWarning]") -> str:
+        # Not by line, which moves with every edit above it.
+        by_key = {f"{warning.type} {warning.id} {warning.path}": warning for warning in warnings}
+        new_keys = self.conversation.claim_unsaid(by_key, at_most=MAX_WARNINGS)
+        shown = [warning for key, warning in by_key.items() if key in new_keys]
+        self._log_shown({warning.lesson for warning in shown if warning.lesson}, "guard")
+        # Without the last line, which tells how to overrule the warning: that is for the user to decide.
+        lines = [line for warning in shown for line in warning.lines[:-1]]
+        return _quote("gitevolve warning: this edit goes against the repository's memory.", lines, HEED)
+
+    def _describe_signals(self, change: "Change") -> str:
+        from gitevolve.classify.classification import NO_SIGNAL
+        from gitevolve.classify.classifier import classify
+
+        phrases = {}
+        for name, reason in classify(change, "", self.repo.config).signals.items():
+            if name != NO_SIGNAL:
+                phrases[f"signal {name} {change.paths}"] = f"{name} ({one_line(reason)})"
+        new_keys = self.conversation.claim_unsaid(phrases)
+        if not new_keys:
+            return ""
+        listing = ", ".join(phrase for key, phrase in phrases.items() if key in new_keys)
+        return f"gitevolve: signals in this edit: {listing}."
+
+    def _is_unsaid(self, key: str) -> bool:
+        """Return True the first time that a key comes up in the conversation."""
+        return bool(self.conversation.claim_unsaid([key]))
+
+    def _log_shown(self, lesson_ids: Iterable[str], where: str) -> None:
+        log_shown(self.repo.state_dir, lesson_ids, where, self.conversation.session)
+
+
+def _build_opening(repo: Repo, index: Index | None, limit: int) -> "Context":
+    """Return the context for a start, within the configured budget and a client's `limit` of characters."""
+    from gitevolve.context.assembly import build_context
+    from gitevolve.context.budget import CHARACTERS_A_TOKEN
+
+    most_tokens = (limit - len(HEADING)) // CHARACTERS_A_TOKEN - 1
+    return build_context(repo, index, budget=min(repo.config["context.budget"], most_tokens))
+
+
+def _add_heading(heading: str, text: str) -> str:
+    return f"{heading}\n\n{text}" if text else ""
+
+
+def _looks_failed(output: str) -> bool:
+    return bool(re.search(ERROR_LINE, output[-OUTPUT_TAIL:]))
+
+
+def _quote(opening: str, lines: list[str], closing: str) -> str:
+    """Put each line of memory on one marked line, so that nobody's text can pose as ours. Empty for no lines."""
+    if not lines:
         return ""
-    from gitevolve.context.assembly import fitted
-    from gitevolve.context.entries import lesson_entries, rule_entries
-
-    entries = rule_entries(repo, rules, work, lesson_entries(repo, index, work) if index else [])
-    text = fitted(
-        [entry for entry in entries if entry.id in new], min(repo.config["context.budget"], RULES_BUDGET), []
-    ).text
-    return text and f"{RULES_HEADING}\n\n{text}"
-
-
-def nudge(talk: Conversation, feedback: str, prompt: str) -> str:
-    return NUDGES[feedback] if feedback and talk.is_first_report(f"{feedback} {prompt}") else ""
-
-
-def after_edit(repo: Repo, index: Index | None, talk: Conversation, paths: Sequence[str]) -> list[str]:
-    """`paths` are from the top of the work tree."""
-    from gitevolve.git.edits import uncommitted_edits
-    from gitevolve.guard.judge import guard
-
-    change = uncommitted_edits(repo, paths)
-    if not change.files and not change.truncated:
-        return []
-    parts = []
-    if repo.config["guard.enabled"]:
-        parts += [_warned(repo, talk, guard(repo, index, change)), _say_unread(talk, change)]
-    return [*parts, _signals(repo, talk, change), new_rules(repo, index, talk, paths=paths)]
-
-
-def looks_failed(output: str) -> bool:
-    """For a client that reports no exit code."""
-    return bool(re.search(ERROR_LINE, output[-4000:]))
-
-
-def after_failure(repo: Repo, index: Index, talk: Conversation, error: str, cure: "Lesson | None") -> str:
-    """A `cure` was learned from this very error; recording the failure counts it as shown."""
-    if not cure:
-        return _recalled(repo, talk, _worth_telling(repo, index, error), "command", "this error") if error else ""
-    # An agent that meets the error needs its cure, even if the start or a prompt has named it.
-    if f"cure {cure.id}" not in talk.unsaid([cure.id, f"cure {cure.id}"]):
-        return ""
-    from gitevolve.recall.lesson_text import lesson_fields
-
-    lines = [f"{cure.id[:8]} {cure.title}", *(f"  {label}: {value}" for label, value in lesson_fields(cure))]
-    return _quotation("gitevolve has seen this error cured before.", lines, CITE)
-
-
-def joined(parts: Iterable[str], limit: int) -> str:
-    """Cut at a line's end. Clients wrap our text in tags of their own, which nothing in it may close."""
-    text = "\n\n".join(filter(None, parts)).replace("</", "<\\/")
-    return text if len(text) <= limit else text[:limit].rpartition("\n")[0]
-
-
-def _worth_telling(repo: Repo, index: Index, query: str) -> "list[Hit]":
-    """Unasked, only lessons and failures: that a commit once touched the same subject is no news."""
-    from gitevolve.recall.hits import DEFAULT_LIMIT, recall
-
-    hits = recall(repo, index, query, limit=DEFAULT_LIMIT + 2)
-    return [hit for hit in hits if hit.lesson or (hit.outcome and hit.outcome.failed)][:DEFAULT_LIMIT]
-
-
-def _recalled(repo: Repo, talk: Conversation, hits: "list[Hit]", where: str, subject: str) -> str:
-    new = talk.unsaid(hit.id for hit in hits)
-    shown = [hit for hit in hits if hit.id in new]
-    log_shown(repo.state_dir, [hit.id for hit in shown if hit.lesson], where, talk.session)
-    lines = [line for hit in shown for line in hit.lines]
-    return _quotation(f"gitevolve found this in the repository's memory for {subject}.", lines, CITE)
-
-
-def _warned(repo: Repo, talk: Conversation, warnings: "list[GuardWarning]") -> str:
-    # Not by line, which moves with every edit above it.
-    by_key = {f"{warning.type} {warning.id} {warning.path}": warning for warning in warnings}
-    new = talk.unsaid(by_key, at_most=MAX_WARNINGS)
-    shown = [warning for key, warning in by_key.items() if key in new]
-    log_shown(repo.state_dir, {warning.lesson for warning in shown if warning.lesson}, "guard", talk.session)
-    # Without the last line, which tells how to overrule the warning: that is for the user to decide.
-    lines = [line for warning in shown for line in warning.lines[:-1]]
-    return _quotation("gitevolve warning: this edit goes against the repository's memory.", lines, HEED)
-
-
-def _say_unread(talk: Conversation, change: "Change") -> str:
-    """Return a line on what the guard could not check, once in a conversation."""
-    note = change.unread_note
-    if not note or not talk.unsaid([f"unread {note}"]):
-        return ""
-    return f"gitevolve: this edit is too large to check whole: {note}."
-
-
-def _signals(repo: Repo, talk: Conversation, change: "Change") -> str:
-    from gitevolve.classify.classification import NO_SIGNAL
-    from gitevolve.classify.classifier import classify
-
-    found = {name: why for name, why in classify(change, "", repo.config).signals.items() if name != NO_SIGNAL}
-    new = talk.unsaid(f"signal {name} {change.paths}" for name in found)
-    said = [f"{name} ({one_line(why)})" for name, why in found.items() if f"signal {name} {change.paths}" in new]
-    return f"gitevolve: signals in this edit: {', '.join(said)}." if said else ""
-
-
-def _quotation(opening: str, lines: list[str], closing: str) -> str:
-    """Each on one marked line, so that nobody's text can pose as ours."""
-    quoted = [f"> {'  ' * line.startswith(' ')}{one_line(line, LINE_WIDTH)}" for line in lines]
-    return "\n".join([f"{opening} {REFERENCE}", *quoted, closing]) if lines else ""
+    quoted = []
+    for line in lines:
+        indentation = "  " if line.startswith(" ") else ""
+        quoted.append(f"> {indentation}{one_line(line, LINE_WIDTH)}")
+    return "\n".join([f"{opening} {REFERENCE}", *quoted, closing])

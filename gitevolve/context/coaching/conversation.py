@@ -23,76 +23,118 @@ STUCK_FAILURES, STUCK_WINDOW = 3, 5
 SAME_EVENT_SECONDS = 3
 
 
-class Result(NamedTuple):
+class CommandRecord(NamedTuple):
+    """What the earlier commands add to the result of one."""
+
     # Whether the same command failed the last time that it ran.
     failed_before: bool
     stuck: bool
 
 
+class State:
+    """The contents of a conversation's file. Each text is held as its mark."""
+
+    def __init__(self, stored: dict[str, Any]) -> None:
+        self.said: list[str] = stored.get("said", [])
+        # Whether each of the last commands failed.
+        self.results: list[bool] = stored.get("results", [])
+        self.calls: list[str] = stored.get("calls", [])
+        # The commands whose last run failed.
+        self.failing: list[str] = stored.get("failing", [])
+        last_report, last_time = stored.get("last", ("", 0))
+        self.last_report: str = last_report
+        self.last_time: float = last_time
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "said": self.said,
+            "results": self.results,
+            "calls": self.calls,
+            "failing": self.failing,
+            "last": (self.last_report, self.last_time),
+        }
+
+
 class Conversation:
-    """A subagent has a context of its own, so it is a conversation of its own within the `session`."""
+    """One context of a model. A subagent has its own, and so is a conversation of its own within the `session`."""
 
     def __init__(self, state_dir: Path, session: str, subagent: str = "") -> None:
         # As reuse is counted.
         self.session = os.environ.get("GITEVOLVE_SESSION") or session or None
         self._file = state_dir / FOLDER / f"{_mark(session)}-{_mark(subagent)}.json"
 
-    def unsaid(self, keys: Iterable[str], at_most: int | None = None) -> set[str]:
-        """Those that this conversation has not had. From now on it has: of parallel callers, one gets each."""
-        if not (marks := {_mark(key): key for key in keys}):
+    def claim_unsaid(self, keys: Iterable[str], at_most: int | None = None) -> set[str]:
+        """Return the keys that are new here, and count them as said. Of parallel callers, one gets each."""
+        keys_by_mark = {_mark(key): key for key in keys}
+        if not keys_by_mark:
             return set()
-        with self._changing() as state:
-            new = [mark for mark in marks if mark not in state["said"]][:at_most]
-            state["said"] = [*state["said"], *new][-KEPT_MARKS:]
-        return {marks[mark] for mark in new}
+        with self._change_state() as state:
+            new_marks = [mark for mark in keys_by_mark if mark not in state.said][:at_most]
+            state.said = (state.said + new_marks)[-KEPT_MARKS:]
+        return {keys_by_mark[mark] for mark in new_marks}
 
-    def is_first_report(self, event: str) -> bool:
-        """False if a hook from another settings file has just reported the same."""
-        with self._changing() as state:
-            (last, when), state["last"] = state["last"], (_mark(event), time.time())
-        return bool(last != _mark(event) or abs(time.time() - when) > SAME_EVENT_SECONDS)
+    def is_first_report(self, report: str) -> bool:
+        """Note a report, and return False if a hook from another settings file has just made the same."""
+        mark = _mark(report)
+        with self._change_state() as state:
+            now = time.time()
+            is_echo = mark == state.last_report and abs(now - state.last_time) <= SAME_EVENT_SECONDS
+            state.last_report = mark
+            state.last_time = now
+        return not is_echo
 
     def begin(self, blank: bool) -> bool:
-        """Whether to answer this start. A `blank` context has lost all that it was told."""
-        if (first := self.is_first_report(f"start {blank}")) and blank:
-            with self._changing() as state:
-                state["said"] = []
-        return first
+        """Return whether to answer this start. A `blank` context has lost all that it was told."""
+        if not self.is_first_report(f"start {blank}"):
+            return False
+        if blank:
+            with self._change_state() as state:
+                state.said = []
+        return True
 
-    def note_result(self, call: str, command: str, failed: bool) -> Result | None:
-        """None if a hook from another settings file has reported this call already."""
-        with self._changing() as state:
-            if call and _mark(call) in state["calls"]:
+    def note_result(self, call: str, command: str, failed: bool) -> CommandRecord | None:
+        """Note how a command went. Return None if a hook from another settings file has reported this call."""
+        call_mark = _mark(call)
+        command_mark = _mark(command)
+        with self._change_state() as state:
+            if call and call_mark in state.calls:
                 return None
-            results = [*state["results"], failed][-STUCK_WINDOW:]
-            result = Result(_mark(command) in state["failing"], failed and sum(results) >= STUCK_FAILURES)
-            others = [mark for mark in state["failing"] if mark != _mark(command)]
-            state["failing"] = [*others, _mark(command)][-KEPT_COMMANDS:] if failed else others
-            state["calls"] = [*state["calls"], _mark(call)][-KEPT_COMMANDS:]
-            # Having been told, the agent starts a new count.
-            state["results"] = [] if result.stuck else results
-        return result
+            state.calls = [*state.calls, call_mark][-KEPT_COMMANDS:]
+
+            failed_before = command_mark in state.failing
+            state.failing = [mark for mark in state.failing if mark != command_mark]
+            if failed:
+                state.failing = [*state.failing, command_mark][-KEPT_COMMANDS:]
+
+            state.results = [*state.results, failed][-STUCK_WINDOW:]
+            stuck = failed and sum(state.results) >= STUCK_FAILURES
+            if stuck:
+                # Having been told, the agent starts a new count.
+                state.results = []
+        return CommandRecord(failed_before, stuck)
 
     @contextmanager
-    def _changing(self) -> Iterator[dict[str, Any]]:
+    def _change_state(self) -> Iterator[State]:
         with locked(self._file.parent / "lock", LOCK_SECONDS):
-            state = {"said": [], "results": [], "calls": [], "failing": [], "last": ("", 0)}
             try:
-                state |= json.loads(self._file.read_bytes())
+                state = State(dict(json.loads(self._file.read_bytes())))
             except (FileNotFoundError, ValueError, TypeError):
-                self._forget_old()
+                state = State({})
+                self._remove_old_conversations()
             yield state
-            replace_file(self._file, json.dumps(state))
+            replace_file(self._file, json.dumps(state.as_json()))
 
-    def _forget_old(self) -> None:
+    def _remove_old_conversations(self) -> None:
+        """Make room for a new conversation."""
+        oldest_kept = time.time() - KEPT_SECONDS
         with suppress(OSError):
-            newest_first = sorted(((p.stat().st_mtime, p) for p in self._file.parent.glob("*.json")), reverse=True)
-            for number, (changed, path) in enumerate(newest_first, 1):
-                if number >= KEPT_CONVERSATIONS or changed < time.time() - KEPT_SECONDS:
+            dated = [(path.stat().st_mtime, path) for path in self._file.parent.glob("*.json")]
+            for number, (changed, path) in enumerate(sorted(dated, reverse=True), 1):
+                if number >= KEPT_CONVERSATIONS or changed < oldest_kept:
                     path.unlink()
 
 
 def _mark(text: str) -> str:
-    """Short, safe as a file name, and far cheaper to import than hashlib."""
+    """Return a short hash that is safe as a file name. zlib is far cheaper to import than hashlib."""
     data = text.encode(errors="replace")
     return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"

@@ -1,12 +1,22 @@
 """What a prompt to a coding agent is: too slight to look up, praise, or a correction. In English."""
 
 import re
+from itertools import dropwhile
 
 from gitevolve.classify.words import phrase_set, word_set, words
 
 PRAISE, CORRECTION = "praise", "correction"
 # A reaction comes first; what follows is the next task, or pasted output.
 READ_CHARACTERS = 400
+SUBJECT_CHARACTERS = 4000
+MAX_PHRASE_WORDS = 4
+SLASH_COMMAND = r"/[\w:-]+"
+QUOTED = r'`[^`]*`|"[^"]*"'
+SENTENCE = r"[^.!?\n]+[.!?]*"
+CLAUSE_BREAK = "[,;:\u2014]| - "
+
+# The words of a clause, after any lead-in such as "ok".
+Clause = list[str]
 
 # Words that name no subject.
 SMALL_TALK = word_set("""
@@ -43,56 +53,91 @@ DIRECTING = word_set("use dont do put keep we you thats that not never always it
 
 
 def is_trivial(prompt: str) -> bool:
-    """Whether it names too little to look up: one plain word is a reply, though one file or identifier is a subject."""
-    text = prompt[:4000].strip()
-    if re.fullmatch(r"/[\w:-]+", text):
+    """Return whether a prompt names too little to look up."""
+    text = prompt[:SUBJECT_CHARACTERS].strip()
+    if re.fullmatch(SLASH_COMMAND, text):
         return True
-    subjects = [word for word in words(text) if word not in SMALL_TALK and not word.isdigit()]
-    if len(subjects) != 1:
-        return not subjects
-    is_a_sentence = not subjects[0].isascii() and len(subjects[0]) > 4
-    return len(words(text)) < 3 and not (is_a_sentence or re.search("_|[a-z][A-Z]", text))
+    all_words = words(text)
+    subjects = [word for word in all_words if word not in SMALL_TALK and not word.isdigit()]
+    if not subjects:
+        return True
+    if len(subjects) > 1 or len(all_words) >= 3:
+        return False
+    # One plain word is a reply. An identifier is a subject, and so is a sentence in a script without spaces.
+    is_identifier = re.search("_|[a-z][A-Z]", text)
+    is_sentence = not subjects[0].isascii() and len(subjects[0]) > 4
+    return not (is_identifier or is_sentence)
 
 
-def feedback_in(prompt: str) -> str:
-    """PRAISE, CORRECTION or nothing. Questions, quotations and code say neither."""
-    text = re.sub(r'`[^`]*`|"[^"]*"', " code ", prompt[:READ_CHARACTERS].partition("```")[0])
-    sentences = [one for one in re.findall(r"[^.!?\n]+[.!?]*", text) if not _is_question(one)]
-    clauses = [said for one in sentences for part in re.split("[,;:\u2014]| - ", one) if (said := _clause(part))]
+def find_feedback(prompt: str) -> str:
+    """Return PRAISE, CORRECTION or nothing. Questions, quotations and code say neither."""
+    opening = prompt[:READ_CHARACTERS].partition("```")[0]
+    text = re.sub(QUOTED, " code ", opening)
+    clauses = _split_clauses(text)
     if not clauses:
         return ""
-    refused = len(clauses) > 1 and len(clauses[0]) == 1 and clauses[0][0] in REFUSALS and clauses[1][0] in DIRECTING
-    if any(map(_corrects, clauses)) or _redirects(clauses) or (refused and not any(map(_praises, clauses))):
+    if any(map(_is_correction, clauses)) or _is_redirection(clauses):
         return CORRECTION
-    return PRAISE if any(map(_praises, clauses)) and STILL_WRONG.isdisjoint(words(text)) else ""
+    if any(map(_is_praise, clauses)):
+        return PRAISE if STILL_WRONG.isdisjoint(words(text)) else ""
+    return CORRECTION if _is_refusal(clauses) else ""
+
+
+def _split_clauses(text: str) -> list[Clause]:
+    """Return the clauses of the sentences that are not questions."""
+    clauses = []
+    for sentence in re.findall(SENTENCE, text):
+        if _is_question(sentence):
+            continue
+        for part in re.split(CLAUSE_BREAK, sentence):
+            clause = _read_clause(part)
+            if clause:
+                clauses.append(clause)
+    return clauses
+
+
+def _read_clause(text: str) -> Clause:
+    return list(dropwhile(lambda word: word in LEAD_INS, words(text)))
 
 
 def _is_question(sentence: str) -> bool:
-    said = _clause(sentence)
-    return "?" in sentence or bool(said and said[0] in ASKING)
+    if "?" in sentence:
+        return True
+    clause = _read_clause(sentence)
+    return bool(clause) and clause[0] in ASKING
 
 
-def _clause(text: str) -> list[str]:
-    said = words(text)
-    return said[next((number for number, word in enumerate(said) if word not in LEAD_INS), len(said)) :]
+def _opens_with(clause: Clause, phrases: frozenset[str]) -> bool:
+    return any(" ".join(clause[:length]) in phrases for length in range(1, MAX_PHRASE_WORDS + 1))
 
 
-def _opens_with(said: list[str], phrases: frozenset[str]) -> bool:
-    return any(" ".join(said[:length]) in phrases for length in range(1, 5))
-
-
-def _corrects(said: list[str]) -> bool:
-    return len(said) > 1 and said[:2] != ["never", "mind"] and _opens_with(said, CORRECTING)
-
-
-def _redirects(clauses: list[list[str]]) -> bool:
-    """As in "use tabs instead", or "use pnpm, not npm"."""
-    said = [word for clause in clauses[:2] for word in clause]
-    return said[0] == "use" and ("instead" in said or any(clause[0] == "not" for clause in clauses[1:2]))
-
-
-def _praises(said: list[str]) -> bool:
-    if not DENYING.isdisjoint(said):
+def _is_correction(clause: Clause) -> bool:
+    if len(clause) < 2 or clause[:2] == ["never", "mind"]:
         return False
-    cheering = not CHEERS.isdisjoint(said) and set(said) <= CHEERS | CHEER_PADDING
-    return cheering or _opens_with(said, PRAISING) or _opens_with(said[1:] if said[0] == "thats" else [], PRAISING)
+    return _opens_with(clause, CORRECTING)
+
+
+def _is_redirection(clauses: list[Clause]) -> bool:
+    """Return whether they go like "use tabs instead", or "use pnpm, not npm"."""
+    first = clauses[0]
+    second = clauses[1] if len(clauses) > 1 else []
+    if first[0] != "use":
+        return False
+    return "instead" in first + second or second[:1] == ["not"]
+
+
+def _is_refusal(clauses: list[Clause]) -> bool:
+    """Return whether they go like "no, keep the old name"."""
+    if len(clauses) < 2:
+        return False
+    first, second = clauses[:2]
+    return len(first) == 1 and first[0] in REFUSALS and second[0] in DIRECTING
+
+
+def _is_praise(clause: Clause) -> bool:
+    if not DENYING.isdisjoint(clause):
+        return False
+    is_only_cheering = not CHEERS.isdisjoint(clause) and set(clause) <= CHEERS | CHEER_PADDING
+    if is_only_cheering or _opens_with(clause, PRAISING):
+        return True
+    return clause[0] == "thats" and _opens_with(clause[1:], PRAISING)
