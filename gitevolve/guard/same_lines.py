@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from gitevolve.guard.excuses import is_removal_explained
 from gitevolve.guard.inspected_edit import Finding, InspectedEdit, Net, compute_net, list_lines, weigh
-from gitevolve.memory.events.stored_edits import MAX_STORED_LINES
 from gitevolve.syntax.fingerprints import HashedEdit, join_wrapped
 
 # The share of a precedent's lines that must be there again.
@@ -22,8 +21,6 @@ PURITY = 0.6
 TELLING_WEIGHT = 3
 # One distinctive line, or three common ones. Less could be anywhere.
 DISTINCT_WEIGHT = 1
-# A precedent that removes this many lines may have been cut short when it was stored.
-CUT_LINES = MAX_STORED_LINES // 2
 
 
 class Match(NamedTuple):
@@ -100,7 +97,7 @@ def _is_removal_meant(
     if all(_takes_surroundings(known, own) for known, own in pairs):
         return False
     # Only the start of a very large precedent is kept, so the rest of its lines would pass for other work.
-    if sum(len(match.known.removed) for match in matches) >= CUT_LINES:
+    if _may_be_cut(matches):
         return any(known.before[:1] == own.before[:1] for known, own in pairs)
 
     edits = [edit.without_retouches(gone) for edit in rewrapped]
@@ -111,6 +108,15 @@ def _is_removal_meant(
         return False
     others = [edit for edit in code_edits if edit not in rewrapped]
     return not is_removal_explained(edits, others)
+
+
+def _may_be_cut(matches: list[Match]) -> bool:
+    """Return whether a precedent removes so many lines that it may have been cut short when it was stored."""
+    # A commit that matches no precedent does not pay for importing the events.
+    from gitevolve.memory.events.stored_edits import MAX_STORED_LINES
+
+    removed = sum(len(match.known.removed) for match in matches)
+    return removed >= MAX_STORED_LINES // 2
 
 
 def _overlaps(known: HashedEdit, own: HashedEdit) -> bool:

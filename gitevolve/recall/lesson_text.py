@@ -2,6 +2,8 @@
 
 import re
 
+from gitevolve.core.code_spans import fence_code, split_code_spans
+from gitevolve.core.plain_words import name_signal
 from gitevolve.core.text import one_line
 from gitevolve.memory.events.lesson_events import Origin, Wording
 from gitevolve.memory.lessons import Lesson
@@ -19,26 +21,27 @@ SECTIONS: dict[str, str] = {
 MAX_PATHS = 8
 MAX_EARLIER = 3
 MAX_TEXT_LENGTH = 4000
-CODE_SPAN = r"(?<!`)(`[^`]+`)(?!`)"
 # An underscore inside a word is no markup.
-MARKUP = r"([\\`*\[\]<>&|~#]|(?<![^\W_])_|_(?![^\W_]))"
+MARKUP = r"[\\`*\[\]<>&|~#]|(?<![^\W_])_|_(?![^\W_])"
 
 
 def lesson_fields(lesson: Lesson) -> list[tuple[str, str]]:
     """Return the label and text of each field that has a value."""
     event = lesson.event
     where = ", ".join(event.paths[:MAX_PATHS])
-    symbols = ", ".join(event.symbols)
-    if event.paths and event.symbols:
-        where += f" ({symbols})"
+    signals = ""
+    if not event.paths:
+        # With no paths, the symbols name no code.
+        signals = ", ".join(map(name_signal, event.symbols))
+    elif event.symbols:
+        where += f" ({', '.join(event.symbols)})"
     fields = [
         ("Symptom", event.symptom),
         ("Cause", event.cause),
         ("Remedy", event.remedy),
         ("Avoid", ", ".join(event.avoid)),
         ("Where", where),
-        # With no paths, the symbols name no code.
-        ("Signals", "" if event.paths else symbols),
+        ("Signals", signals),
         ("Test", ", ".join(event.tests)),
         ("Before", "; ".join(event.earlier[:MAX_EARLIER])),
     ]
@@ -64,12 +67,13 @@ def patterns_page(lessons: list[Lesson]) -> str:
 
 def markdown_text(text: str) -> str:
     """Return one line that no renderer takes for markup. Code spans stay as they are, since nothing in them is."""
-    return re.sub(f"{CODE_SPAN}|{MARKUP}", _escape_markup, one_line(text, MAX_TEXT_LENGTH))
-
-
-def _escape_markup(found: re.Match[str]) -> str:
-    code_span, markup = found.groups()
-    return code_span or f"\\{markup}"
+    parts = []
+    for span in split_code_spans(one_line(text, MAX_TEXT_LENGTH)):
+        if span.is_code:
+            parts.append(fence_code(span.text))
+        else:
+            parts.append(re.sub(MARKUP, r"\\\g<0>", span.text))
+    return "".join(parts)
 
 
 def _format_lesson(lesson: Lesson) -> list[str]:

@@ -1,10 +1,12 @@
 import io
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from hypothesis import given
@@ -81,9 +83,31 @@ def test_a_whole_conversation(kind, taught, tell):
     fresh = kind(taught.path, "two")
     assert LESSON in tell(fresh, fresh.command("make", 1, f"OSError: {QUESTION}"))
     assert tell(client, client.stop()) == ""
-    assert log_of(taught)[0]["evidence"] == "uncommitted"
+    assert log_of(taught)[0].evidence == "uncommitted"
     assert taught.git("status", "--porcelain", "--ignored") == "M upload.py"
     assert {entry["session"] for entry in usage(taught, "shown")} == {"one", "two"}
+
+
+def set_old_version(path):
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA user_version = 1")
+
+
+def damage_pages(path):
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    content = path.read_bytes()
+    path.write_bytes(content[:4096].ljust(len(content), b"\xff"))
+
+
+@pytest.mark.parametrize("harm", [os.remove, set_old_version, damage_pages])
+def test_an_edit_that_could_not_be_checked_is_no_pass(taught, tell, harm):
+    client = Claude(taught.path)
+    taught.undo_fix()
+    harm(taught.path / ".git/evolve/index.sqlite")
+    assert "not fully checked: the index" in tell(client, client.edit("upload.py"))
+    taught.evolve("log")
+    assert "undoes the fix" in tell(client, client.edit("upload.py"))
 
 
 def test_a_lesson_comes_again_once_the_context_has_lost_it(taught, tell):
@@ -238,10 +262,10 @@ def test_each_diff_is_one_outcome_whoever_reports_it_and_its_commit_joins_it(tau
     assert len(log_of(taught)) == 2
     taught.write({"new.py": "LIMIT = 3\n"})
     tell(one, one.stop()), tell(two, two.stop())
-    assert [line["paths"] for line in log_of(taught) if not line["commit"]] == [["new.py"]]
+    assert [line.paths for line in log_of(taught) if not line.commit] == [["new.py"]]
     taught.write({"new.py": "LIMIT = 4\n"})
     tell(one, one.stop())
-    work = log_of(taught)[0]["id"]
+    work = log_of(taught)[0].id
     commit = taught.commit("Add a limit")
     tell(one, one.stop())
     assert [event["target"] for event in taught.events("link") if event["commit"] == commit] == [work]

@@ -1,12 +1,15 @@
 """The server, driven by the SDK's own client."""
 
 import os
+import sqlite3
+from contextlib import closing
 
 import anyio
 from mcp import Client, StdioServerParameters
 
 from gitevolve.agents.server import server
 from gitevolve.learn.catch_up import current_memory
+from gitevolve.library.folder import library_dir
 from gitevolve.proposals.decisions import propose
 
 TOOLS = {"recall", "check", "context", "remember", "proposals", "awaiting_lessons", "submit_lesson"}
@@ -92,9 +95,28 @@ def test_bad_calls_are_refused_with_their_cause_and_record_nothing(taught, monke
     assert taught.git("rev-parse", "refs/notes/evolve") == before
 
 
+def test_check_rebuilds_an_unusable_index_and_names_what_it_cannot_read(taught):
+    def check():
+        result = in_process("check", folder=str(taught.path)).structured_content
+        return [warning["type"] for warning in result["warnings"]], result["unchecked"]
+
+    index = taught.path / ".git/evolve/index.sqlite"
+    taught.undo_fix()
+    index.unlink()
+    assert check() == (["undoes_fix"], "")
+    with closing(sqlite3.connect(index)) as database:
+        database.execute("PRAGMA user_version = 1")
+    assert check() == (["undoes_fix"], "")
+
+    (library_dir() / "G2").mkdir(parents=True)
+    (library_dir() / "G2/no-eval.md").write_text("---\navoid: [unclosed\n---\n")
+    assert "no-eval.md cannot be read" in check()[1]
+
+
 def test_no_memory_is_started_unasked(repo, monkeypatch):
     assert "not in a git repository" in refusal("recall", query="anything")
     monkeypatch.chdir(repo.path)
     assert "git evolve install" in refusal("remember", text="A rule")
     assert in_process("recall", query="anything at all").structured_content["hits"] == []
+    assert "has no memory" in in_process("check").structured_content["unchecked"]
     assert not in_process("context").is_error and not (repo.path / ".git/evolve").exists()
