@@ -8,6 +8,7 @@ A precedent is stored as the edits that would go back on it. A change does so wh
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -155,5 +156,5 @@ class Inspection:
         return {line for line in gone & come if is_distinctive(line)}
 
 
-def _sort_edits(edits: list[HashedEdit]) -> list[tuple[list[int], list[int]]]:
+def _sort_edits(edits: Sequence[HashedEdit]) -> list[tuple[list[int], list[int]]]:
     return sorted((edit.removed, edit.added) for edit in edits)

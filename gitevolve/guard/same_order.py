@@ -1,5 +1,6 @@
 """Finding a precedent that moved lines: the same lines end up side by side, whichever of them the diff calls moved."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 from gitevolve.guard.inspected_edit import Finding, InspectedEdit, weigh
@@ -11,7 +12,7 @@ COVERAGE = 0.75
 PURITY = 0.6
 
 
-def measure_moved_share(edits: list[HashedEdit]) -> float:
+def measure_moved_share(edits: Sequence[HashedEdit]) -> float:
     """Return the share of a change's lines that it both removes and adds."""
     removed = {line for edit in edits for line in edit.removed}
     added = {line for edit in edits for line in edit.added}
@@ -21,7 +22,7 @@ def measure_moved_share(edits: list[HashedEdit]) -> float:
     return weigh(moved) / weigh(removed | added)
 
 
-def find_same_order(known: list[HashedEdit], edits: list[InspectedEdit]) -> Finding | None:
+def find_same_order(known: Sequence[HashedEdit], edits: list[InspectedEdit]) -> Finding | None:
     """Return those of `edits` that put lines in the order that the `known` edits do, if they do little else."""
     wanted = _find_new_neighbours(known)
     shared = wanted & _find_new_neighbours([edit.hashed for edit in edits])
@@ -34,7 +35,7 @@ def find_same_order(known: list[HashedEdit], edits: list[InspectedEdit]) -> Find
     return Finding(involved, len(shared))
 
 
-def _find_new_neighbours(edits: list[HashedEdit]) -> set[tuple[int, int]]:
+def _find_new_neighbours(edits: Sequence[HashedEdit]) -> set[tuple[int, int]]:
     """Return the pairs of lines that stand side by side after these edits, and did not before."""
     old: set[tuple[int, int]] = set()
     new: set[tuple[int, int]] = set()

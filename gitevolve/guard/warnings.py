@@ -13,18 +13,21 @@ REASON_WIDTH = 300
 HEX_DIGITS = "0123456789abcdef"
 
 
-class Case(NamedTuple):
+class Case:
     """A change to be judged, with all that a check may need."""
 
-    repo: Repo
-    # None where there is no memory, or no usable index.
-    index: Index | None
-    change: Change
-    message: str
-    # The commit that holds the change, if one does.
-    commit: Commit | None
-    # The revision whose history the change is judged by; None below a root commit.
-    base: str | None
+    def __init__(
+        self, repo: Repo, index: Index | None, change: Change, message: str, commit: Commit | None, base: str | None
+    ) -> None:
+        self.repo = repo
+        # None where there is no memory, or no usable index.
+        self.index = index
+        self.change = change
+        self.message = message
+        # The commit that holds the change, if one does.
+        self.commit = commit
+        # The revision whose history the change is judged by; None below a root commit.
+        self.base = base
 
 
 class GuardWarning(NamedTuple):
