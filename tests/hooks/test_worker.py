@@ -67,7 +67,7 @@ def test_a_worker_that_was_handed_a_descriptor_leaves_the_work_to_one_without(re
 
 
 @pytest.mark.parametrize("moved", [False, True])
-@pytest.mark.parametrize("step", ["scan_pending", "save_tips"])
+@pytest.mark.parametrize("step", ["index_pending", "save_tips"])
 def test_a_repository_that_goes_in_mid_work_stays_gone(repo, tmp_path, monkeypatch, step, moved):
     catch_up.start(opened := repo.open())
     repo.commit("One", {"app.py": "x = 1\n"})
