@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from itertools import islice
 from typing import NamedTuple
 
 from gitevolve.classify.citations import cited_causes
@@ -181,8 +182,8 @@ def _find_code_words(hashed: HashedChange) -> list[str]:
     """Return the symbols and the compound names by which recall finds a change."""
     symbols = [symbol for _, symbol in hashed.symbols[:MAX_SEARCHED_SYMBOLS]]
     names = dict.fromkeys(hashed.added_names[:MAX_NAMES_READ] + hashed.removed_names)
-    compounds = [name for name in names if _is_compound(name)]
-    return [*symbols, redact(" ".join(compounds[:MAX_SEARCHED_NAMES]))]
+    compounds = islice(filter(_is_compound, names), MAX_SEARCHED_NAMES)
+    return [*symbols, redact(" ".join(compounds))]
 
 
 def _is_compound(name: str) -> bool:
