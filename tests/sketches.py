@@ -24,9 +24,10 @@ from gitevolve.learn.analysed import analyse_commit
 from gitevolve.learn.candidates import find_candidates
 from gitevolve.learn.causes import find_suspects
 from gitevolve.learn.indexing import index_commit
+from gitevolve.memory.events.stored_edits import limit_edits
 from gitevolve.memory.index.database import blank_index
 from gitevolve.memory.index.ingest import ingest_event
-from gitevolve.memory.index.lines import REPEATS_FAILURE, UNDOES_FIX, add_mistake, stored_spots
+from gitevolve.memory.index.precedents import REPEATS_FAILURE, UNDOES_FIX, add_precedent
 
 CONFIG = Config()
 DAY = 86400
@@ -75,9 +76,11 @@ def find_repeats(change, failures=(), fixes=()):
     known = [(REPEATS_FAILURE, change_of(sketch)) for sketch in failures]
     known += [(UNDOES_FIX, change_of(sketch).inverse()) for sketch in fixes]
     for number, (kind, going_back) in enumerate(known):
-        sites = Inspection(index, going_back, CONFIG).by_path.values()
-        add_mistake(index, kind, str(number), stored_spots([site.spot for in_file in sites for site in in_file]))
-    return Inspection(index, change_of(change), CONFIG).repeats()
+        edits = []
+        for in_file in Inspection(index, going_back, CONFIG).by_path.values():
+            edits += [edit.hashed for edit in in_file]
+        add_precedent(index, kind, str(number), limit_edits(edits))
+    return Inspection(index, change_of(change), CONFIG).find_repeats()
 
 
 def repeats(failure, change):

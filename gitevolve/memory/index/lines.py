@@ -1,14 +1,10 @@
 """The index's line fingerprints and names: which changes added or removed a line, and which names each brought."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from gitevolve.memory.events import stored_edits
-from gitevolve.memory.index import places, precedents
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.places import FINGERPRINT_MASK, encode_places, make_places
-from gitevolve.memory.index.places import path_number as path_number
-from gitevolve.memory.index.precedents import Precedent as Precedent
+from gitevolve.memory.index.places import FINGERPRINT_MASK, encode_places, find_names, make_places, path_number
 from gitevolve.syntax.fingerprints import HashedEdit
 
 
@@ -79,18 +75,5 @@ def read_vocabularies(index: Index, change_numbers: list[int]) -> dict[int, byte
     return dict(index.execute(query, (str(change_numbers),)))
 
 
-# Former names.
-names_of = places.find_names
-UNDOES_FIX = precedents.UNDOES_FIX
-REPEATS_FAILURE = precedents.REPEATS_FAILURE
-MAX_MISTAKE_LINES = stored_edits.MAX_STORED_LINES
-mistakes_sharing = precedents.find_precedent_shares
-read_mistake = precedents.read_precedent
-
-
-def stored_spots(edits: list[HashedEdit]) -> list[Any]:
-    return stored_edits.EDITS.write(stored_edits.limit_edits(edits))
-
-
-def add_mistake(index: Index, precedent_type: str, key: str, stored: list[Any]) -> None:
-    precedents.add_precedent(index, precedent_type, key, stored_edits.EDITS.read(stored))
+# Its former name.
+names_of = find_names

@@ -22,10 +22,6 @@ class Precedent(NamedTuple):
     # What undoing the fix, or repeating the failure, would look like.
     edits: Sequence[HashedEdit]
 
-    @property
-    def spots(self) -> list[HashedEdit]:
-        return list(self.edits)
-
 
 def add_precedent(index: Index, precedent_type: str, key: str, edits: Sequence[HashedEdit]) -> None:
     """Let the guard find these edits, which have been through `limit_edits`."""
