@@ -64,8 +64,8 @@ def test_distill_sends_a_redacted_change_and_stores_the_reply(repo, memory, tmp_
 def test_a_model_changes_only_wording(memory):
     plain = only_lesson(memory).event
     extra = {"paths": ["*"], "avoid": ["x"], "id": "other", "origin": "remember", "cause": f"A \x1b[1m{TOKEN}\nleak."}
-    worded = submit_wording(memory, plain["id"][:8], REPLY | extra).event
-    assert worded == plain | REPLY | {"cause": "A [redacted] leak.", "wording": "model", "revision": 1}
+    worded = submit_wording(memory, plain.id[:8], REPLY | extra).event
+    assert worded.data == plain.data | REPLY | {"cause": "A [redacted] leak.", "wording": "model", "revision": 1}
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_bad_reply_changes_nothing(memory, reply):
     plain = only_lesson(memory)
     with pytest.raises(EvolveError, match="the reply"):
         submit_wording(memory, plain.id, reply)
-    assert only_lesson(memory).event == plain.event
+    assert only_lesson(memory).event.data == plain.event.data
 
 
 @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ def test_the_plain_lesson_outlives_a_failing_model(repo, memory, tmp_path, code,
     configure(repo, model(tmp_path, code), timeout=1 if "sleep" in code else 60)
     assert cause in repo.refusal("distill")
     memory.refresh()
-    assert only_lesson(memory).event["wording"] == "plain"
+    assert only_lesson(memory).event.wording == "plain"
 
 
 def test_a_model_that_keeps_failing_is_not_run_for_every_lesson(memory):
@@ -112,7 +112,7 @@ def test_a_fix_with_no_lesson_gets_one_that_survives_an_amend(repo, memory):
     sha = commit_and_learn(repo, memory, "fix: bug", {"net.py": "def fetch(sock):\n    return sock.read(9)\n"})
     assert [request.id for request in awaiting_wording(memory, 5)] == [sha]
     lesson = submit_wording(memory, sha, REPLY)
-    assert (lesson.commit, lesson.event["paths"], lesson.event["symbols"]) == (sha, ["net.py"], ["fetch"])
+    assert (lesson.commit, lesson.event.paths, lesson.event.symbols) == (sha, ["net.py"], ["fetch"])
     repo.git("commit", "-q", "--amend", "-m", "fix: a bug")
     assert [(one["title"], one["commit"]) for one in repo.json("lessons")] == [(REPLY["title"], repo.head())]
 
