@@ -82,15 +82,18 @@ def weave(mermaid: bool, as_json: bool) -> None:
 
     rules, problems = weave_library()
     if problems:
-        emit(*(problem._asdict() for problem in problems)) if as_json else _report(problems)
+        if as_json:
+            emit(*(problem._asdict() for problem in problems))
+        else:
+            _report(problems)
         raise EvolveError(f"{counted(len(problems), 'problem')} in {library_dir()}", "nothing was written")
-    for rule in weaver.unreachable(rules):
+    for rule in weaver.find_unreachable(rules):
         warn(f"{rule.file}: nothing brings this rule up; give it triggers or paths", dim=True)
     if as_json:
         files = {name.removesuffix(".json"): str(library_dir() / name) for name in weaver.WOVEN_FILES}
-        emit({"rules": len(rules), **files} | ({"mermaid": weaver.mermaid(rules)} if mermaid else {}))
+        emit({"rules": len(rules), **files} | ({"mermaid": weaver.draw_mermaid(rules)} if mermaid else {}))
     elif mermaid:
-        say(weaver.mermaid(rules))
+        say(weaver.draw_mermaid(rules))
     else:
         say(f"Wove {counted(len(rules), 'rule')} into {' and '.join(weaver.WOVEN_FILES)} in {library_dir()}")
 
@@ -106,7 +109,7 @@ def library() -> None:
 def list_rules(level: str | None, as_json: bool) -> None:
     """List the rules."""
     contents = _contents()
-    rules = [rule for rule in weaver.ordered(with_status(contents.rules)) if level in (None, rule.level)]
+    rules = [rule for rule in weaver.sort_rules(with_status(contents.rules)) if level in (None, rule.level)]
     if as_json:
         emit(*(rule.as_json() for rule in rules))
     elif rules:
@@ -114,7 +117,7 @@ def list_rules(level: str | None, as_json: bool) -> None:
         table(
             ("Level", "Id", "Title"), ((rule.level, rule.id, title) for rule, title in zip(rules, titles, strict=True))
         )
-    _report(weaver.problems_in(contents))
+    _report(weaver.find_problems(contents))
 
 
 @library.command("show")
@@ -127,7 +130,10 @@ def show_rule(name: str, as_json: bool) -> None:
     contents = _contents()
     _report(contents.problems)
     rule = find_rule(with_status(contents.rules), name)
-    emit(rule.as_json()) if as_json else say(read_text(library_dir() / rule.file).rstrip())
+    if as_json:
+        emit(rule.as_json())
+    else:
+        say(read_text(library_dir() / rule.file).rstrip())
 
 
 @library.command("path")
@@ -135,7 +141,10 @@ def show_rule(name: str, as_json: bool) -> None:
 def show_path(as_json: bool) -> None:
     """Print the library's folder, where you can edit its files."""
     _contents()
-    emit({"path": str(library_dir())}) if as_json else say(str(library_dir()))
+    if as_json:
+        emit({"path": str(library_dir())})
+    else:
+        say(str(library_dir()))
 
 
 @library.command("log")
@@ -150,7 +159,10 @@ def show_log(rule: str | None, limit: int | None, as_json: bool) -> None:
     with open_library() as opened:
         found = list(islice(revisions(opened, rule), limit))
     for one in found:
-        emit(one._asdict()) if as_json else say(f"{one.commit[:10]}  {one.timestamp[:10]}  {one.subject}")
+        if as_json:
+            emit(one._asdict())
+        else:
+            say(f"{one.commit[:10]}  {one.timestamp[:10]}  {one.subject}")
 
 
 @library.command("diff")
@@ -182,8 +194,11 @@ def revert_change(name: str | None, yes: bool, as_json: bool) -> None:
 
     with open_library() as opened:
         revision = revert(opened, name, _confirmation(yes))
-    emit(revision._asdict()) if as_json else say(f"{revision.commit[:10]}  {revision.subject}")
-    _report(weaver.problems_in(read_library()))
+    if as_json:
+        emit(revision._asdict())
+    else:
+        say(f"{revision.commit[:10]}  {revision.subject}")
+    _report(weaver.find_problems(read_library()))
 
 
 @library.command("sync")
@@ -211,7 +226,7 @@ def sync_library(url: str | None, prefer: str | None, no_push: bool, dry_run: bo
         ]
         lines += [f"Would {change}, on confirmation" for change in done.protected if dry_run]
         say("\n".join(lines) or f"Up to date with {done.remote}")
-    _report(weaver.problems_in(read_library()))
+    _report(weaver.find_problems(read_library()))
 
 
 def _list_candidates(as_json: bool) -> None:

@@ -4,13 +4,11 @@ import re
 from collections.abc import Mapping
 
 from gitevolve.core.errors import EvolveError
-from gitevolve.library.folder import library_dir
 from gitevolve.library.loading import read_library
-from gitevolve.library.markdown import ID, Fields, edited, front_matter, joined, parse_rule, split
-from gitevolve.library.naming import free_name, slug
-from gitevolve.library.repository import open_library, some_of
-from gitevolve.library.rules import LEVELS, PROTECTED_LEVELS, Rule, keys
-from gitevolve.library.weaver import LINKS
+from gitevolve.library.markdown import ID, Fields, edit_rule_text, front_matter, joined, parse_rule, split
+from gitevolve.library.naming import find_free_name, make_slug
+from gitevolve.library.repository import name_some, open_library
+from gitevolve.library.rules import LEVELS, LINKS, PROTECTED_LEVELS, Rule, keys
 from gitevolve.memory.redact import without_secrets
 
 ADDED, KNOWN, SKIPPED = "added", "already in the library", "skipped"
@@ -23,38 +21,44 @@ def adopt_rules(texts: Mapping[str, str], dry_run: bool) -> list[tuple[str, str]
     if files and not dry_run:
         with open_library() as library:
             report, files = _plan(texts)
-            library.save(files, f"Import {some_of(list(files))}")
+            library.save(files, f"Import {name_some(list(files))}")
     return [(name, report[name]) for name in texts]
 
 
 def _plan(texts: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
-    """What to say of each file, and the files to write."""
+    """Return what to say of each file, and the files to write."""
     present = {rule.key: rule for rule in read_library().rules}
     protected = {key for key, rule in present.items() if rule.level in PROTECTED_LEVELS}
-    report, fresh = {}, {}
+    report = {}
+    fresh = []
     for name, foreign in texts.items():
         try:
-            text = _readable(without_secrets(foreign))
+            text = _make_readable(without_secrets(foreign))
             rule = parse_rule(text, name)
         except EvolveError as error:
             report[name] = f"{SKIPPED}: {error.cause}"
             continue
-        if (known := present.setdefault(rule.key, rule)) is rule:
-            fresh[name] = rule, text
-        elif (known.rationale, known.body) == (rule.rationale, rule.body):
+        known = present.get(rule.key)
+        if not known:
+            present[rule.key] = rule
+            fresh.append((rule, text))
+        elif known.rationale == rule.rationale and known.body == rule.body:
             report[name] = f"{KNOWN} as {known.id}"
         else:
             report[name] = f"{SKIPPED}: a different rule has the id {known.id}"
-    files: dict[str, str] = {}
-    for name, (rule, text) in fresh.items():
-        fields, notes = _limits(rule, set(present), protected)
-        stem = free_name(slug(rule.id), lambda stem: f"{stem}.md" in files or (library_dir() / f"{stem}.md").exists())
-        files[f"{stem}.md"] = edited(text, fields)
-        report[name] = "; ".join([f"{ADDED} as {rule.id}", *notes])
+
+    files = {}
+    stems: set[str] = set()
+    for rule, text in fresh:
+        fields, notes = _limit_claims(rule, set(present), protected)
+        stem = find_free_name(make_slug(rule.id), stems)
+        stems.add(stem)
+        files[f"{stem}.md"] = edit_rule_text(text, fields)
+        report[rule.file] = "; ".join([f"{ADDED} as {rule.id}", *notes])
     return report, files
 
 
-def _limits(rule: Rule, known: set[str], protected: set[str]) -> tuple[Fields, list[str]]:
+def _limit_claims(rule: Rule, known: set[str], protected: set[str]) -> tuple[Fields, list[str]]:
     """Fields to change so that the rule claims no rank, and leaves no link dangling; and what to tell the user."""
     fields: dict[str, str | list[str]] = {}
     notes = []
@@ -62,24 +66,24 @@ def _limits(rule: Rule, known: set[str], protected: set[str]) -> tuple[Fields, l
         fields["level"] = "G2"
         notes.append(f"at G2, since only you can make it {rule.level}: edit its level")
     for link, allowed in (("depends_on", known), ("supersedes", known - protected)):
-        targets = getattr(rule, link)
+        targets = rule.links[link]
         if dropped := [target for target in targets if target.lower() not in allowed - {rule.key}]:
             fields[link] = [target for target in targets if target.lower() not in keys(dropped)]
-            notes.append(f"without its link to {some_of(dropped)}")
+            notes.append(f"without its link to {name_some(dropped)}")
     return fields, notes
 
 
-def _readable(text: str) -> str:
+def _make_readable(text: str) -> str:
     """Other tools read front matter a line at a time, so theirs need not be YAML, nor their ids and levels ours."""
     front, body = split(text)
     try:
         parse_rule(text, "")
     except EvolveError:
-        return joined(front_matter(_mended(_loose_fields(front))), body)
+        return joined(front_matter(_mend_fields(_read_loose_fields(front))), body)
     return joined(front, body)
 
 
-def _loose_fields(front: str) -> dict[str, str | list[str]]:
+def _read_loose_fields(front: str) -> dict[str, str | list[str]]:
     fields: dict[str, str | list[str]] = {}
     for name, value in re.findall(r"(?m)^(\w+):(.*(?:\n[ \t-].*)*)", front):
         if name.lower() in (*LISTS, "avoid", "paths"):
@@ -90,7 +94,7 @@ def _loose_fields(front: str) -> dict[str, str | list[str]]:
     return fields
 
 
-def _mended(fields: dict[str, str | list[str]]) -> Fields:
+def _mend_fields(fields: dict[str, str | list[str]]) -> Fields:
     level = str(fields.get("level", "")).upper()[:2]
     mended = fields | {"level": level if level in LEVELS else "G3", "id": _as_id(str(fields.get("id", "")))}
     if str(fields.get("status", "")).lower() != "deprecated":
@@ -99,4 +103,4 @@ def _mended(fields: dict[str, str | list[str]]) -> Fields:
 
 
 def _as_id(written: str) -> str:
-    return written if not written or re.fullmatch(ID, written) else slug(written)
+    return written if not written or re.fullmatch(ID, written) else make_slug(written)

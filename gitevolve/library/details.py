@@ -53,7 +53,7 @@ class Details:
         self._paths = {path.strip("/") for path in files if "/" in path}
         self._areas = {_plain(name.partition(".")[0]) for name in self._files | self._folders} - {""}
         self._symbols = {name for symbol in symbols for name in (symbol, *symbol.split("."))}
-        self._names = [name for name in _project_names(repo) if name not in self._kept]
+        self._names = [name for name in _find_project_names(repo) if name not in self._kept]
         self._people = _people(repo)
 
     def stripped(self, text: str) -> str:
@@ -65,7 +65,11 @@ class Details:
             text = self._replaced(pattern, general, text)
         text = self._without_people(re.sub(TOKEN, self._general_token, text))
         for name in self._names:
-            text = re.sub(rf"(?i)(?:\b(?:the|our) )?(?<![\w.`/-]){_spelt(name)}(?![\w(`-]|\.\w)", "the project", text)
+            text = re.sub(
+                rf"(?i)(?:\b(?:the|our) )?(?<![\w.`/-]){_make_spelling_pattern(name)}(?![\w(`-]|\.\w)",
+                "the project",
+                text,
+            )
             text = re.sub(_inside_a_name(name), lambda found: _in_case_of(found[0], "project"), text)
         text = re.sub(r"\b(a (?:file|folder|function|ticket)|someone)(?:(?:,| and|, and)? \1\b)+", r"\1", text)
         return re.sub(r"(?i)\b(?:the|an?) (?=a (?:file|folder|function)\b)", "", text).strip()
@@ -107,11 +111,11 @@ class Details:
         lowered = text.lower()
         people = sorted((name for name in self._people if name.lower() in lowered), key=lambda name: (-len(name), name))
         for name in people:
-            text = self._replaced(_mention(name), "someone", text)
+            text = self._replaced(_make_mention_pattern(name), "someone", text)
         return text
 
 
-def _project_names(repo: Repo) -> list[str]:
+def _find_project_names(repo: Repo) -> list[str]:
     """Its folder's, its package's, and the owner and name in each remote's address; the longest first."""
     home = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.common_dir
     names = {home.name, repo.root.name}
@@ -135,17 +139,17 @@ def _in_case_of(model: str, word: str) -> str:
     return word.upper() if model.isupper() else word.title() if model[0].isupper() else word
 
 
-def _spelt(name: str) -> str:
+def _make_spelling_pattern(name: str) -> str:
     """`acme-billing` is also written acme_billing, AcmeBilling and Acme Billing."""
     return "[-_. ]?".join(map(re.escape, re.findall(r"[^\W_]+", name)))
 
 
 def _inside_a_name(name: str) -> str:
     start = r"(?:(?<![^\W_])|(?<=\blib)|(?<=[a-z])(?=[A-Z]))"
-    return rf"{start}(?:(?i:{_spelt(name)})(?![a-z])|{_spelt(name.upper())}(?=[a-z]))"
+    return rf"{start}(?:(?i:{_make_spelling_pattern(name)})(?![a-z])|{_make_spelling_pattern(name.upper())}(?=[a-z]))"
 
 
-def _mention(name: str) -> str:
+def _make_mention_pattern(name: str) -> str:
     case = "(?i)" if " " in name or name.startswith("@") else ""
     mid_sentence = r"(?<=[\w,] )" if name.lower() in WORDLIKE_NAMES else ""
     return rf"{case}{mid_sentence}(?<![\w`.]){re.escape(name)}(?![\w(`]|\.\w)"

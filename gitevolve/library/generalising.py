@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Collection
+from typing import NamedTuple
 
 from gitevolve.classify.words import stem, word_set
 from gitevolve.core.errors import EvolveError
@@ -11,10 +12,10 @@ from gitevolve.core.text import one_line
 from gitevolve.git.repo import Repo
 from gitevolve.learn.distil.phrases import EMPTY, LEADING, VERBS
 from gitevolve.library.details import Details
-from gitevolve.library.naming import slug
+from gitevolve.library.naming import make_slug
 from gitevolve.library.rules import Rule
 from gitevolve.library.triggers import words_of
-from gitevolve.memory.events.legacy_evidence import Event
+from gitevolve.memory.events.lesson_events import LessonEvent, Origin
 from gitevolve.memory.index.search import UNSPACED, searchable
 from gitevolve.memory.lessons import Lesson
 from gitevolve.syntax.languages import language_of, suffix
@@ -22,6 +23,7 @@ from gitevolve.syntax.languages import language_of, suffix
 DEFAULT_LEVEL = "G2"
 MAX_KEYWORDS = 4
 MAX_PAIRS = 12
+MAX_RATIONALE_LENGTH = 1_000
 FILE_TYPE = r"\*\.[\w+]+"
 # A remedy that is only the fix's diff. A few words of code may hold elsewhere; whole statements do not.
 DIFF_AS_ADVICE = r"In \S+, (\w+)( .*`.*)"
@@ -42,52 +44,81 @@ GLUE = word_set("""
 """)
 
 
+class RuleWords(NamedTuple):
+    title: str
+    rationale: str
+    body: str
+
+
 def draft_rule(repo: Repo, lesson: Lesson, kept: Collection[str] = ()) -> Rule:
-    """`kept` are words to leave in although they look like the project's own."""
+    """Return a lesson as a rule. `kept` are words to leave in although they look like the project's own."""
     event = lesson.event
-    details = Details(repo, event["paths"], event["symbols"], kept)
-    instead = one_line(str(event.get("instead", "")))
-    for code in (*event["avoid"], instead):
-        if name := details.name_in(code):
+    details = Details(repo, event.paths, event.symbols, kept)
+    instead = one_line(event.instead)
+    for code in (*event.avoid, instead):
+        name = details.name_in(code)
+        if name:
             raise EvolveError(f"`{code}` names this project", f"if other projects use it too, add --keep {name}")
-    title, rationale, body = (_sentence(details.stripped(text)) for text in _words(event))
-    title, paths = one_line(title).rstrip("."), _file_types(repo, event)
-    rule_id = slug(f"avoid {event['avoid'][0]}" if event["avoid"] and re.search(r"\w", event["avoid"][0]) else title)
-    languages = [language for path in paths or event["paths"] if (language := language_of(path))]
-    if event["avoid"]:
-        triggers = [*languages, *_code_names(event["avoid"])] or keywords(title, body)
-    else:
-        triggers = keywords(title, f"{rationale} {body}") or keywords(f"{body} {rationale}", "") or languages
+
+    words = _generalise_words(_choose_words(event), details)
+    paths = _find_file_types(repo, event)
+    rule_id = _make_rule_id(event, words.title)
+    triggers = _choose_triggers(event, words, paths or event.paths)
     return Rule(
         id=rule_id,
         level=DEFAULT_LEVEL,
-        title=title or rule_id,
-        rationale=one_line(rationale, 1000) or _standing(lesson),
-        body=body,
+        title=words.title or rule_id,
+        rationale=one_line(words.rationale, MAX_RATIONALE_LENGTH) or _explain_origin(event),
+        body=words.body,
         file=f"{rule_id}.md",
         triggers=list(dict.fromkeys(triggers)),
-        avoid=event["avoid"],
+        avoid=event.avoid,
         instead=instead,
         paths=paths,
         date=time.strftime("%Y-%m-%d", time.gmtime()),
     )
 
 
-def subject_words(text: str) -> list[str]:
-    """Those that say what a text is about."""
-    spaced = re.sub(UNSPACED, " ", text.replace("'", ""))
-    words = [word for word in words_of(spaced) if len(word) > 2 and not word[0].isdigit()]
-    pairs = [pair for run in re.findall(UNSPACED, text) for pair in searchable(run).split()]
-    return list(dict.fromkeys([word for word in words if word not in GLUE and word not in LEADING] + pairs))
+def _generalise_words(words: RuleWords, details: Details) -> RuleWords:
+    title, rationale, body = (_make_sentence(details.stripped(text)) for text in words)
+    return RuleWords(one_line(title).rstrip("."), rationale, body)
 
 
-def keywords(title: str, rest: str) -> list[str]:
+def _make_rule_id(event: LessonEvent, title: str) -> str:
+    if event.avoid and re.search(r"\w", event.avoid[0]):
+        return make_slug(f"avoid {event.avoid[0]}")
+    return make_slug(title)
+
+
+def _choose_triggers(event: LessonEvent, words: RuleWords, paths: list[str]) -> list[str]:
+    """Return a guard rule's languages and names, or another rule's keywords. Each falls back on the other."""
+    languages = list(filter(None, map(language_of, paths)))
+    if event.avoid:
+        return languages + _find_code_names(event.avoid) or choose_keywords(words.title, words.body)
+    from_title = choose_keywords(words.title, f"{words.rationale} {words.body}")
+    return from_title or choose_keywords(f"{words.body} {words.rationale}", "") or languages
+
+
+def find_subject_words(text: str) -> list[str]:
+    """Return the words that say what a text is about. A script with no spaces gives pairs of characters."""
+    found = []
+    for word in words_of(re.sub(UNSPACED, " ", text.replace("'", ""))):
+        is_glue = word in GLUE or word in LEADING
+        if len(word) > 2 and not word[0].isdigit() and not is_glue:
+            found.append(word)
+    for run in re.findall(UNSPACED, text):
+        found += searchable(run).split()
+    return list(dict.fromkeys(found))
+
+
+def choose_keywords(title: str, rest: str) -> list[str]:
     """The title's nouns, as near as can be told; first those that the rest repeats, then names, then longer ones."""
-    repeated = set(map(stem, subject_words(rest)))
-    words = [word for word in subject_words(title) if not _is_vague(word)]
+    repeated = set(map(stem, find_subject_words(rest)))
+    words = [word for word in find_subject_words(title) if not _is_vague(word)]
     names = {name.casefold() for name in re.findall(r"(?<=\w )[A-Z]\w+|\b\w+[A-Z]\w*", title)}
     words.sort(key=lambda word: (stem(word) not in repeated, word not in names, -len(word)))
-    return [_singular(word, title) for word in words[: MAX_PAIRS if re.search(UNSPACED, title) else MAX_KEYWORDS]]
+    limit = MAX_PAIRS if re.search(UNSPACED, title) else MAX_KEYWORDS
+    return [_make_singular(word, title) for word in words[:limit]]
 
 
 def _is_vague(word: str) -> bool:
@@ -96,7 +127,7 @@ def _is_vague(word: str) -> bool:
     return word in vague or (word.endswith(("s", "ed", "ing")) and stem(word) in map(stem, vague))
 
 
-def _singular(word: str, title: str) -> str:
+def _make_singular(word: str, title: str) -> str:
     """A trigger also matches its plural."""
     is_name = word[1:] not in title or not word.isalpha()
     if is_name or len(word) <= 4 or word.endswith(("ss", "us", "is")):
@@ -104,42 +135,56 @@ def _singular(word: str, title: str) -> str:
     return re.sub(r"(?<=ss|ch|sh)es$|(?<=x)es$|s$", "", re.sub(r"ies$", "y", word))
 
 
-def _words(event: Event) -> tuple[str, str, str]:
-    """A title, the reason and the advice. The quoted lines and the tests are the project's code, and stay behind."""
-    title, remedy = event["title"], event["remedy"]
-    if event["origin"] == "proposal":
+def _choose_words(event: LessonEvent) -> RuleWords:
+    """Return a title, the reason and the advice. The quoted lines and tests are the project's code, and stay behind."""
+    if event.origin == Origin.PROPOSAL:
         # The rest of its cause lists the commits, and its remedy repeats `instead`.
-        return title, event["cause"].partition(", last in ")[0], "" if event.get("instead") else remedy
-    if remedy.startswith(f"{title}\n"):
-        remedy = remedy.removeprefix(title)
-    elif diff := re.fullmatch(DIFF_AS_ADVICE, remedy):
-        remedy = diff[1].capitalize() + diff[2] if len(diff[2]) <= MAX_QUOTED_CODE else ""
-    # A terse commit fills its lesson's fields with parts of its subject.
-    symptom, cause, remedy = (
-        "" if text.lower().strip("'\". ") in title.lower() else text
-        for text in (event["symptom"], event["cause"], remedy)
-    )
-    return title, f"{_sentence(symptom)} {_sentence(cause)}", remedy
+        cause, _, _commits = event.cause.partition(", last in ")
+        advice = "" if event.instead else event.remedy
+        return RuleWords(event.title, cause, advice)
+    symptom = _make_sentence(_drop_echo(event.symptom, event.title))
+    cause = _make_sentence(_drop_echo(event.cause, event.title))
+    advice = _drop_echo(_find_advice(event), event.title)
+    return RuleWords(event.title, f"{symptom} {cause}", advice)
 
 
-def _sentence(text: str) -> str:
+def _find_advice(event: LessonEvent) -> str:
+    if event.remedy.startswith(f"{event.title}\n"):
+        return event.remedy.removeprefix(event.title)
+    diff = re.fullmatch(DIFF_AS_ADVICE, event.remedy)
+    if not diff:
+        return event.remedy
+    verb, code = diff.groups()
+    if len(code) > MAX_QUOTED_CODE:
+        return ""
+    return verb.capitalize() + code
+
+
+def _drop_echo(text: str, title: str) -> str:
+    """Return a text unless the title has it. A terse commit fills its lesson's fields with parts of its subject."""
+    if text.lower().strip("'\". ") in title.lower():
+        return ""
+    return text
+
+
+def _make_sentence(text: str) -> str:
     text = re.sub(r"^(?:a (?:file|folder|function|ticket)|the project|project): ", "", text.strip())
     text = re.sub(r"(?:^|(?<=\w\w\. ))(?:an?|the|someone) ", lambda found: found[0].capitalize(), text)
     return f"{text}." if re.search(r"[\w`]$", text) and text[-1].isascii() else text
 
 
-def _standing(lesson: Lesson) -> str:
-    if lesson.event["origin"] in ("revert", "rollback"):
+def _explain_origin(event: LessonEvent) -> str:
+    if event.origin in (Origin.REVERT, Origin.ROLLBACK):
         return "A change that went against this had to be taken back."
-    if lesson.event["origin"] == "fix":
+    if event.origin == Origin.FIX:
         return "This went wrong in an earlier project, and had to be fixed."
     return "It proved its worth in an earlier project."
 
 
-def _file_types(repo: Repo, event: Event) -> list[str]:
+def _find_file_types(repo: Repo, event: LessonEvent) -> list[str]:
     """A guard rule's folders and files become the kinds of file in them. Other rules keep only what already is one."""
-    patterns = [path for path in event["paths"] if not path.startswith("!")]
-    if not event["avoid"]:
+    patterns = [path for path in event.paths if not path.startswith("!")]
+    if not event.avoid:
         return [path for path in patterns if re.fullmatch(FILE_TYPE, path)]
     files = (repo.query("ls-files", "-z") or "").split("\0")
     names = {file.rpartition("/")[2] for file in files}
@@ -157,7 +202,7 @@ def _file_types(repo: Repo, event: Event) -> list[str]:
     return list(dict.fromkeys(types))
 
 
-def _code_names(texts: list[str]) -> list[str]:
+def _find_code_names(texts: list[str]) -> list[str]:
     """`yaml.load(` is about yaml."""
     firsts = (re.search(r"[^\W\d_][\w]{2,}", text) for text in texts)
     return [found[0].lower() for found in firsts if found]

@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from gitevolve.core.patterns import Patterns
-from gitevolve.library.derived import read_derived, write_derived
-from gitevolve.library.folder import library_dir, stamps
+from gitevolve.library.folder import library_dir, read_cache, read_stamps, write_cache
 
 CACHE = "guards.json"
 
@@ -33,10 +32,10 @@ def guard_rules() -> list[GuardRule]:
 
 def read_guards() -> Guards:
     """Return the rules as the files stand now, without those that are superseded or deprecated."""
-    files = stamps(library_dir())
+    files = read_stamps(library_dir())
     if not files:
         return Guards([], [])
-    cached = read_derived(CACHE)
+    cached = read_cache(CACHE)
     if cached.get("files") == files and "unreadable" in cached:
         return Guards([GuardRule(*row) for row in cached["rules"]], cached["unreadable"])
 
@@ -50,5 +49,5 @@ def read_guards() -> Guards:
         if rule.avoid
     ]
     unreadable = [problem.file for problem in library.problems]
-    write_derived(CACHE, {"files": files, "rules": guards, "unreadable": unreadable})
+    write_cache(CACHE, {"files": files, "rules": guards, "unreadable": unreadable})
     return Guards(guards, unreadable)

@@ -9,9 +9,9 @@ from pygit2.enums import SortMode
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.library.loading import read_library
-from gitevolve.library.repository import Confirm, Library, changed_files, some_of
+from gitevolve.library.repository import Confirm, Library, changed_files, name_some
 from gitevolve.library.rules import find_rule
-from gitevolve.memory.events.legacy import timestamp
+from gitevolve.memory.events.base import format_time
 
 
 class Revision(NamedTuple):
@@ -29,7 +29,7 @@ def revisions(library: Library, rule: str | None = None) -> Iterator[Revision]:
 
 def revision_of(library: Library, commit: pygit2.Commit) -> Revision:
     files = changed_files(_tree_before(library, commit), commit.tree)
-    return Revision(str(commit.id), timestamp(commit.commit_time), commit.message.partition("\n")[0], files)
+    return Revision(str(commit.id), format_time(commit.commit_time), commit.message.partition("\n")[0], files)
 
 
 def diff(library: Library, name: str | None) -> tuple[Revision, str]:
@@ -50,8 +50,10 @@ def revert(library: Library, name: str | None, confirm: Confirm) -> Revision:
         )
     before = _with_file_from(library, commit.tree, commit.parents[0].tree, file) if file else commit.parents[0].tree
     merged = library.merge(commit.tree, before)
-    if files := conflicted(merged):
-        raise EvolveError(f"{some_of(files)} changed again after {undone.commit[:10]}", "revert that first, or edit it")
+    if files := list_conflicts(merged):
+        raise EvolveError(
+            f"{name_some(files)} changed again after {undone.commit[:10]}", "revert that first, or edit it"
+        )
     tree = library.tree_from(merged)
     if tree.id == head.tree_id:
         raise EvolveError(f"{undone.commit[:10]} is already undone")
@@ -61,7 +63,7 @@ def revert(library: Library, name: str | None, confirm: Confirm) -> Revision:
     return revision_of(library, library.head)
 
 
-def conflicted(index: pygit2.Index) -> list[str]:
+def list_conflicts(index: pygit2.Index) -> list[str]:
     return sorted({entry.path for sides in index.conflicts or () for entry in sides if entry})
 
 

@@ -51,25 +51,25 @@ def check_size(size: int) -> None:
 
 def parse_rule(text: str, file: str) -> Rule:
     front, body = split(text)
-    nodes = {name: value for name, (_, value) in _entries(front).items()}
+    nodes = {name: value for name, (_, value) in _parse_entries(front).items()}
     heading, body = _without_heading(body)
-    rule_id, paths, avoid = _text(nodes, "id"), _list(nodes, "paths", ","), _list(nodes, "avoid")
+    rule_id, paths, avoid = _text(nodes, "id"), _read_list(nodes, "paths", ","), _read_list(nodes, "avoid")
     _check_id(rule_id, is_guard=bool(avoid))
     return Rule(
         id=rule_id,
-        level=_level(_text(nodes, "level")),
+        level=_parse_level(_text(nodes, "level")),
         title=one_line(_text(nodes, "title") or heading or rule_id),
         rationale=_text(nodes, "rationale"),
         body=body,
         file=file,
-        triggers=_list(nodes, "triggers", ","),
-        depends_on=_list(nodes, "depends_on", ","),
-        supersedes=_list(nodes, "supersedes", ","),
+        triggers=_read_list(nodes, "triggers", ","),
+        depends_on=_read_list(nodes, "depends_on", ","),
+        supersedes=_read_list(nodes, "supersedes", ","),
         avoid=avoid,
         instead=_text(nodes, "instead"),
         paths=paths,
         scope=translate(paths),
-        status=_status(_text(nodes, "status")),
+        status=_parse_status(_text(nodes, "status")),
         date=_text(nodes, "date")[:10],
     )
 
@@ -93,12 +93,12 @@ def rendered(rule: Rule) -> str:
     return joined(front_matter(fields), f"\n# {rule.title}\n\n{rule.body}")
 
 
-def edited(text: str, fields: Fields, addition: str = "") -> str:
+def edit_rule_text(text: str, fields: Fields, addition: str = "") -> str:
     """With these fields set and a paragraph added. Other keys, comments and layout stay as their author left them."""
     front, body = split(text)
     for name, value in fields.items():
         line = front_matter({name: value})
-        if entry := _entries(front).get(name):
+        if entry := _parse_entries(front).get(name):
             key, old = entry
             last = old.value[-1] if isinstance(old, yaml.SequenceNode) and not old.flow_style else old
             end = len(front[: last.end_mark.index].rstrip())
@@ -125,7 +125,7 @@ def joined(front: str, body: str) -> str:
     return f"---\n{front}---\n{body}".rstrip() + "\n"
 
 
-def _entries(front: str) -> dict[str, tuple[yaml.Node, yaml.Node]]:
+def _parse_entries(front: str) -> dict[str, tuple[yaml.Node, yaml.Node]]:
     """Nodes, not values: `no`, `1.10` and `2026-01-01` stay the text that was written, and no tag builds an object."""
     try:
         _check_depth(front)
@@ -158,23 +158,23 @@ def _check_depth(front: str) -> None:
             )
 
 
-def _scalar(node: yaml.Node, name: str) -> str:
+def _read_scalar(node: yaml.Node, name: str) -> str:
     if not isinstance(node, yaml.ScalarNode):
         raise EvolveError(f"its {name} must be text, at line {node.start_mark.line + 2}", "put it in quotes")
     return "" if node.value in NULLS and not node.style else printable(node.value)
 
 
 def _text(nodes: Mapping[str, yaml.Node], name: str) -> str:
-    return one_line(_scalar(nodes[name], name), MAX_BYTES) if name in nodes else ""
+    return one_line(_read_scalar(nodes[name], name), MAX_BYTES) if name in nodes else ""
 
 
-def _list(nodes: Mapping[str, yaml.Node], name: str, separator: str = "\n") -> list[str]:
+def _read_list(nodes: Mapping[str, yaml.Node], name: str, separator: str = "\n") -> list[str]:
     if name not in nodes:
         return []
     if isinstance(node := nodes[name], yaml.SequenceNode):
-        items = [_scalar(item, name).strip("\n") for item in node.value]
+        items = [_read_scalar(item, name).strip("\n") for item in node.value]
     else:
-        items = [item.strip() for item in _scalar(node, name).split(separator)]
+        items = [item.strip() for item in _read_scalar(node, name).split(separator)]
     return list(dict.fromkeys(item for item in items if item.strip()))
 
 
@@ -192,13 +192,13 @@ def _check_id(rule_id: str, is_guard: bool) -> None:
         raise EvolveError(f"its id {rule_id} is too short for Evolve-Ack", f"use at least {MIN_GUARD_ID} characters")
 
 
-def _level(written: str) -> str:
+def _parse_level(written: str) -> str:
     if (level := written.upper() or "G3") not in LEVELS:
         raise BadLevel(f"its level {written:.40} is not one of {', '.join(LEVELS)}")
     return level
 
 
-def _status(written: str) -> str:
+def _parse_status(written: str) -> str:
     if status := STATUSES.get(written.lower() or ACTIVE):
         return status
     raise EvolveError(f"its status {written:.40} is not {ACTIVE} or {DEPRECATED}")

@@ -9,8 +9,8 @@ from pygit2.enums import FileMode
 from gitevolve.core.errors import EvolveError
 from gitevolve.git.repo import Repo
 from gitevolve.library.folder import is_rule_file, library_dir
-from gitevolve.library.history import conflicted, take_file
-from gitevolve.library.repository import FIRST_MESSAGE, Confirm, Library, changed_files, rule_in, some_of
+from gitevolve.library.history import list_conflicts, take_file
+from gitevolve.library.repository import FIRST_MESSAGE, Confirm, Library, changed_files, name_some, read_rule_in
 from gitevolve.library.weaver import WOVEN_FILES
 from gitevolve.memory.redact import without_secrets
 
@@ -37,9 +37,9 @@ def sync(
 ) -> Synced:
     """Merge, then push. `prefer` is the side whose file wins where both changed the same lines."""
     repo = Repo(library_dir(), library_dir() / ".git", library_dir() / ".git", bare=False)
-    address = _address(repo, url)
+    address = _choose_address(repo, url)
     branch, theirs = _fetch(repo, library, address)
-    merged = _merged(library, theirs, prefer) if theirs else library.head
+    merged = _merge_remote(library, theirs, prefer) if theirs else library.head
     received = changed_files(library.head.tree, merged.tree)
     sent = changed_files(theirs.tree if theirs else library.tree_of({}), merged.tree) if push else []
     result = Synced(without_secrets(address), received, sent, library.protected_changes(merged.tree))
@@ -48,45 +48,45 @@ def sync(
     if merged.id != library.head.id:
         library.apply(merged, confirm)
     # The first address is remembered; another may be a library that is only read from.
-    if not _remembered(repo):
+    if not _read_remembered_address(repo):
         repo.run("remote", "add", "--", REMOTE, address)
     if push and not (theirs and theirs.id == merged.id):
-        _online(repo, "push", "--quiet", "--", address, f"{merged.id}:{branch}")
+        _run_online(repo, "push", "--quiet", "--", address, f"{merged.id}:{branch}")
     return result
 
 
-def _remembered(repo: Repo) -> str | None:
+def _read_remembered_address(repo: Repo) -> str | None:
     return repo.ask("config", "--local", f"remote.{REMOTE}.url")
 
 
-def _address(repo: Repo, url: str | None) -> str:
+def _choose_address(repo: Repo, url: str | None) -> str:
     if url and url != REMOTE:
         return os.path.abspath(url) if os.path.exists(url) else url
-    if known := _remembered(repo):
+    if known := _read_remembered_address(repo):
         return known
     raise EvolveError("the library has no remote yet", "name an empty repository: `git evolve library sync URL`")
 
 
 def _fetch(repo: Repo, library: Library, address: str) -> tuple[str, pygit2.Commit | None]:
     """The remote's default branch, and its tip."""
-    rows = [line.split("\t") for line in _online(repo, "ls-remote", "--symref", "--", address).splitlines()]
+    rows = [line.split("\t") for line in _run_online(repo, "ls-remote", "--symref", "--", address).splitlines()]
     branches = [name for _, name in rows if name.startswith("refs/heads/")]
     default = [target.removeprefix("ref: ") for target, name in rows if name == "HEAD" and target.startswith("ref: ")]
     branch = next((name for name in (*default, "refs/heads/main", *branches) if name in branches), None)
     if not branch:
         return "refs/heads/main", None
-    _online(repo, "fetch", "--quiet", "--no-tags", "--", address, f"+{branch}:{FETCHED}")
+    _run_online(repo, "fetch", "--quiet", "--no-tags", "--", address, f"+{branch}:{FETCHED}")
     return branch, library.git.references[FETCHED].peel(pygit2.Commit)
 
 
-def _online(repo: Repo, *arguments: str) -> str:
+def _run_online(repo: Repo, *arguments: str) -> str:
     try:
         return repo.run(*arguments, online=True).stdout.decode(errors="replace")
     except EvolveError as error:
         raise EvolveError(without_secrets(error.cause), "check the address and your access, then sync again") from None
 
 
-def _merged(library: Library, theirs: pygit2.Commit, prefer: str | None) -> pygit2.Commit:
+def _merge_remote(library: Library, theirs: pygit2.Commit, prefer: str | None) -> pygit2.Commit:
     ours, base = library.head, library.git.merge_base(library.head.id, theirs.id)
     if base == theirs.id:
         return ours
@@ -95,9 +95,9 @@ def _merged(library: Library, theirs: pygit2.Commit, prefer: str | None) -> pygi
     if base == ours.id:
         return theirs
     index = library.merge(past, theirs.tree)
-    if (files := conflicted(index)) and not prefer:
+    if (files := list_conflicts(index)) and not prefer:
         cure = "add --prefer local or --prefer remote; the history keeps the other version"
-        raise EvolveError(f"both sides changed {some_of(files)}", cure)
+        raise EvolveError(f"both sides changed {name_some(files)}", cure)
     for file in files:
         del index.conflicts[file]
         take_file(index, ours.tree if prefer == "local" else theirs.tree, file)
@@ -112,7 +112,7 @@ def _common_past(library: Library, theirs: pygit2.Commit) -> pygit2.Tree:
     nothing = library.tree_of({})
     for name in changed_files(nothing, theirs.tree):
         is_extra = name.lower().startswith((".", "readme", "license", "copying")) or name in WOVEN_FILES
-        if not (is_extra or (is_rule_file(name) and rule_in(theirs.tree, name))):
+        if not (is_extra or (is_rule_file(name) and read_rule_in(theirs.tree, name))):
             raise EvolveError(
                 f"the remote is not a library: {name} is no rule", "give the library a repository of its own"
             )

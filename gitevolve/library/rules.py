@@ -9,7 +9,10 @@ from gitevolve.library.folder import library_dir
 
 LEVELS = {"G0": "Safety", "G1": "Standards", "G2": "Domain rules", "G3": "Fragments"}
 PROTECTED_LEVELS = ("G0", "G1")
-ACTIVE, DEPRECATED, SUPERSEDED = "active", "deprecated", "superseded"
+ACTIVE = "active"
+DEPRECATED = "deprecated"
+SUPERSEDED = "superseded"
+LINKS = ("depends_on", "supersedes")
 
 
 class Rule(NamedTuple):
@@ -41,8 +44,16 @@ class Rule(NamedTuple):
     def path(self) -> str:
         return str(library_dir() / self.file)
 
+    @property
+    def links(self) -> dict[str, list[str]]:
+        """The ids that it names, by each of LINKS."""
+        return {"depends_on": self.depends_on, "supersedes": self.supersedes}
+
     def as_json(self) -> dict[str, Any]:
-        return {name: value for name, value in self._asdict().items() if name != "scope"} | {"path": self.path}
+        data = self._asdict()
+        del data["scope"]
+        data["path"] = self.path
+        return data
 
 
 class Problem(NamedTuple):
@@ -63,7 +74,7 @@ def keys(ids: Iterable[str]) -> list[str]:
 
 
 def reachable(starts: Iterable[str], step: Callable[[str], Iterable[str]]) -> list[str]:
-    """The starts and all that they lead to, nearest first."""
+    """Return the starts and all that they lead to, nearest first."""
     found = list(dict.fromkeys(starts))
     seen = set(found)
     for key in found:
@@ -74,21 +85,34 @@ def reachable(starts: Iterable[str], step: Callable[[str], Iterable[str]]) -> li
 
 
 def heirs(rules: list[Rule]) -> dict[str, str]:
-    """For each superseded rule, the one that stands in its place. Rules that only supersede each other all stand."""
-    replaces = {rule.key: keys(rule.supersedes) for rule in rules}
-    replaced = {old for olds in replaces.values() for old in olds}
+    """Return, for each superseded rule, the one in its place. Rules that only supersede each other all stand."""
+    unvisited = {rule.key: keys(rule.supersedes) for rule in rules}
+    superseded: set[str] = set()
+    for old_keys in unvisited.values():
+        superseded.update(old_keys)
+
+    def visit(key: str) -> list[str]:
+        # Popping follows each link once, however many rules lead to it.
+        return unvisited.pop(key, [])
+
     found: dict[str, str] = {}
     for rule in rules:
-        if rule.supersedes and rule.status == ACTIVE and rule.key not in replaced:
-            # Popping follows each link once, however many rules lead to it.
-            for old in reachable(keys(rule.supersedes), lambda key: replaces.pop(key, ())):
-                found.setdefault(old, rule.key)
+        if rule.status != ACTIVE or rule.key in superseded:
+            continue
+        for old_key in reachable(keys(rule.supersedes), visit):
+            found.setdefault(old_key, rule.key)
     return found
 
 
 def with_status(rules: list[Rule]) -> list[Rule]:
+    """Return the rules, with those that another supersedes marked so."""
     superseded = heirs(rules)
-    return [rule._replace(status=SUPERSEDED) if rule.key in superseded else rule for rule in rules]
+    marked = []
+    for rule in rules:
+        if rule.key in superseded:
+            rule = rule._replace(status=SUPERSEDED)
+        marked.append(rule)
+    return marked
 
 
 def in_force(rules: list[Rule]) -> list[Rule]:
@@ -96,11 +120,14 @@ def in_force(rules: list[Rule]) -> list[Rule]:
 
 
 def find_rule(rules: list[Rule], name: str) -> Rule:
-    """`name` is an id or its start."""
-    found = [rule for rule in rules if rule.key == name.lower()]
-    found = found or [rule for rule in rules if name and rule.key.startswith(name.lower())]
+    """Return the one rule whose id is `name`, or starts with it."""
+    key = name.lower()
+    found = [rule for rule in rules if rule.key == key]
+    if key and not found:
+        found = [rule for rule in rules if rule.key.startswith(key)]
     if not found:
         raise EvolveError(f"the library has no rule {name}", "`git evolve library list` lists them")
     if len(found) > 1:
-        raise EvolveError(f"{name} is ambiguous", f"it could be {', '.join(rule.id for rule in found[:5])}")
+        choices = ", ".join(rule.id for rule in found[:5])
+        raise EvolveError(f"{name} is ambiguous", f"it could be {choices}")
     return found[0]

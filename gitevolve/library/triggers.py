@@ -11,7 +11,7 @@ MIN_PLURAL_LENGTH = 3
 
 
 def words_of(text: str) -> list[str]:
-    """`c++` and `c#` are words of their own. In a script without spaces, each character is one."""
+    """Return a text's words. `c++` and `c#` are words, as is each character of a script without spaces."""
     text = text.casefold()
     if not text.isascii():
         text = re.sub(UNSPACED, lambda run: f" {' '.join(run[0])} ", unicodedata.normalize("NFKC", text))
@@ -22,23 +22,29 @@ class Words:
     """Some texts, ready to be asked for many triggers. A phrase never runs from one text into the next."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._text = f" {' | '.join(' '.join(words_of(text)) for text in texts)} "
+        phrases = [" ".join(words_of(text)) for text in texts]
+        self._text = f" {' | '.join(phrases)} "
         self._present = set(self._text.split())
 
     def has(self, trigger: list[str]) -> bool:
-        """Whether these words stand together, the last of them perhaps in the plural."""
+        """Return whether these words stand together, the last of them perhaps in the plural."""
         if not trigger:
             return False
         *first, last = trigger
-        return any(
-            form in self._present and (not first or f" {' '.join(first)} {form} " in self._text)
-            for form in _forms(last)
-        )
+        for form in _list_forms(last):
+            if form not in self._present:
+                continue
+            if not first or f" {' '.join(first)} {form} " in self._text:
+                return True
+        return False
 
 
-def _forms(word: str) -> tuple[str, ...]:
+def _list_forms(word: str) -> list[str]:
+    """Return a word and its possible plurals."""
     if len(word) < MIN_PLURAL_LENGTH:
-        return (word,)
+        return [word]
     if word.endswith(("s", "x", "ch", "sh")):
-        return word, f"{word}es"
-    return word, f"{word}s", f"{word.removesuffix('y')}ies" if word.endswith("y") else word
+        return [word, f"{word}es"]
+    if word.endswith("y"):
+        return [word, f"{word}s", f"{word[:-1]}ies"]
+    return [word, f"{word}s"]

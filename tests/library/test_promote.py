@@ -1,7 +1,7 @@
 import pytest
 
 from gitevolve.library.details import Details
-from gitevolve.library.generalising import keywords
+from gitevolve.library.generalising import choose_keywords
 from gitevolve.memory.usage import log_shown
 from sandbox import Sandbox
 
@@ -117,7 +117,7 @@ def test_guard_rules_are_alike_by_what_they_forbid(promoted):
     ],
 )
 def test_triggers_are_the_names_and_subjects_of_a_title(title, triggers):
-    found = set(keywords(title, ""))
+    found = set(choose_keywords(title, ""))
     assert triggers <= found and found.isdisjoint({"against", "raw", "request", "body"})
 
 

@@ -11,8 +11,8 @@ from gitevolve.library.adopt import adopt_rules
 from gitevolve.library.builtin import BUILT_IN
 from gitevolve.library.guards import guard_rules
 from gitevolve.library.loading import read_library
-from gitevolve.library.markdown import edited, parse_rule, rendered
-from gitevolve.library.naming import slug
+from gitevolve.library.markdown import edit_rule_text, parse_rule, rendered
+from gitevolve.library.naming import make_slug
 
 CLEAN = "---\nid: pin\nlevel: G0\nrationale: a --- b\ntriggers: [no, 1.10]\n---\n# Pin it\n\nOne.\n\n---\n\nTwo.\n"
 lines = st.text(max_size=40).map(one_line).filter(bool)
@@ -69,7 +69,9 @@ def test_a_bad_file_names_its_fault(front, cause):
 def test_any_text_survives_writing_and_editing(rationale, avoid, triggers):
     rule = BUILT_IN[1]._replace(rationale=rationale, avoid=avoid, instead=rationale)
     assert parse_rule(rendered(rule), rule.file) == rule
-    assert parse_rule(edited(rendered(rule), {"triggers": triggers}), rule.file) == rule._replace(triggers=triggers)
+    assert parse_rule(edit_rule_text(rendered(rule), {"triggers": triggers}), rule.file) == rule._replace(
+        triggers=triggers
+    )
 
 
 @given(st.text("-\n :[]{}#&*!|>'\"idlevG0", max_size=40))
@@ -82,13 +84,15 @@ def test_any_front_matter_gives_a_rule_or_one_line(front):
 
 @pytest.mark.parametrize("old", ["\n  - a\n  - b", " [a, b]", " a", "", " >\n  a"])
 def test_editing_keeps_comments_and_other_keys(old):
-    text = edited(f"---\n# Mine\nid: pin\ntriggers:{old}\nowner: web # ask\n---\nText.\n", {"triggers": ["c"]}, "More.")
+    text = edit_rule_text(
+        f"---\n# Mine\nid: pin\ntriggers:{old}\nowner: web # ask\n---\nText.\n", {"triggers": ["c"]}, "More."
+    )
     assert text == "---\n# Mine\nid: pin\ntriggers: [c]\nowner: web # ask\n---\nText.\n\nMore.\n"
 
 
 @given(st.text(max_size=200))
 def test_a_made_id_can_be_named_in_a_trailer(text):
-    assert parse_rule(f"---\nid: {slug(text)}\navoid: x\n---\n", "a.md").id == slug(text).lower()
+    assert parse_rule(f"---\nid: {make_slug(text)}\navoid: x\n---\n", "a.md").id == make_slug(text).lower()
 
 
 def test_the_guard_sees_hand_edits_at_once(shelf, write_rule, home):
