@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,7 +14,10 @@ from gitevolve.core.text import counted
 from gitevolve.library import weaver
 from gitevolve.library.folder import library_dir
 from gitevolve.library.loading import read_library
-from gitevolve.library.rules import ACTIVE, LEVELS, Contents, Problem, find_rule, with_status
+from gitevolve.library.rules import ACTIVE, LEVELS, Contents, Problem, Rule, find_rule, with_status
+
+if TYPE_CHECKING:
+    from gitevolve.library.remote_sync import Synced
 
 yes_option = click.option("-y", "--yes", is_flag=True, help="Confirm this one change to G0 or G1 rules.")
 level_type = click.Choice(list(LEVELS), case_sensitive=False)
@@ -69,7 +73,8 @@ def promote(
         return emit(done.rule.as_json() | {"action": done.action, "lesson": lesson.id, "dry_run": dry_run})
     if done.action == promotion.UNCHANGED:
         return say(f"Rule {done.rule.id} already says this: {done.rule.path}")
-    say(f"{'Would be ' + done.action if dry_run else done.action.title()}: {done.rule.path}", bold=True)
+    action = f"Would be {done.action}" if dry_run else done.action.title()
+    say(f"{action}: {done.rule.path}", bold=True)
     return say(f"\n{done.text.rstrip()}")
 
 
@@ -108,15 +113,13 @@ def library() -> None:
 @json_option
 def list_rules(level: str | None, as_json: bool) -> None:
     """List the rules."""
-    contents = _contents()
+    contents = _open_and_read()
     rules = [rule for rule in weaver.sort_rules(with_status(contents.rules)) if level in (None, rule.level)]
     if as_json:
         emit(*(rule.as_json() for rule in rules))
     elif rules:
-        titles = (rule.title if rule.status == ACTIVE else f"({rule.status}) {rule.title}" for rule in rules)
-        table(
-            ("Level", "Id", "Title"), ((rule.level, rule.id, title) for rule, title in zip(rules, titles, strict=True))
-        )
+        rows = [(rule.level, rule.id, _format_title(rule)) for rule in rules]
+        table(("Level", "Id", "Title"), rows)
     _report(weaver.find_problems(contents))
 
 
@@ -127,7 +130,7 @@ def show_rule(name: str, as_json: bool) -> None:
     """Print a rule's file."""
     from gitevolve.core.files import read_text
 
-    contents = _contents()
+    contents = _open_and_read()
     _report(contents.problems)
     rule = find_rule(with_status(contents.rules), name)
     if as_json:
@@ -140,7 +143,7 @@ def show_rule(name: str, as_json: bool) -> None:
 @json_option
 def show_path(as_json: bool) -> None:
     """Print the library's folder, where you can edit its files."""
-    _contents()
+    _open_and_read()
     if as_json:
         emit({"path": str(library_dir())})
     else:
@@ -153,11 +156,11 @@ def show_path(as_json: bool) -> None:
 @json_option
 def show_log(rule: str | None, limit: int | None, as_json: bool) -> None:
     """List the changes to the library or to one rule, newest first."""
-    from gitevolve.library.history import revisions
+    from gitevolve.library.history import list_revisions
     from gitevolve.library.repository import open_library
 
     with open_library() as opened:
-        found = list(islice(revisions(opened, rule), limit))
+        found = list(islice(list_revisions(opened, rule), limit))
     for one in found:
         if as_json:
             emit(one._asdict())
@@ -170,11 +173,11 @@ def show_log(rule: str | None, limit: int | None, as_json: bool) -> None:
 @json_option
 def show_diff(name: str | None, as_json: bool) -> None:
     """Show a change, or a rule's last one; by default the latest."""
-    from gitevolve.library.history import diff
+    from gitevolve.library.history import read_diff
     from gitevolve.library.repository import open_library
 
     with open_library() as opened:
-        revision, patch = diff(opened, name)
+        revision, patch = read_diff(opened, name)
     if as_json:
         return emit(revision._asdict() | {"patch": patch})
     say(f"{revision.commit[:10]}  {revision.timestamp[:10]}  {revision.subject}", bold=True)
@@ -220,12 +223,7 @@ def sync_library(url: str | None, prefer: str | None, no_push: bool, dry_run: bo
     if as_json:
         emit(done._asdict() | {"dry_run": dry_run})
     else:
-        verbs = ("Would receive", "Would send") if dry_run else ("Received", "Sent")
-        lines = [
-            f"{verb} {file}" for verb, files in zip(verbs, (done.received, done.sent), strict=True) for file in files
-        ]
-        lines += [f"Would {change}, on confirmation" for change in done.protected if dry_run]
-        say("\n".join(lines) or f"Up to date with {done.remote}")
+        _print_sync(done, dry_run)
     _report(weaver.find_problems(read_library()))
 
 
@@ -248,11 +246,29 @@ def _list_candidates(as_json: bool) -> None:
         say("No lesson has yet been fixed twice, cited, used often or accepted. You can promote any by its id.")
 
 
-def _contents() -> Contents:
+def _open_and_read() -> Contents:
+    """Start the library if there is none, commit any edits made by hand, and return what it holds."""
     from gitevolve.library.repository import open_library
 
     with open_library():
         return read_library()
+
+
+def _format_title(rule: Rule) -> str:
+    if rule.status == ACTIVE:
+        return rule.title
+    return f"({rule.status}) {rule.title}"
+
+
+def _print_sync(done: "Synced", dry_run: bool) -> None:
+    if dry_run:
+        lines = [f"Would receive {file}" for file in done.received]
+        lines += [f"Would send {file}" for file in done.sent]
+        lines += [f"Would {change}, on confirmation" for change in done.protected]
+    else:
+        lines = [f"Received {file}" for file in done.received]
+        lines += [f"Sent {file}" for file in done.sent]
+    say("\n".join(lines) or f"Up to date with {done.remote}")
 
 
 def _report(problems: list[Problem]) -> None:

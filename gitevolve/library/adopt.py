@@ -8,15 +8,17 @@ from gitevolve.library.loading import read_library
 from gitevolve.library.markdown import ID, Fields, edit_rule_text, front_matter, joined, parse_rule, split
 from gitevolve.library.naming import find_free_name, make_slug
 from gitevolve.library.repository import name_some, open_library
-from gitevolve.library.rules import LEVELS, LINKS, PROTECTED_LEVELS, Rule, keys
+from gitevolve.library.rules import LEVELS, LINKS, PROTECTED_LEVELS, Rule
 from gitevolve.memory.redact import without_secrets
 
-ADDED, KNOWN, SKIPPED = "added", "already in the library", "skipped"
+ADDED = "added"
+KNOWN = "already in the library"
+SKIPPED = "skipped"
 LISTS = ("triggers", *LINKS)
 
 
 def adopt_rules(texts: Mapping[str, str], dry_run: bool) -> list[tuple[str, str]]:
-    """For each file, what happened: a line that starts with ADDED, KNOWN or SKIPPED. No rule here is ever changed."""
+    """Add new rules, changing none. Return for each file a line that starts with ADDED, KNOWN or SKIPPED."""
     report, files = _plan(texts)
     if files and not dry_run:
         with open_library() as library:
@@ -59,16 +61,18 @@ def _plan(texts: Mapping[str, str]) -> tuple[dict[str, str], dict[str, str]]:
 
 
 def _limit_claims(rule: Rule, known: set[str], protected: set[str]) -> tuple[Fields, list[str]]:
-    """Fields to change so that the rule claims no rank, and leaves no link dangling; and what to tell the user."""
+    """Return the fields to change so that a rule claims no rank and leaves no link dangling, and notes that say so."""
     fields: dict[str, str | list[str]] = {}
     notes = []
     if rule.level in PROTECTED_LEVELS:
         fields["level"] = "G2"
         notes.append(f"at G2, since only you can make it {rule.level}: edit its level")
-    for link, allowed in (("depends_on", known), ("supersedes", known - protected)):
-        targets = rule.links[link]
-        if dropped := [target for target in targets if target.lower() not in allowed - {rule.key}]:
-            fields[link] = [target for target in targets if target.lower() not in keys(dropped)]
+    others = known - {rule.key}
+    allowed = {"depends_on": others, "supersedes": others - protected}
+    for link, targets in rule.links.items():
+        dropped = [target for target in targets if target.lower() not in allowed[link]]
+        if dropped:
+            fields[link] = [target for target in targets if target not in dropped]
             notes.append(f"without its link to {name_some(dropped)}")
     return fields, notes
 
@@ -86,20 +90,32 @@ def _make_readable(text: str) -> str:
 def _read_loose_fields(front: str) -> dict[str, str | list[str]]:
     fields: dict[str, str | list[str]] = {}
     for name, value in re.findall(r"(?m)^(\w+):(.*(?:\n[ \t-].*)*)", front):
-        if name.lower() in (*LISTS, "avoid", "paths"):
-            items = re.split(r",|\n\s*-", value.strip(" \t").removeprefix("[").removesuffix("]"))
-            fields[name.lower()] = [word for item in items if (word := item.strip().strip("\"'"))]
+        name = name.lower()
+        if name in (*LISTS, "avoid", "paths"):
+            fields[name] = _read_loose_list(value)
         else:
-            fields[name.lower()] = " ".join(value.split()).strip("\"'")
+            fields[name] = " ".join(value.split()).strip("\"'")
     return fields
 
 
+def _read_loose_list(value: str) -> list[str]:
+    inside = value.strip(" \t").removeprefix("[").removesuffix("]")
+    items = [item.strip().strip("\"'") for item in re.split(r",|\n\s*-", inside)]
+    return [item for item in items if item]
+
+
 def _mend_fields(fields: dict[str, str | list[str]]) -> Fields:
+    """Return the fields with a level, an id, a status and links that we can read."""
+    mended = dict(fields)
     level = str(fields.get("level", "")).upper()[:2]
-    mended = fields | {"level": level if level in LEVELS else "G3", "id": _as_id(str(fields.get("id", "")))}
+    mended["level"] = level if level in LEVELS else "G3"
+    mended["id"] = _as_id(str(fields.get("id", "")))
     if str(fields.get("status", "")).lower() != "deprecated":
         mended.pop("status", None)
-    return mended | {link: [_as_id(target) for target in fields[link]] for link in LINKS if link in fields}
+    for link in LINKS:
+        if link in fields:
+            mended[link] = [_as_id(target) for target in fields[link]]
+    return mended
 
 
 def _as_id(written: str) -> str:

@@ -44,19 +44,34 @@ class Details:
 
     def __init__(self, repo: Repo, paths: Iterable[str], symbols: Iterable[str], kept: Collection[str] = ()) -> None:
         self._kept = {word.lower() for word in kept}
+        self._files: set[str] = set()
+        self._folders: set[str] = set()
+        self._paths: set[str] = set()
         tracked = (repo.query("ls-files", "-z") or "").split("\0")
-        files = {path for path in (*tracked, *paths) if path and "*" not in path}
-        # Every project has its package.json, so that name alone gives nothing away.
-        own = {path for path in files if path_class(path, repo.config) not in ("build", "lock", "ci")}
-        self._files = {path.rpartition("/")[2] for path in own if "." in path.rpartition("/")[2][1:]}
-        self._folders = {folder for path in files for folder in path.split("/")[:-1]}
-        self._paths = {path.strip("/") for path in files if "/" in path}
-        self._areas = {_plain(name.partition(".")[0]) for name in self._files | self._folders} - {""}
-        self._symbols = {name for symbol in symbols for name in (symbol, *symbol.split("."))}
+        for path in (*tracked, *paths):
+            if path and "*" not in path:
+                self._add_path(repo, path)
+        # What a subject may start with, as in "parser: ...".
+        self._areas = {_plain(name.partition(".")[0]) for name in self._files | self._folders}
+        self._areas.discard("")
+        self._symbols: set[str] = set()
+        for symbol in symbols:
+            self._symbols.update([symbol, *symbol.split(".")])
         self._names = [name for name in _find_project_names(repo) if name not in self._kept]
-        self._people = _people(repo)
+        self._people = _find_people(repo)
+
+    def _add_path(self, repo: Repo, path: str) -> None:
+        *folders, name = path.split("/")
+        self._folders.update(folders)
+        if folders:
+            self._paths.add(path.strip("/"))
+        # Every project has its package.json, so that name alone gives nothing away.
+        is_common = path_class(path, repo.config) in ("build", "lock", "ci")
+        if "." in name[1:] and not is_common:
+            self._files.add(name)
 
     def stripped(self, text: str) -> str:
+        """Return a text with general words in the place of the project's details."""
         text = redact(text)
         area, colon, rest = text.partition(": ")
         if colon and _plain(area) in self._areas:
@@ -75,13 +90,18 @@ class Details:
         return re.sub(r"(?i)\b(?:the|an?) (?=a (?:file|folder|function)\b)", "", text).strip()
 
     def name_in(self, code: str) -> str | None:
-        """The project's name, if this code has it."""
-        return next((name for name in self._names if re.search(_inside_a_name(name), code)), None)
+        """Return the project's name, if this code has it."""
+        for name in self._names:
+            if re.search(_inside_a_name(name), code):
+                return name
+        return None
 
     def _replaced(self, pattern: str, general: str, text: str) -> str:
-        return re.sub(
-            pattern, lambda found: found[0] if found[0].strip(" `()<>").lower() in self._kept else general, text
-        )
+        def replace(found: re.Match[str]) -> str:
+            word = found[0].strip(" `()<>").lower()
+            return found[0] if word in self._kept else general
+
+        return re.sub(pattern, replace, text)
 
     def _general_token(self, found: re.Match[str]) -> str:
         quoted, word, ending = found.groups()
@@ -96,7 +116,7 @@ class Details:
         return found[0]
 
     def _is_path(self, word: str, parts: list[str]) -> bool:
-        """Not "read/write", nor a place that every machine has, such as /dev/null."""
+        """Return whether a word is a path: not "read/write", nor one that every machine has, such as /dev/null."""
         if word.startswith(("~/", "~\\", "<tmp>", "./", "../")) or word in self._paths:
             return True
         if len(parts) == 1:
@@ -107,7 +127,7 @@ class Details:
         return bool(has_ending) or (not parts[0] and len(parts) > 2) or self._folders.issuperset(parts)
 
     def _without_people(self, text: str) -> str:
-        """In full, by handle, or by one name with its capital."""
+        """Replace each author who is named in full, by handle, or by one name with its capital."""
         lowered = text.lower()
         people = sorted((name for name in self._people if name.lower() in lowered), key=lambda name: (-len(name), name))
         for name in people:
@@ -116,19 +136,37 @@ class Details:
 
 
 def _find_project_names(repo: Repo) -> list[str]:
-    """Its folder's, its package's, and the owner and name in each remote's address; the longest first."""
+    """Return the names of the project's folder, its package and its remotes; the longest first."""
     home = repo.common_dir.parent if repo.common_dir.name == ".git" else repo.common_dir
-    names = {home.name, repo.root.name}
-    for manifest in read_blobs(repo, [f"HEAD:{name}" for name in MANIFESTS], lenient=True):
-        if declared := re.search(PACKAGE_NAME, (manifest or b"").decode(errors="replace")):
-            names.update(declared[1].lstrip("@").split("/")[-2:])
-    for line in (repo.query("config", "--get-regexp", r"^remote\..*\.url$") or "").splitlines():
-        address = line.partition(" ")[2].rstrip("/")
-        is_hosted = re.match(r"(?!file:)[\w.@+-]{2,}:", address)
-        names.update(re.split(r"[/:\\]", address)[-2 if is_hosted else -1 :])
-    plain = {name.lower().removesuffix(".git") for name in names}
-    usable = (name for name in plain if len(name) > 2 and name not in COMMON_NAMES and re.search(r"[^\W_]", name))
+    usable = set()
+    for name in (home.name, repo.root.name, *_read_package_names(repo), *_read_remote_names(repo)):
+        name = name.lower().removesuffix(".git")
+        if len(name) > 2 and name not in COMMON_NAMES and re.search(r"[^\W_]", name):
+            usable.add(name)
     return sorted(usable, key=lambda name: (-len(name), name))
+
+
+def _read_package_names(repo: Repo) -> list[str]:
+    names: list[str] = []
+    for manifest in read_blobs(repo, [f"HEAD:{name}" for name in MANIFESTS], lenient=True):
+        text = (manifest or b"").decode(errors="replace")
+        declared = re.search(PACKAGE_NAME, text)
+        if declared:
+            parts = declared[1].lstrip("@").split("/")
+            names += parts[-2:]
+    return names
+
+
+def _read_remote_names(repo: Repo) -> list[str]:
+    """Return the name in each remote's address, and the owner in a hosted one's."""
+    names = []
+    settings = repo.query("config", "--get-regexp", r"^remote\..*\.url$") or ""
+    for line in settings.splitlines():
+        address = line.partition(" ")[2].rstrip("/")
+        parts = re.split(r"[/:\\]", address)
+        is_hosted = re.match(r"(?!file:)[\w.@+-]{2,}:", address)
+        names += parts[-2:] if is_hosted else parts[-1:]
+    return names
 
 
 def _plain(name: str) -> str:
@@ -136,7 +174,11 @@ def _plain(name: str) -> str:
 
 
 def _in_case_of(model: str, word: str) -> str:
-    return word.upper() if model.isupper() else word.title() if model[0].isupper() else word
+    if model.isupper():
+        return word.upper()
+    if model[0].isupper():
+        return word.title()
+    return word
 
 
 def _make_spelling_pattern(name: str) -> str:
@@ -155,11 +197,14 @@ def _make_mention_pattern(name: str) -> str:
     return rf"{case}{mid_sentence}(?<![\w`.]){re.escape(name)}(?![\w(`]|\.\w)"
 
 
-def _people(repo: Repo) -> set[str]:
+def _find_people(repo: Repo) -> set[str]:
+    """Return the authors' full names, single names and handles."""
     log = repo.ask("log", "--no-show-signature", f"-{MAX_COMMITS_READ}", "--format=%an%x00%al") or ""
     people = set()
     for line in set(log.split("\n")):
         name, _, account = line.partition("\0")
-        parts = [part for part in name.split() if part.istitle() and len(part) > 2]
-        people |= {*parts, f"@{account.rpartition('+')[2]}", name if " " in name else f"@{name}"}
+        people.add(name if " " in name else f"@{name}")
+        # GitHub's private addresses put a number and a plus before the handle.
+        people.add(f"@{account.rpartition('+')[2]}")
+        people.update(part for part in name.split() if part.istitle())
     return {name for name in people if len(name) > 2 and name.lower() not in COMMON_NAMES}

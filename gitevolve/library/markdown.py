@@ -15,6 +15,8 @@ from gitevolve.library.rules import ACTIVE, DEPRECATED, LEVELS, Problem, Rule
 
 MAX_BYTES = 64 * 1024
 MAX_DEPTH = 8
+# YAML counts lines from 0, and the file's first is the fence.
+FIRST_FRONT_LINE = 2
 # What `[Rule: <id>]` can name, and the shortest that `Evolve-Ack: <id>` can.
 ID = r"[A-Za-z0-9][A-Za-z0-9_.-]{0,79}"
 MIN_GUARD_ID = 4
@@ -30,7 +32,7 @@ class BadLevel(EvolveError):
 
 
 def read_rule(file: str) -> Rule | Problem:
-    """A rule with no date of its own has its file's."""
+    """Return a file's rule, or what is wrong with it. A rule with no date of its own has its file's."""
     path = library_dir() / file
     try:
         if not file.isprintable():
@@ -52,8 +54,10 @@ def check_size(size: int) -> None:
 def parse_rule(text: str, file: str) -> Rule:
     front, body = split(text)
     nodes = {name: value for name, (_, value) in _parse_entries(front).items()}
-    heading, body = _without_heading(body)
-    rule_id, paths, avoid = _text(nodes, "id"), _read_list(nodes, "paths", ","), _read_list(nodes, "avoid")
+    heading, body = _split_heading(body)
+    rule_id = _text(nodes, "id")
+    paths = _read_list(nodes, "paths", ",")
+    avoid = _read_list(nodes, "avoid")
     _check_id(rule_id, is_guard=bool(avoid))
     return Rule(
         id=rule_id,
@@ -75,7 +79,7 @@ def parse_rule(text: str, file: str) -> Rule:
 
 
 def split(text: str) -> tuple[str, str]:
-    """The front matter, and what follows it."""
+    """Return the front matter, and what follows it."""
     check_size(len(text))
     text = printable(re.sub(r"\r\n?", "\n", text)).lstrip("\ufeff \t\n")
     parts = re.split(FENCE, text, maxsplit=2)
@@ -87,25 +91,41 @@ def split(text: str) -> tuple[str, str]:
 
 
 def rendered(rule: Rule) -> str:
-    always = ("id", "level", "rationale", "triggers", "depends_on", "supersedes")
-    fields = {name: getattr(rule, name) for name in always}
-    fields |= {name: value for name in ("avoid", "instead", "paths", "date") if (value := getattr(rule, name))}
+    """Return a rule's whole file."""
+    fields: dict[str, str | list[str]] = {
+        "id": rule.id,
+        "level": rule.level,
+        "rationale": rule.rationale,
+        "triggers": rule.triggers,
+        **rule.links,
+    }
+    optional: Fields = {"avoid": rule.avoid, "instead": rule.instead, "paths": rule.paths, "date": rule.date}
+    for name, value in optional.items():
+        if value:
+            fields[name] = value
     return joined(front_matter(fields), f"\n# {rule.title}\n\n{rule.body}")
 
 
 def edit_rule_text(text: str, fields: Fields, addition: str = "") -> str:
-    """With these fields set and a paragraph added. Other keys, comments and layout stay as their author left them."""
+    """Return a file with these fields set and a paragraph added. Other keys, comments and layout stay as they were."""
     front, body = split(text)
     for name, value in fields.items():
-        line = front_matter({name: value})
-        if entry := _parse_entries(front).get(name):
-            key, old = entry
-            last = old.value[-1] if isinstance(old, yaml.SequenceNode) and not old.flow_style else old
-            end = len(front[: last.end_mark.index].rstrip())
-            front = front[: key.start_mark.index] + line.rstrip() + front[end:]
-        else:
-            front += line
+        front = _set_field(front, name, value)
     return joined(front, f"{body.rstrip()}\n\n{addition}")
+
+
+def _set_field(front: str, name: str, value: str | list[str]) -> str:
+    line = front_matter({name: value})
+    entry = _parse_entries(front).get(name)
+    if not entry:
+        return front + line
+    key, last = entry
+    # A list of `- item` lines ends only at the next key, and so would take the comments before that.
+    if isinstance(last, yaml.SequenceNode) and not last.flow_style:
+        last = last.value[-1]
+    start = key.start_mark.index
+    end = len(front[: last.end_mark.index].rstrip())
+    return front[:start] + line.rstrip() + front[end:]
 
 
 def front_matter(fields: Fields) -> str:
@@ -126,30 +146,46 @@ def joined(front: str, body: str) -> str:
 
 
 def _parse_entries(front: str) -> dict[str, tuple[yaml.Node, yaml.Node]]:
-    """Nodes, not values: `no`, `1.10` and `2026-01-01` stay the text that was written, and no tag builds an object."""
+    """Return each field's key and value as YAML nodes.
+
+    As nodes, `no`, `1.10` and `2026-01-01` stay the text that was written, and no tag builds an object.
+    """
     try:
         _check_depth(front)
         top = yaml.compose(front, yaml.BaseLoader)
     except yaml.YAMLError as error:
-        mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
-        place = f" at line {mark.line + 2}" if mark else ""
-        cause = f"its front matter is not valid YAML{place}: {getattr(error, 'problem', 'a forbidden character')}"
-        raise EvolveError(cause, "quote any value that has `: ` in it or starts with punctuation") from None
-    if top and not isinstance(top, yaml.MappingNode):
+        raise _explain_yaml_error(error) from None
+    if not top:
+        return {}
+    if not isinstance(top, yaml.MappingNode):
         raise EvolveError("its front matter is not lines of `key: value`")
     entries = {}
-    for key, value in top.value if top else []:
-        name = key.value.lower().replace("-", "_") if isinstance(key, yaml.ScalarNode) else ""
+    for key, value in top.value:
+        name = ""
+        if isinstance(key, yaml.ScalarNode):
+            name = key.value.lower().replace("-", "_")
         if name in entries:
             raise EvolveError(f"it gives {name} twice", "keep one")
         entries[name] = key, value
     return entries
 
 
+def _explain_yaml_error(error: yaml.YAMLError) -> EvolveError:
+    cause = "its front matter is not valid YAML"
+    mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
+    if mark:
+        cause += f" at line {mark.line + FIRST_FRONT_LINE}"
+    problem = getattr(error, "problem", "a forbidden character")
+    return EvolveError(f"{cause}: {problem}", "quote any value that has `: ` in it or starts with punctuation")
+
+
 def _check_depth(front: str) -> None:
     depth = 0
     for event in yaml.parse(front, yaml.BaseLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if depth > MAX_DEPTH:
             raise EvolveError(f"its front matter is nested deeper than {MAX_DEPTH}")
         if isinstance(event, yaml.AliasEvent):
@@ -160,7 +196,9 @@ def _check_depth(front: str) -> None:
 
 def _read_scalar(node: yaml.Node, name: str) -> str:
     if not isinstance(node, yaml.ScalarNode):
-        raise EvolveError(f"its {name} must be text, at line {node.start_mark.line + 2}", "put it in quotes")
+        raise EvolveError(
+            f"its {name} must be text, at line {node.start_mark.line + FIRST_FRONT_LINE}", "put it in quotes"
+        )
     return "" if node.value in NULLS and not node.style else printable(node.value)
 
 
@@ -171,16 +209,20 @@ def _text(nodes: Mapping[str, yaml.Node], name: str) -> str:
 def _read_list(nodes: Mapping[str, yaml.Node], name: str, separator: str = "\n") -> list[str]:
     if name not in nodes:
         return []
-    if isinstance(node := nodes[name], yaml.SequenceNode):
+    node = nodes[name]
+    if isinstance(node, yaml.SequenceNode):
         items = [_read_scalar(item, name).strip("\n") for item in node.value]
     else:
         items = [item.strip() for item in _read_scalar(node, name).split(separator)]
     return list(dict.fromkeys(item for item in items if item.strip()))
 
 
-def _without_heading(body: str) -> tuple[str, str]:
+def _split_heading(body: str) -> tuple[str, str]:
+    """Return the heading that a body starts with, if any, and the rest."""
     first, _, rest = body.strip().partition("\n")
-    return (first.lstrip("#").strip(), rest.strip()) if re.match(r"#{1,6}\s", first) else ("", body.strip())
+    if not re.match(r"#{1,6}\s", first):
+        return "", body.strip()
+    return first.lstrip("#").strip(), rest.strip()
 
 
 def _check_id(rule_id: str, is_guard: bool) -> None:
@@ -193,7 +235,8 @@ def _check_id(rule_id: str, is_guard: bool) -> None:
 
 
 def _parse_level(written: str) -> str:
-    if (level := written.upper() or "G3") not in LEVELS:
+    level = written.upper() or "G3"
+    if level not in LEVELS:
         raise BadLevel(f"its level {written:.40} is not one of {', '.join(LEVELS)}")
     return level
 

@@ -8,13 +8,14 @@ from pygit2.enums import FileMode
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.git.repo import Repo
-from gitevolve.library.folder import is_rule_file, library_dir
+from gitevolve.library.folder import library_dir
 from gitevolve.library.history import list_conflicts, take_file
 from gitevolve.library.repository import FIRST_MESSAGE, Confirm, Library, changed_files, name_some, read_rule_in
 from gitevolve.library.weaver import WOVEN_FILES
 from gitevolve.memory.redact import without_secrets
 
 REMOTE = "origin"
+MAIN_BRANCH = "refs/heads/main"
 FETCHED = "refs/evolve/fetched"
 
 
@@ -36,21 +37,32 @@ def sync(
     dry_run: bool = False,
 ) -> Synced:
     """Merge, then push. `prefer` is the side whose file wins where both changed the same lines."""
-    repo = Repo(library_dir(), library_dir() / ".git", library_dir() / ".git", bare=False)
+    git_dir = library_dir() / ".git"
+    repo = Repo(library_dir(), git_dir, git_dir, bare=False)
     address = _choose_address(repo, url)
     branch, theirs = _fetch(repo, library, address)
-    merged = _merge_remote(library, theirs, prefer) if theirs else library.head
-    received = changed_files(library.head.tree, merged.tree)
-    sent = changed_files(theirs.tree if theirs else library.tree_of({}), merged.tree) if push else []
-    result = Synced(without_secrets(address), received, sent, library.protected_changes(merged.tree))
+    if theirs:
+        merged = _merge_remote(library, theirs, prefer)
+        remote_tree = theirs.tree
+    else:
+        merged = library.head
+        remote_tree = library.tree_of({})
+    result = Synced(
+        remote=without_secrets(address),
+        received=changed_files(library.head.tree, merged.tree),
+        sent=changed_files(remote_tree, merged.tree) if push else [],
+        protected=library.protected_changes(merged.tree),
+    )
     if dry_run:
         return result
+
     if merged.id != library.head.id:
         library.apply(merged, confirm)
     # The first address is remembered; another may be a library that is only read from.
     if not _read_remembered_address(repo):
         repo.run("remote", "add", "--", REMOTE, address)
-    if push and not (theirs and theirs.id == merged.id):
+    is_remote_current = theirs is not None and theirs.id == merged.id
+    if push and not is_remote_current:
         _run_online(repo, "push", "--quiet", "--", address, f"{merged.id}:{branch}")
     return result
 
@@ -68,15 +80,28 @@ def _choose_address(repo: Repo, url: str | None) -> str:
 
 
 def _fetch(repo: Repo, library: Library, address: str) -> tuple[str, pygit2.Commit | None]:
-    """The remote's default branch, and its tip."""
-    rows = [line.split("\t") for line in _run_online(repo, "ls-remote", "--symref", "--", address).splitlines()]
-    branches = [name for _, name in rows if name.startswith("refs/heads/")]
-    default = [target.removeprefix("ref: ") for target, name in rows if name == "HEAD" and target.startswith("ref: ")]
-    branch = next((name for name in (*default, "refs/heads/main", *branches) if name in branches), None)
+    """Return the remote's default branch, and its tip unless the remote is empty."""
+    branch = _find_default_branch(repo, address)
     if not branch:
-        return "refs/heads/main", None
+        return MAIN_BRANCH, None
     _run_online(repo, "fetch", "--quiet", "--no-tags", "--", address, f"+{branch}:{FETCHED}")
     return branch, library.git.references[FETCHED].peel(pygit2.Commit)
+
+
+def _find_default_branch(repo: Repo, address: str) -> str | None:
+    """Return the branch that the remote's HEAD names, or else main, or else its first."""
+    branches = []
+    named_by_head = []
+    for line in _run_online(repo, "ls-remote", "--symref", "--", address).splitlines():
+        target, name = line.split("\t")
+        if name.startswith("refs/heads/"):
+            branches.append(name)
+        elif name == "HEAD" and target.startswith("ref: "):
+            named_by_head.append(target.removeprefix("ref: "))
+    for name in (*named_by_head, MAIN_BRANCH, *branches):
+        if name in branches:
+            return name
+    return None
 
 
 def _run_online(repo: Repo, *arguments: str) -> str:
@@ -87,24 +112,32 @@ def _run_online(repo: Repo, *arguments: str) -> str:
 
 
 def _merge_remote(library: Library, theirs: pygit2.Commit, prefer: str | None) -> pygit2.Commit:
-    ours, base = library.head, library.git.merge_base(library.head.id, theirs.id)
+    """Return a commit that has both sides' changes. It is not yet applied."""
+    ours = library.head
+    base = library.git.merge_base(ours.id, theirs.id)
     if base == theirs.id:
         return ours
-    past = library.git[base].peel(pygit2.Tree) if base else _common_past(library, theirs)
+    if base:
+        past = library.git[base].peel(pygit2.Tree)
+    else:
+        past = _find_common_past(library, theirs)
     _check_incoming(past, theirs.tree)
     if base == ours.id:
         return theirs
+
     index = library.merge(past, theirs.tree)
-    if (files := list_conflicts(index)) and not prefer:
+    conflicts = list_conflicts(index)
+    if conflicts and not prefer:
         cure = "add --prefer local or --prefer remote; the history keeps the other version"
-        raise EvolveError(f"both sides changed {name_some(files)}", cure)
-    for file in files:
+        raise EvolveError(f"both sides changed {name_some(conflicts)}", cure)
+    winner = ours if prefer == "local" else theirs
+    for file in conflicts:
         del index.conflicts[file]
-        take_file(index, ours.tree if prefer == "local" else theirs.tree, file)
+        take_file(index, winner.tree, file)
     return library.commit(library.tree_from(index), "Merge the shared library", [ours.id, theirs.id])
 
 
-def _common_past(library: Library, theirs: pygit2.Commit) -> pygit2.Tree:
+def _find_common_past(library: Library, theirs: pygit2.Commit) -> pygit2.Tree:
     """Two libraries that never met both began with the built-in rules. Anything else must look like a library."""
     for commit in library.git.walk(theirs.id):
         if not commit.parent_ids and commit.message.strip() == FIRST_MESSAGE:
@@ -112,7 +145,7 @@ def _common_past(library: Library, theirs: pygit2.Commit) -> pygit2.Tree:
     nothing = library.tree_of({})
     for name in changed_files(nothing, theirs.tree):
         is_extra = name.lower().startswith((".", "readme", "license", "copying")) or name in WOVEN_FILES
-        if not (is_extra or (is_rule_file(name) and read_rule_in(theirs.tree, name))):
+        if not is_extra and not read_rule_in(theirs.tree, name):
             raise EvolveError(
                 f"the remote is not a library: {name} is no rule", "give the library a repository of its own"
             )
@@ -120,7 +153,7 @@ def _common_past(library: Library, theirs: pygit2.Commit) -> pygit2.Tree:
 
 
 def _check_incoming(past: pygit2.Tree, tree: pygit2.Tree) -> None:
-    """A link would let a rule's text change without its file changing, or come from anywhere on this machine."""
+    """Refuse links: a rule's text could then change without its file, or come from anywhere on this machine."""
     for delta in past.diff_to_tree(tree).deltas:
         if delta.new_file.mode in (FileMode.LINK, FileMode.COMMIT):
             raise EvolveError(f"the remote's {delta.new_file.path} is a link", "replace it there with a plain file")

@@ -227,6 +227,3 @@ def _was_defined_here(repo: Repo, rule: Replacement) -> bool:
     endings = endings_of_family(rule.subject.language)
     occurrences = find_occurrences(repo, before_first_fix, [rule.old], endings)
     return any(defined_name(occurrence.text) == name for occurrence in occurrences[rule.old])
-
-
-replacements = find_replacements

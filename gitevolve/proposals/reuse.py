@@ -87,6 +87,3 @@ def _read_citations(index: Index) -> SessionsByLesson:
             counted.add(citation)
             days[lesson_id].append(outcome.line.date)
     return days
-
-
-reuse = count_reuse
