@@ -11,7 +11,8 @@ from pathlib import Path
 
 import gitevolve
 from gitevolve.git.repo import open_repo
-from gitevolve.memory.events.legacy import content_id, outcome_event
+from gitevolve.memory.events.base import content_id
+from gitevolve.memory.events.change_events import OutcomeEvent
 from gitevolve.memory.store import open_memory
 
 GITCONFIG = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"
@@ -41,7 +42,7 @@ def add_outcomes(clone: Path, shas: list[str]) -> None:
         for n, sha in enumerate(shas):
             facts = {"note": f"Handle the case numbered {n} in the parser", "paths": [f"src/module{n % 900}.py"]}
             facts |= {"signals": ["log_error"], "diff_hash": content_id(n), "evidence": "committed", "kind": "fix"}
-            event = outcome_event(content_id("outcome", sha), 1_600_000_000 + n, commit=sha, **facts)
+            event = OutcomeEvent.for_change(content_id("outcome", sha), 1_600_000_000 + n, commit=sha, **facts)
             memory.record(event | {"significant": n % 4 == 0, "reason": "it changes code that the product runs"})
 
 

@@ -68,12 +68,6 @@ class DamagedIndex(EvolveError):
     """The index holds something that cannot be right. `open_memory` answers this by discarding it."""
 
 
-class Scan:
-    """How much of a change has reached the index."""
-
-    PENDING, WITHOUT_OBJECTS, WHOLE = range(3)
-
-
 class Index:
     """An open index. Only the modules of this package use its `database`, `execute`, `value` and `column`."""
 
