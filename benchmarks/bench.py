@@ -42,8 +42,10 @@ def add_outcomes(clone: Path, shas: list[str]) -> None:
         for n, sha in enumerate(shas):
             facts = {"note": f"Handle the case numbered {n} in the parser", "paths": [f"src/module{n % 900}.py"]}
             facts |= {"signals": ["log_error"], "diff_hash": content_id(n), "evidence": "committed", "kind": "fix"}
+            facts["significant"] = n % 4 == 0
             event = OutcomeEvent.for_change(content_id("outcome", sha), 1_600_000_000 + n, commit=sha, **facts)
-            memory.record(event | {"significant": n % 4 == 0, "reason": "it changes code that the product runs"})
+            event.reason = "it changes code that the product runs"
+            memory.record(event)
 
 
 def empty_commits(clone: Path, branch: str, count: int) -> list[str]:
