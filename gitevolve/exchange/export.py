@@ -1,21 +1,23 @@
-"""The journal as one stream of lines."""
+"""The journal as one stream of lines. It is apart from their importer so that `export` starts quickly."""
 
 from collections.abc import Iterator
 
 from gitevolve.memory import journal
-from gitevolve.memory.index.ingest import line_digest
+from gitevolve.memory.index import journal_rows
 from gitevolve.memory.store import Memory
 
 
-def sound_lines(memory: Memory) -> Iterator[bytes]:
-    """Byte for byte, oldest first. Lines of another version or type come first, in the order they arrived."""
-    time = "CASE WHEN type IS NOT NULL THEN json_extract(CAST(line AS TEXT), '$.timestamp') END"
-    for (line,) in memory.index.execute(f"SELECT line FROM events WHERE problem IS NULL ORDER BY {time}, seq"):
-        yield line
+def read_export(memory: Memory, with_damaged: bool) -> Iterator[bytes]:
+    """Yield the journal's lines byte for byte: those of unknown types, the rest oldest first, then damaged ones."""
+    yield from journal_rows.read_lines_by_time(memory.index)
+    if with_damaged:
+        yield from _read_damaged_lines(memory)
 
 
-def damaged_lines(memory: Memory) -> list[bytes]:
-    """From the journal itself, since the index keeps only how each one starts."""
-    digests = set(memory.index.column("SELECT digest FROM events WHERE type IS NULL AND problem IS NOT NULL"))
-    lines = journal.difference(memory.repo, None, memory.index.meta("tip")).gained if digests else []
-    return [line for line in lines if line_digest(line) in digests]
+def _read_damaged_lines(memory: Memory) -> list[bytes]:
+    digests = {row.digest for row in journal_rows.list_damaged_rows(memory.index)}
+    if not digests:
+        return []
+    # From the journal itself, since the index keeps only how each one starts.
+    lines = journal.difference(memory.repo, None, memory.index.meta("tip")).gained
+    return [line for line in lines if journal_rows.digest_line(line) in digests]

@@ -1,30 +1,27 @@
 """Where an import's records enter memory, once each, and where what became of them is counted."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from gitevolve.core.errors import EvolveError
-from gitevolve.core.text import one_line
+from gitevolve.exchange.imported_events import LessonFields, make_lesson
 from gitevolve.exchange.projects import Project, is_absolute
-from gitevolve.exchange.records import Problem, Record
+from gitevolve.exchange.records import ForeignRecord, ImportProblem
 from gitevolve.git.repo import GitError
-from gitevolve.memory.events.legacy import content_id, encode, lesson_event, outcome_event
-from gitevolve.memory.events.legacy_evidence import Event, latest, next_revision
+from gitevolve.memory.events.base import Event, content_id, next_revision, of_type, pick_latest
+from gitevolve.memory.events.change_events import OutcomeEvent
+from gitevolve.memory.events.codec import encode_event
+from gitevolve.memory.events.fields import Json
+from gitevolve.memory.events.lesson_events import LessonEvent
+from gitevolve.memory.index.journal_rows import is_purged
 from gitevolve.memory.lessons import revisions_of
 from gitevolve.memory.store import Memory
 
-ORIGIN = "import"
-EVIDENCE = "imported"
-TITLE_WIDTH = 160
-FIELD_WIDTH = 1_500
-REMEDY_WIDTH = 4_000
-SENTENCE_END = r"(?<=[^\s.\d]{2})\. (?=[A-Z])|。(?!$)"
 OTHER_PROJECT = "of other projects"
 PURGED = "purged from this memory"
-STATUSES = {"success": "success", "failed": "failed", "failure": "failed"}
+# A folder no longer than `C:\` is a root, and says nothing of a project.
+ROOT_LENGTH = 3
 
 
 class Skipped(Exception):
@@ -32,27 +29,38 @@ class Skipped(Exception):
 
 
 class Intake:
-    """In a dry run everything is checked and counted, and nothing is written."""
+    """One import in progress. In a dry run everything is checked and counted, and nothing is written."""
 
     def __init__(self, memory: Memory, project: Project, dry_run: bool) -> None:
-        self.memory, self.project, self.dry_run = memory, project, dry_run
+        self.memory = memory
+        self.project = project
+        self.dry_run = dry_run
+        # By noun, such as "lesson".
         self.imported: Counter[str] = Counter()
         self.known = 0
+        # By reason.
         self.skipped: Counter[str] = Counter()
-        self.problems: list[Problem] = []
-        # What this import has added, since a dry run leaves it out of the index.
+        self.problems: list[ImportProblem] = []
+        # What this import has added, by id, since a dry run leaves it out of the index.
         self.added: dict[str, list[Event]] = {}
         # What else the user should hear, such as a change made to a rule on its way in.
         self.notes: list[str] = []
-        self._is_ours: dict[str, bool] = {}
+        self._met_here: set[str] = set()
+        self._met_elsewhere: set[str] = set()
 
-    def as_json(self) -> dict[str, Any]:
-        counts = {"imported": self.imported, "known": self.known, "skipped": self.skipped, "notes": self.notes}
-        return {"dry_run": self.dry_run, **counts, "problems": [one._asdict() for one in sorted(self.problems)]}
+    def as_json(self) -> Json:
+        return {
+            "dry_run": self.dry_run,
+            "imported": self.imported,
+            "known": self.known,
+            "skipped": self.skipped,
+            "notes": self.notes,
+            "problems": [problem._asdict() for problem in sorted(self.problems)],
+        }
 
     @contextmanager
-    def reading(self, record: Record) -> Iterator[None]:
-        """What is wrong with one record costs only that record."""
+    def handling(self, record: ForeignRecord) -> Iterator[None]:
+        """Note a record that is skipped or faulty, and go on: what is wrong with one costs only that one."""
         try:
             yield
         except Skipped as reason:
@@ -60,86 +68,79 @@ class Intake:
         except GitError:
             raise
         except EvolveError as error:
-            self.problems.append(Problem(record.file, record.line, error.cause))
+            self.problems.append(ImportProblem(record.file, record.line, error.cause))
 
-    def local(self, record: Record, *tags: str, known_as: str = "") -> Record:
-        """Skips another project's record, and tells ours its folders. Other records refer to it by `known_as`."""
-        is_ours = self.project.owns(*tags)
-        self._is_ours[known_as] = is_ours or self._is_ours.get(known_as, False)
-        if not is_ours:
+    def place_in_project(self, record: ForeignRecord, *tags: str, known_as: str = "") -> ForeignRecord:
+        """Return a record that knows its project's folders, or skip it if its tags name another project.
+
+        `known_as` is how other records refer to it.
+        """
+        if not self.project.owns(*tags):
+            self._met_elsewhere.add(known_as)
             raise Skipped(OTHER_PROJECT)
-        theirs = [tag.rstrip("/\\") for tag in tags if is_absolute(tag) and len(tag) > 3]
-        return record._replace(folders=[*self.project.folders, *theirs])
+        self._met_here.add(known_as)
+        folders = list(self.project.folders)
+        for tag in tags:
+            if is_absolute(tag) and len(tag) > ROOT_LENGTH:
+                folders.append(tag.rstrip("/\\"))
+        return record._replace(folders=folders)
 
     def is_elsewhere(self, known_as: str) -> bool:
-        """Whether this import has met it, and only in other projects."""
-        return bool(known_as) and not self._is_ours.get(known_as, True)
+        """Return whether this import has met a record, and only in other projects."""
+        if not known_as or known_as in self._met_here:
+            return False
+        return known_as in self._met_elsewhere
 
-    def count(self, noun: str, is_new: bool) -> bool:
-        """True if the caller is to write it."""
-        if is_new:
-            self.imported[noun] += 1
-        else:
+    def admit(self, noun: str, is_new: bool) -> bool:
+        """Count something as imported or as known, and return whether the caller is to write it."""
+        if not is_new:
             self.known += 1
-        return is_new and not self.dry_run
+            return False
+        self.imported[noun] += 1
+        return not self.dry_run
 
-    def versions(self, event_id: str) -> list[Event]:
-        if self.memory.is_purged(event_id):
+    def find_versions(self, event_id: str) -> list[Event]:
+        """Return the versions of an event that memory has or, in a dry run, would have. A purged id is skipped."""
+        if is_purged(self.memory.index, event_id):
             raise Skipped(PURGED)
-        return self.memory.index.with_id(event_id) + (self.added.get(event_id, []) if self.dry_run else [])
-
-    def add(self, event: Event, noun: str, is_new: bool) -> None:
-        if is_new:
-            encode(event)
-            self.added.setdefault(event["id"], []).append(event)
-        if self.count(noun, is_new):
-            self.memory.record(event)
-
-    def add_lesson(self, lesson_id: str, when: int | None, fields: Event, tally: Event | None = None) -> None:
-        """Words that changed at their source make a new revision. `tally` is laid over them, and never makes one."""
-        revisions, digest = self.versions(lesson_id), content_id(fields)
-        state: Event = {"revision": next_revision(revisions), "source_hash": digest}
-        if revisions and "restored" in latest(revisions):
-            state["restored"] = latest(revisions)["restored"]
-        event = lesson_event(lesson_id, ORIGIN, when=when, **(fields | (tally or {}) | state))
-        self.add(event, "lesson", all(old.get("source_hash") != digest for old in revisions))
-
-    def add_outcome(self, event: Event) -> None:
-        self.add(event, "outcome", not self.versions(event["id"]))
+        versions = self.memory.index.with_id(event_id)
+        if self.dry_run:
+            return versions + self.added.get(event_id, [])
+        return versions
 
     def has_lesson(self, lesson_id: str) -> bool:
         return lesson_id in self.added or bool(revisions_of(self.memory.index, lesson_id))
 
+    def add_lesson(
+        self, lesson_id: str, when: int | None, fields: LessonFields, tally: LessonFields | None = None
+    ) -> None:
+        """Add a lesson, or a new revision if its fields have changed at their source.
 
-def imported_id(source: str, *identity: object) -> str:
-    return content_id(ORIGIN, source, *identity)
+        `tally` is laid over the fields, and never makes a revision.
+        """
+        versions = self.find_versions(lesson_id)
+        revisions = of_type(versions, LessonEvent)
+        source_hash = content_id(fields.data)
 
+        lesson = make_lesson(lesson_id, when, fields)
+        if tally is not None:
+            lesson.data.update(tally.data)
+        lesson.revision = next_revision(versions)
+        lesson.source_hash = source_hash
+        restored = pick_latest(revisions).restored if revisions else 0
+        if restored:
+            lesson.restored = restored
 
-def verdict_of(record: Record) -> tuple[str, float]:
-    status, score = STATUSES.get(record.word("outcome.status")), record.fraction("outcome.score")
-    if not status:
-        raise EvolveError("its outcome.status is neither success nor failed")
-    if score is None and record.get("outcome.score") is not None:
-        raise EvolveError("its outcome.score is not a number from 0 to 1")
-    return status, 0.5 if score is None else score
+        is_new = all(revision.source_hash != source_hash for revision in revisions)
+        self._add_event(lesson, is_new)
 
+    def add_outcome(self, outcome: OutcomeEvent) -> None:
+        self._add_event(outcome, is_new=not self.find_versions(outcome.id))
 
-def foreign_outcome(event_id: str, record: Record, when: int | None, note: str, signals: str, **more: Any) -> Event:
-    """It keeps the other tool's status and score, and has no commit or lines for them to act on."""
-    status, score = verdict_of(record)
-    # Evolver may follow a signal's name with a colon and a piece of a log.
-    names = list(dict.fromkeys(signal.partition(":")[0] for signal in record.texts(signals)))
-    event = outcome_event(
-        event_id, when, commit=None, note=note, signals=names, diff_hash=None, evidence="uncommitted", paths=[], **more
-    )
-    return event | {"evidence": EVIDENCE, "outcome": {"status": status, "score": score, "note": note}}
-
-
-def titled(rule: str) -> Event:
-    """A rule in prose as a title and a remedy: its first sentence heads it."""
-    title = rule if len(rule) <= TITLE_WIDTH else one_line(re.split(SENTENCE_END, rule, maxsplit=1)[0], TITLE_WIDTH)
-    return {"title": title, "remedy": "" if title == rule else rule}
-
-
-def joined(label: str, parts: Sequence[str]) -> str:
-    return f"{label}: {'; '.join(parts)}" if any(parts) else ""
+    def _add_event(self, event: Event, is_new: bool) -> None:
+        if is_new:
+            # This refuses a line that is too long, in a dry run as well.
+            encode_event(event)
+            self.added.setdefault(event.id, []).append(event)
+        if self.admit(event.TYPE, is_new):
+            self.memory.record(event)

@@ -9,38 +9,69 @@ from gitevolve.core.files import read_text
 from gitevolve.git.repo import Repo
 
 WORKSPACE_ID_FILES = (".evolver/workspace-id", "workspace/.evolver/workspace-id")
+KODELYTH_ID_LENGTH = 12
 
 
 class Project:
-    """`former` are other folders that count as this project, such as where it was on another machine."""
+    """The folders and ids by which other tools know this repository.
+
+    `former` are other folders that count as this project, such as where it was on another machine.
+    """
 
     def __init__(self, repo: Repo, former: Sequence[str] = (), everything: bool = False) -> None:
-        listed = repo.text("worktree", "list", "--porcelain", "-z").split("\0")
-        trees = [line.removeprefix("worktree ") for line in listed if line.startswith("worktree ")]
-        named = [name if is_absolute(name) else os.path.abspath(name) for name in former]
         self.everything = everything
-        self.folders = sorted({folder.rstrip("/\\") for folder in (str(repo.root), *trees, *named)} - {""}, key=len)
-        id_files = [Path(folder, name) for folder in self.folders for name in WORKSPACE_ID_FILES]
-        # Evolver names a project by a random id, and Kodelyth by a hash of its path.
-        self._ids = {read_text(path).strip() for path in id_files if path.is_file()}
-        self._ids |= {os.environ.get("EVOLVER_WORKSPACE_ID", "")}
-        self._ids |= {hashlib.sha256(os.fsencode(folder)).hexdigest()[:12] for folder in self.folders}
+        self.folders = _list_folders(repo, former)
+        self._ids = _find_ids(self.folders)
 
     def owns(self, *tags: str) -> bool:
-        """Tags are folders or ids, and one match is enough. A record with none belongs everywhere."""
+        """Return whether any of a record's tags, which are folders or ids, names this project."""
         given = [tag for tag in tags if tag]
-        return self.everything or not given or any(tag in self._ids or self._holds(tag) for tag in given)
+        # A record with no tag belongs everywhere.
+        if self.everything or not given:
+            return True
+        return any(tag in self._ids or self._holds_path(tag) for tag in given)
 
-    def _holds(self, path: str) -> bool:
-        # macOS reaches one folder by several paths.
-        spellings = {path, os.path.realpath(path)} if os.path.isabs(path) and path.isprintable() else {path}
-        return any(_as_prefix(one).startswith(_as_prefix(folder)) for one in spellings for folder in self.folders)
+    def _holds_path(self, path: str) -> bool:
+        spellings = {path}
+        if os.path.isabs(path) and path.isprintable():
+            # macOS reaches one folder by several paths.
+            spellings.add(os.path.realpath(path))
+        prefixes = tuple(_spell_as_prefix(folder) for folder in self.folders)
+        return any(_spell_as_prefix(spelling).startswith(prefixes) for spelling in spellings)
 
 
 def is_absolute(path: str) -> bool:
-    """On any system, since a store may come from another machine."""
-    return path.startswith(("/", "\\", "~")) or path[1:3] in (":\\", ":/")
+    """Return whether a path is absolute on any system, since a store may come from another machine."""
+    has_drive = path[1:3] in (":\\", ":/")
+    return has_drive or path.startswith(("/", "\\", "~"))
 
 
-def _as_prefix(folder: str) -> str:
-    return os.path.normcase(folder).replace("\\", "/").rstrip("/") + "/"
+def _list_folders(repo: Repo, former: Sequence[str]) -> list[str]:
+    """Return the repository's work trees and its former folders, the shortest first."""
+    folders = [str(repo.root)]
+    for line in repo.text("worktree", "list", "--porcelain", "-z").split("\0"):
+        if line.startswith("worktree "):
+            folders.append(line.removeprefix("worktree "))
+    for name in former:
+        folders.append(name if is_absolute(name) else os.path.abspath(name))
+    distinct = {folder.rstrip("/\\") for folder in folders}
+    distinct.discard("")
+    return sorted(distinct, key=len)
+
+
+def _find_ids(folders: list[str]) -> set[str]:
+    """Return the project's ids. Evolver names a project by a random id, and Kodelyth by a hash of its path."""
+    ids = {os.environ.get("EVOLVER_WORKSPACE_ID", "")}
+    for folder in folders:
+        path_hash = hashlib.sha256(os.fsencode(folder)).hexdigest()
+        ids.add(path_hash[:KODELYTH_ID_LENGTH])
+        for name in WORKSPACE_ID_FILES:
+            id_file = Path(folder, name)
+            if id_file.is_file():
+                ids.add(read_text(id_file).strip())
+    return ids
+
+
+def _spell_as_prefix(folder: str) -> str:
+    with_slashes = os.path.normcase(folder).replace("\\", "/")
+    return with_slashes.rstrip("/") + "/"

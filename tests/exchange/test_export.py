@@ -1,7 +1,8 @@
 import json
 
 from gitevolve.memory import journal
-from gitevolve.memory.events.legacy import encode, lesson_event, new_event
+from gitevolve.memory.events.codec import encode_event
+from gitevolve.memory.events.lesson_events import LessonEvent, TombstoneEvent
 from sandbox import Sandbox
 
 NEWER = b'{"v": 2, "type": "omen", "id": "later"}'
@@ -9,7 +10,7 @@ DAMAGED = b'{"v":1,"type":"lesson","title":"' + b"cut short " * 40
 
 
 def test_export_is_every_line_byte_for_byte_oldest_first(repo, cli):
-    late, early = (encode(lesson_event(f"rule{when}", "remember", "A rule", when)) for when in (2000, 1000))
+    late, early = (encode_event(LessonEvent.titled(f"rule{when}", "remember", "A rule", when)) for when in (2000, 1000))
     journal.append(repo.open(), [late, DAMAGED.strip(), early, NEWER])
 
     assert cli("export").out.encode().splitlines() == [NEWER, early, late, DAMAGED.strip()]
@@ -41,9 +42,9 @@ def test_a_reformatted_export_adds_nothing(cli, fix, store):
 
 
 def test_purged_and_damaged_lines_stay_out(cli, store):
-    secret = lesson_event("leak", "remember", "The password is in here")
-    purge = new_event("tombstone", "purge1", target="leak", purge=True)
-    broken = lesson_event("broken", "remember", "No paths") | {"paths": 3}
+    secret = LessonEvent.titled("leak", "remember", "The password is in here").data
+    purge = TombstoneEvent.for_purge("leak").data
+    broken = LessonEvent.titled("broken", "remember", "No paths").data | {"paths": 3}
 
     (together,) = cli.json("import", store("a.jsonl", [secret, broken, purge]))
     (later,) = cli.json("import", store("b.jsonl", [secret]))

@@ -6,7 +6,7 @@ import subprocess
 import jsonschema
 import pytest
 
-from gitevolve.exchange.gep import asset_id
+from gitevolve.exchange.gep import compute_asset_id
 
 SDK = "@evomap/gep-sdk@1.13.0"
 # Taken before HOME is sealed, since npm's registry settings and its cache live there.
@@ -67,7 +67,7 @@ def test_bundles_fit_the_sdks_schemas_and_hash(repo, cli, fix, store, sdk):
     awkward = {"numbers": [1.0, -0.0, 1e16, 1e-7], "\uff5e": 1, "😀": "\x01"}
     command = ["node", "--input-type=module", "-e", HASH_EACH]
     theirs = subprocess.check_output(command, cwd=sdk, input=json.dumps([*assets, awkward]), text=True)
-    assert json.loads(theirs) == [*(asset["asset_id"] for asset in assets), asset_id(awkward)]
+    assert json.loads(theirs) == [*(asset["asset_id"] for asset in assets), compute_asset_id(awkward)]
 
 
 def test_a_bundle_tells_what_memory_knows_and_no_more(cli, fix):

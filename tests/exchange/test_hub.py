@@ -9,10 +9,10 @@ import time
 import pytest
 
 from gitevolve.core.errors import EvolveError
-from gitevolve.exchange.gep import asset_id
-from gitevolve.exchange.hub import access, client
-from gitevolve.exchange.hub.gates import command_faults
-from gitevolve.exchange.hub.traffic import traffic_log
+from gitevolve.exchange.gep import compute_asset_id
+from gitevolve.exchange.hub import access, client, transport
+from gitevolve.exchange.hub.gates import find_command_faults
+from gitevolve.exchange.hub.traffic import find_traffic_log
 
 SECRET = "5e" * 32
 SEARCH = "GET /a2a/assets/semantic-search"
@@ -21,7 +21,7 @@ SEARCH = "GET /a2a/assets/semantic-search"
 def gene(name="gene_drain", **fields):
     body = {"type": "Gene", "id": name, "summary": f"Drain the queue, as {name} does", "signals_match": ["queue_full"]}
     body |= {"strategy": ["Find the slow consumer"], "validation": ["npm run test"]} | fields
-    return body | {"asset_id": asset_id(body)}
+    return body | {"asset_id": compute_asset_id(body)}
 
 
 def row(asset):
@@ -74,8 +74,8 @@ def test_register_stores_the_secret_privately_and_only_once(cli, hub, home):
     assert "sender_id" not in hub.last.fields and "Authorization" not in hub.last.headers
     assert (home / ".evomap/node_secret").read_text() == SECRET
     assert os.name == "nt" or (home / ".evomap/node_secret").stat().st_mode & 0o777 == 0o600
-    assert "ABCD-1234" in printed.out and "ABCD-1234" not in traffic_log().read_text()
-    assert SECRET not in printed.out + printed.err + traffic_log().read_text()
+    assert "ABCD-1234" in printed.out and "ABCD-1234" not in find_traffic_log().read_text()
+    assert SECRET not in printed.out + printed.err + find_traffic_log().read_text()
     assert "already has a node" in cli.refusal("hub", "register", "--yes")
     assert "12.5" in cli("hub", "status").out and hub.last.fields == {"node_id": "node_9"}
 
@@ -217,12 +217,12 @@ def test_a_gene_that_the_hub_would_refuse_is_not_sent(repo, cli, hub, node, fix)
     ],
 )
 def test_which_validation_commands_the_hub_takes(command, fit):
-    assert (not list(command_faults([command]))) == fit
+    assert (not list(find_command_faults([command]))) == fit
 
 
 def test_a_fetched_asset_is_recalled_only_once_accepted_and_paid_for_once(cli, hub, node):
     used = {"type": "Capsule", "id": "c1", "gene": ID, "summary": "Restarted", "outcome": {"status": "success"}}
-    hub.routes["POST /a2a/fetch"] = enveloped({"results": [row(gene()), used | {"asset_id": asset_id(used)}]})
+    hub.routes["POST /a2a/fetch"] = enveloped({"results": [row(gene()), used | {"asset_id": compute_asset_id(used)}]})
 
     fetched, _ = cli.json("hub", "fetch", ID, "--yes")
 
@@ -289,7 +289,7 @@ def test_a_short_429_is_waited_out_and_a_long_one_is_reported(cli, hub, node, mo
         ((503, b"<html>", {}), "failed (HTTP 503); try again later"),
         (b"<html>", "not JSON"),
         (b"[" * 100_000, "not JSON"),
-        (b" " * (client.MAX_REPLY_BYTES + 1), "over 8 MiB"),
+        (b" " * (transport.MAX_REPLY_BYTES + 1), "over 8 MiB"),
         (None, "may have acted"),
     ],
     ids=range(11),
@@ -298,7 +298,7 @@ def test_a_refusal_is_one_line_and_is_never_sent_again(cli, hub, node, reply, wo
     hub.routes["POST /a2a/task/claim"] = reply
     assert words in cli.refusal("hub", "claim", "t1", "--yes")
     assert len(hub.requests) == 1
-    (entry,) = map(json.loads, traffic_log().read_text().split("\n")[1:])
+    (entry,) = map(json.loads, find_traffic_log().read_text().split("\n")[1:])
     assert entry["sent"] == {"task_id": "t1", "node_id": "node_1"} and SECRET not in json.dumps(entry)
 
 
@@ -327,6 +327,6 @@ def test_addresses_that_are_unfit_for_credentials(url, home, monkeypatch):
     monkeypatch.setenv("EVOLVER_SETTINGS_DIR", str(home))
     (home / "settings.json").write_text(json.dumps({"proxy": {"url": url}}))
     with pytest.raises(EvolveError, match="https or loopback"):
-        access.hub_url()
+        access.read_hub_url()
     with pytest.raises(EvolveError, match="not on loopback"):
-        access.stated_proxy()
+        access.read_proxy_address()

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from gitevolve.exchange.hub.traffic import traffic_log
+from gitevolve.exchange.hub.traffic import find_traffic_log
 
 STORED, EXPORTED, IN_FILE = "a1" * 32, "b2" * 32, "c3" * 32
 SEEDED = {"node_id": "node_store", "node_secret": STORED, "node_secret_version": "3", "node_secret_source": "env_seed"}
@@ -51,7 +51,7 @@ def test_the_secret_is_chosen_in_evolvers_order(search, home, monkeypatch, state
     for name, value in variables.items():
         monkeypatch.setenv(name, value)
     assert search() == expected
-    assert expected[0] not in traffic_log().read_text()
+    assert expected[0] not in find_traffic_log().read_text()
 
 
 def test_a_moved_store_is_read_and_its_rotated_secret_beats_the_file(search, cli, hub, home, monkeypatch):

@@ -10,7 +10,7 @@ from gitevolve.exchange import importing
 from gitevolve.exchange.intake import Intake
 from gitevolve.exchange.json_files import read_json
 from gitevolve.exchange.projects import Project
-from gitevolve.memory.events.legacy import encode, parse
+from gitevolve.memory.events.codec import encode_event, parse_event
 from gitevolve.memory.store import blank_memory
 from gitevolve.memory.usage import read_usage
 
@@ -373,7 +373,7 @@ def test_a_field_of_any_type_gives_a_sound_line_or_a_problem(repo, store):
             importing.take_store(intake, importing.read_store(store("mixed.jsonl", records)))
         assert intake.imported["lesson"]
         for event in (event for events in intake.added.values() for event in events):
-            assert parse(encode(event)) == event
+            assert parse_event(encode_event(event)).data == event.data
 
     opened = repo.open()
     check()

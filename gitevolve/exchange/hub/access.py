@@ -13,14 +13,16 @@ from urllib.parse import urlsplit
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.files import read_text
-from gitevolve.exchange.records import Record
+from gitevolve.exchange.records import ForeignRecord
 
 DEFAULT_HUB = "https://evomap.ai"
 HUB_VARIABLES = ("A2A_HUB_URL", "EVOMAP_HUB_URL", "EVOLVER_DEFAULT_HUB_URL")
 EXPIRY_MARGIN_SECONDS = 60
 WELL_FORMED_SECRET = r"[0-9a-fA-F]{64}"
+WELL_FORMED_VERSION = r"[1-9][0-9]*"
 # No user name, query or backslash, so that every URL parser finds the same host.
-PLAIN_URL = r"(?i)https?://[\w.:\[\]-]+(?:/[\w./~-]*)?"
+PLAIN_URL = r"(?ai)https?://[\w.:\[\]-]+(?:/[\w./~-]*)?"
+OWNER_ONLY = 0o600
 
 
 class Address(NamedTuple):
@@ -43,6 +45,9 @@ class NodeSecret(NamedTuple):
     node_id: str = ""
 
 
+NO_SECRET = NodeSecret("", "")
+
+
 class Credentials(NamedTuple):
     node_id: str
     node_secret: str
@@ -53,64 +58,111 @@ class Credentials(NamedTuple):
 
     @property
     def kind(self) -> str:
-        return "oauth_token" if self.oauth_token else "node_secret" if self.node_secret else ""
+        """The name of the credential that is sent to the Hub; empty if there is none."""
+        if self.oauth_token:
+            return "oauth_token"
+        if self.node_secret:
+            return "node_secret"
+        return ""
 
 
 def is_loopback(url: str) -> bool:
+    if not re.fullmatch(PLAIN_URL, url):
+        return False
     try:
-        host = urlsplit(url).hostname if re.fullmatch(PLAIN_URL, url, re.ASCII) else None
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+        host = urlsplit(url).hostname or ""
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
 
 
-def hub_url() -> str:
-    name = next((name for name in HUB_VARIABLES if os.environ.get(name, "").strip()), "")
-    url = os.environ.get(name, DEFAULT_HUB).strip().rstrip("/")
-    if not (is_loopback(url) or (re.fullmatch(PLAIN_URL, url, re.ASCII) and url.lower().startswith("https://"))):
-        raise EvolveError(f"{name} is not a plain https or loopback address", "credentials are sent to no other kind")
-    return url
+def read_hub_url() -> str:
+    """Return the Hub's address, from the first variable that is set."""
+    for name in HUB_VARIABLES:
+        stated = _read_variable(name)
+        if not stated:
+            continue
+        url = stated.rstrip("/")
+        if not _is_plain_https(url) and not is_loopback(url):
+            cause = f"{name} is not a plain https or loopback address"
+            raise EvolveError(cause, "credentials are sent to no other kind")
+        return url
+    return DEFAULT_HUB
 
 
-def proxy_settings_file() -> Path:
+def read_proxy_address() -> Address | None:
+    """Return the address that the Proxy has stated, which a crash leaves stale.
+
+    Read it for every call, since the token changes when the Proxy restarts.
+    """
+    path = _find_proxy_settings()
+    settings = _read_json_file(path)
+    url = settings.plain("proxy.url").rstrip("/")
+    if not url:
+        return None
+    if not is_loopback(url):
+        raise EvolveError(f"the Proxy's address in {path} is not on loopback", "correct or remove it")
+    token = settings.plain("proxy.token")
+    _check_fit_to_send(token, "the Proxy's token")
+    return Address("Proxy", url, token)
+
+
+def find_credentials_dir() -> Path:
+    return Path(os.environ.get("EVOLVER_HOME") or Path.home() / ".evomap")
+
+
+def read_credentials() -> Credentials:
+    """Return the node's id, its current secret and the OAuth token, as Evolver would choose them."""
+    folder = find_credentials_dir()
+    store_dir = Path(os.environ.get("EVOLVER_PROXY_STORE") or folder / "mailbox")
+    store = _read_json_file(store_dir / "state.json")
+    secret = _choose_secret(store)
+    node_id = secret.node_id or _read_variable("A2A_NODE_ID") or _read_node_file("node_id") or store.plain("node_id")
+    oauth = _read_json_file(folder / "oauth_token.json")
+    token = oauth.plain("access_token")
+
+    _check_fit_to_send(token, "the OAuth token")
+    _check_fit_to_send(node_id, "node_id")
+    _check_fit_to_send(secret.value, "node_secret")
+    is_expired = bool(token) and _has_expired(oauth)
+    has_version = re.fullmatch(WELL_FORMED_VERSION, secret.version)
+    return Credentials(
+        node_id=node_id,
+        node_secret=secret.value,
+        oauth_token="" if is_expired else token,
+        oauth_expired=is_expired,
+        secret_version=secret.version if has_version else "",
+    )
+
+
+def store_node(node_id: str, node_secret: str, secret_version: str = "") -> None:
+    """Write the node's files where Evolver looks for them, readable by their owner alone."""
+    # The version is written even when there is none, so that an earlier secret's is not sent with this one.
+    files = {"node_secret": node_secret, "node_id": node_id, "node_secret_version": secret_version}
+    for name, value in files.items():
+        path = find_credentials_dir() / name
+        path.touch(OWNER_ONLY)
+        path.chmod(OWNER_ONLY)
+        path.write_text(value, encoding="utf-8")
+
+
+def _is_plain_https(url: str) -> bool:
+    return url.lower().startswith("https://") and bool(re.fullmatch(PLAIN_URL, url))
+
+
+def _find_proxy_settings() -> Path:
     folder = Path(os.environ.get("EVOLVER_SETTINGS_DIR") or Path.home() / ".evolver")
     return Path(os.environ.get("EVOLVER_PROXY_SETTINGS_FILE") or folder / "settings.json")
 
 
-def stated_proxy() -> Address | None:
-    """Read for every call, since the token changes when the Proxy restarts. A crash leaves a stale address."""
-    settings = _json_file(proxy_settings_file())
-    url = settings.plain("proxy.url").rstrip("/")
-    if url and not is_loopback(url):
-        raise EvolveError(f"the Proxy's address in {proxy_settings_file()} is not on loopback", "correct or remove it")
-    return Address("Proxy", url, _fit_to_send(settings.plain("proxy.token"), "the Proxy's token")) if url else None
+def _has_expired(oauth: ForeignRecord) -> bool:
+    milliseconds = oauth.number("expires_at")
+    if milliseconds is None:
+        return False
+    return milliseconds / 1000 < time.time() + EXPIRY_MARGIN_SECONDS
 
 
-def credentials_dir() -> Path:
-    return Path(os.environ.get("EVOLVER_HOME") or Path.home() / ".evomap")
-
-
-def credentials() -> Credentials:
-    """Return the node's id, its current secret and the OAuth token, as Evolver would choose them."""
-    store_dir = Path(os.environ.get("EVOLVER_PROXY_STORE") or credentials_dir() / "mailbox")
-    store = _json_file(store_dir / "state.json")
-    secret = _choose_secret(store)
-    node_id = secret.node_id or _read_variable("A2A_NODE_ID") or _read_node_file("node_id") or store.plain("node_id")
-
-    oauth = _json_file(credentials_dir() / "oauth_token.json")
-    token = _fit_to_send(oauth.plain("access_token"), "the OAuth token")
-    expiry = oauth.number("expires_at")
-    expired = expiry is not None and expiry < (time.time() + EXPIRY_MARGIN_SECONDS) * 1000
-    return Credentials(
-        node_id=_fit_to_send(node_id, "node_id"),
-        node_secret=_fit_to_send(secret.value, "node_secret"),
-        oauth_token="" if expired else token,
-        oauth_expired=bool(token) and expired,
-        secret_version=secret.version if re.fullmatch(r"[1-9][0-9]*", secret.version) else "",
-    )
-
-
-def _choose_secret(store: Record) -> NodeSecret:
+def _choose_secret(store: ForeignRecord) -> NodeSecret:
     """Return the secret that the Hub is likeliest to know: a rotated one, or else the environment's, or a stored one.
 
     A shell goes on exporting the old secret after the Proxy has rotated it, which is why a rotated one comes first.
@@ -121,24 +173,32 @@ def _choose_secret(store: Record) -> NodeSecret:
     exported = _read_exported_secret([in_store, in_files])
     refused = store.plain("node_secret_env_suppressed") or _read_node_file("node_secret_env_suppressed")
     if _is_marked_refused(exported.value, refused.lower()):
-        exported = NodeSecret("", "")
+        exported = NO_SECRET
 
     candidates = [secret for secret in (*rotated, exported, in_files, in_store) if secret.value]
-    well_formed = [secret for secret in candidates if re.fullmatch(WELL_FORMED_SECRET, secret.value)]
-    return next(iter(well_formed or candidates), NodeSecret("", ""))
+    for secret in candidates:
+        if re.fullmatch(WELL_FORMED_SECRET, secret.value):
+            return secret
+    return candidates[0] if candidates else NO_SECRET
 
 
 def _read_stored_secret(read: Callable[[str], str]) -> NodeSecret:
-    """The Proxy's store has a key for each part, and the credentials folder a file of the same name."""
-    return NodeSecret(read("node_secret"), read("node_secret_version"), read("node_secret_source") == "hub_rotate")
+    """Return one place's secret. The Proxy's store has a key for each part, and the credentials folder a file."""
+    return NodeSecret(
+        value=read("node_secret"),
+        version=read("node_secret_version"),
+        is_rotated=read("node_secret_source") == "hub_rotate",
+    )
 
 
 def _read_exported_secret(stored: list[NodeSecret]) -> NodeSecret:
     """Return the environment's secret. It takes a stored version only from a copy of the same secret."""
     value = _read_variable("A2A_NODE_SECRET") or _read_variable("EVOMAP_NODE_SECRET")
-    versions = [_read_variable("A2A_NODE_SECRET_VERSION"), _read_variable("EVOMAP_NODE_SECRET_VERSION")]
-    versions += [secret.version for secret in stored if secret.value == value]
-    return NodeSecret(value, next(filter(None, versions), ""))
+    version = _read_variable("A2A_NODE_SECRET_VERSION") or _read_variable("EVOMAP_NODE_SECRET_VERSION")
+    for secret in stored:
+        if not version and secret.value == value:
+            version = secret.version
+    return NodeSecret(value, version)
 
 
 def _is_marked_refused(secret: str, mark: str) -> bool:
@@ -152,30 +212,22 @@ def _read_variable(name: str) -> str:
 
 
 def _read_node_file(name: str) -> str:
-    path = credentials_dir() / name
-    return read_text(path).strip() if path.is_file() else ""
+    path = find_credentials_dir() / name
+    if not path.is_file():
+        return ""
+    return read_text(path).strip()
 
 
-def store_node(node_id: str, node_secret: str, secret_version: str = "") -> None:
-    """Write the node's files where Evolver looks for them, readable by their owner alone."""
-    # The version is written even when there is none, so that an earlier secret's is not sent with this one.
-    files = {"node_secret": node_secret, "node_id": node_id, "node_secret_version": secret_version}
-    for name, value in files.items():
-        path = credentials_dir() / name
-        path.touch(0o600)
-        path.chmod(0o600)
-        path.write_text(value, encoding="utf-8")
-
-
-def _json_file(path: Path) -> Record:
+def _read_json_file(path: Path) -> ForeignRecord:
+    if not path.is_file():
+        return ForeignRecord({})
     try:
-        return Record(json.loads(read_text(path)) if path.is_file() else {})
+        return ForeignRecord(json.loads(read_text(path)))
     except (ValueError, RecursionError):
         raise EvolveError(f"{path} is not valid JSON", "repair or remove it") from None
 
 
-def _fit_to_send(value: str, name: str) -> str:
-    """An HTTP library would quote an unfit value in its error."""
+def _check_fit_to_send(value: str, name: str) -> None:
+    """Refuse a value that no header can hold, since an HTTP library would quote it in its error."""
     if not re.fullmatch(r"[!-~]*", value):
         raise EvolveError(f"{name} has a space or a character that is not ASCII", "store it again")
-    return value

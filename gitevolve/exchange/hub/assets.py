@@ -3,123 +3,199 @@
 import hmac
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import NamedTuple
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted, one_line
-from gitevolve.exchange.genes import ASSET_ID
-from gitevolve.exchange.gep import Asset
-from gitevolve.exchange.hub.client import Hub, Request, envelope, listed
-from gitevolve.exchange.hub.gates import bundle_faults, command_faults
-from gitevolve.exchange.records import Record
+from gitevolve.exchange.gep import Bundle
+from gitevolve.exchange.hub.client import Hub
+from gitevolve.exchange.hub.gates import find_bundle_faults, find_command_faults
+from gitevolve.exchange.hub.transport import Request, make_envelope, read_list
+from gitevolve.exchange.importers.genes import ASSET_ID, read_asset_id
+from gitevolve.exchange.records import ForeignRecord, keep_distinct
+from gitevolve.memory.events.fields import Json
 from gitevolve.memory.redact import redact
 
 SCOPES = {"purchased": "/a2a/assets/purchased", "published": "/a2a/assets/published-by-me"}
+ALL_SCOPES = "all"
 PAGE_SIZE = 200
 MAX_PAGES = 50
 MAX_REUSED = 50
 MAX_SIGNALS = 32
+SIGNAL_KEYS = ("signals", "signals_match", "trigger", "payload.signals_match", "payload.trigger")
 
 
-def asset_ids(typed: Sequence[str]) -> list[str]:
-    ids = [f"sha256:{name.strip().lower().removeprefix('sha256:')}" for name in typed]
-    for name, full in zip(typed, ids, strict=True):
-        if not re.fullmatch(ASSET_ID, full):
-            raise EvolveError(f"{one_line(name, 80)} is not an asset id", "give all of it: sha256: and 64 hex digits")
-    return list(dict.fromkeys(ids))
+class AssetSummary(NamedTuple):
+    """The fields are the keys of `hub search --json`."""
+
+    asset_id: str
+    type: str
+    status: str
+    summary: str
+    signals: list[str]
 
 
-def search(hub: Hub, words: str, signals: Sequence[str], limit: int) -> list[dict[str, Any]]:
-    words, signals = redact(words), [redact(signal) for signal in signals]
-    if hub.proxy_status:
-        query = {"query": words} if words else {"signals": signals}
-        reply = hub.via_proxy(Request("POST", "/asset/search", {**query, "limit": limit}))
+class Publication(NamedTuple):
+    """The fields are the keys of `hub publish --json`."""
+
+    decision: str
+    reason: str
+    # Of the gene, the capsule and the event.
+    asset_ids: list[str]
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.decision == "accept"
+
+
+def parse_asset_id(typed: str) -> str:
+    """Return an asset id as the Hub spells it. It may be typed without `sha256:`."""
+    digits = typed.strip().lower().removeprefix("sha256:")
+    asset_id = f"sha256:{digits}"
+    if not re.fullmatch(ASSET_ID, asset_id):
+        raise EvolveError(f"{one_line(typed, 80)} is not an asset id", "give all of it: sha256: and 64 hex digits")
+    return asset_id
+
+
+def parse_asset_ids(typed: Sequence[str]) -> list[str]:
+    return keep_distinct(parse_asset_id(name) for name in typed)
+
+
+def search_assets(hub: Hub, words: str, signals: Sequence[str], limit: int) -> list[AssetSummary]:
+    """Search by words if there are any, and otherwise by signals."""
+    words = redact(words)
+    signals = [redact(signal) for signal in signals]
+    if hub.has_proxy:
+        query: Json = {"query": words} if words else {"signals": signals}
+        reply = hub.call_proxy(Request("POST", "/asset/search", {**query, "limit": limit}))
     elif words:
-        reply = hub.direct(Request("GET", "/a2a/assets/semantic-search", {"q": words, "limit": limit}))
+        reply = hub.call_direct(Request("GET", "/a2a/assets/semantic-search", {"q": words, "limit": limit}))
     else:
-        reply = hub.direct(Request("GET", "/a2a/assets/search", {"signals": ",".join(signals), "limit": limit}))
-    return [_summary(found) for found in listed(reply, "assets", "results")[:limit]]
+        reply = hub.call_direct(Request("GET", "/a2a/assets/search", {"signals": ",".join(signals), "limit": limit}))
+    rows = read_list(reply, "assets", "results")
+    return [_summarise_asset(row) for row in rows[:limit]]
 
 
-def fetch(hub: Hub, ids: Sequence[str]) -> list[Record]:
-    question, payload = f"Fetch {counted(len(ids), 'asset')}? This may spend credits.", {"asset_ids": ids}
-    if hub.proxy_status:
-        reply = hub.via_proxy(Request("POST", "/asset/fetch", payload), question)
+def fetch_assets(hub: Hub, ids: Sequence[str]) -> list[ForeignRecord]:
+    question = f"Fetch {counted(len(ids), 'asset')}? This may spend credits."
+    payload = {"asset_ids": ids}
+    if hub.has_proxy:
+        reply = hub.call_proxy(Request("POST", "/asset/fetch", payload), question)
     else:
-        reply = hub.direct(Request("POST", "/a2a/fetch", envelope("fetch", hub.node_id, payload)), question)
-    return listed(reply, "results", "assets")
+        envelope = make_envelope("fetch", hub.node_id, payload)
+        reply = hub.call_direct(Request("POST", "/a2a/fetch", envelope), question)
+    return read_list(reply, "results", "assets")
 
 
-def owned(hub: Hub, scope: str) -> list[Record]:
-    """The account's assets, each once. The Proxy has no route for this."""
-    paths = [path for name, path in SCOPES.items() if scope in (name, "all")]
-    return list({row.plain("asset_id") or repr(row): row for path in paths for row in _pages(hub, path)}.values())
+def list_owned_assets(hub: Hub, scope: str) -> list[ForeignRecord]:
+    """Return the account's assets, each once. The Proxy has no route for this."""
+    scopes = list(SCOPES) if scope == ALL_SCOPES else [scope]
+    rows = {}
+    for name in scopes:
+        for row in _read_pages(hub, name):
+            identity = row.plain("asset_id") or repr(row.data)
+            rows[identity] = row
+    return list(rows.values())
 
 
-def in_full(hub: Hub, row: Record) -> Record:
-    """A listing may leave out an asset's body."""
-    if isinstance(row.get("payload"), dict) or not re.fullmatch(ASSET_ID, row.plain("asset_id")):
+def fetch_body(hub: Hub, row: ForeignRecord) -> ForeignRecord:
+    """Return a listed asset in full, asking for its body if the listing left that out."""
+    asset_id = read_asset_id(row)
+    if row.nested("payload") is not None or not asset_id:
         return row
-    return hub.direct(Request("GET", f"/a2a/assets/{row.plain('asset_id')}", {"detailed": "true"}))
+    return hub.call_direct(Request("GET", f"/a2a/assets/{asset_id}", {"detailed": "true"}))
 
 
-def publish(hub: Hub, assets: list[Asset]) -> dict[str, Any]:
-    """Never through the Proxy, which would rebuild the bundle with other ids, scores and commands."""
-    gene, capsule, _ = assets
-    if faults := bundle_faults(gene, capsule):
+def publish_bundle(hub: Hub, bundle: Bundle) -> Publication:
+    """Publish a bundle, never through the Proxy, which would rebuild it with other ids, scores and commands."""
+    faults = find_bundle_faults(bundle)
+    if faults:
         raise EvolveError(f"this gene cannot be published: {'; '.join(faults)}")
-    payload: dict[str, Any] = {"assets": assets}
-    if secret := hub.credentials.node_secret:
-        signed = "|".join(sorted([gene["asset_id"], capsule["asset_id"]]))
-        payload["signature"] = hmac.new(secret.encode(), signed.encode(), "sha256").hexdigest()
-    request = Request("POST", "/a2a/publish", envelope("publish", hub.node_id, payload))
-    reply = hub.direct(request, "Publish this to the Hub, for anyone to read?")
-    ids = [asset["asset_id"] for asset in assets]
-    return {"decision": reply.text("decision", 40), "reason": reply.text("reason", 300), "asset_ids": ids}
+    payload = bundle.as_json()
+    if hub.credentials.node_secret:
+        payload["signature"] = _sign_bundle(bundle, hub.credentials.node_secret)
+    envelope = make_envelope("publish", hub.node_id, payload)
+    reply = hub.call_direct(Request("POST", "/a2a/publish", envelope), "Publish this to the Hub, for anyone to read?")
+    return Publication(
+        decision=reply.text("decision", width=40),
+        reason=reply.text("reason", width=300),
+        asset_ids=[asset.asset_id for asset in bundle],
+    )
 
 
-def report_reuse(hub: Hub, ids: Sequence[str], status: str, signals: Sequence[str], score: float | None) -> Record:
+def report_reuse(
+    hub: Hub, ids: Sequence[str], status: str, signals: Sequence[str], score: float | None
+) -> ForeignRecord:
     if len(ids) > MAX_REUSED or len(signals) > MAX_SIGNALS:
         raise EvolveError(f"a report holds at most {MAX_REUSED} assets and {MAX_SIGNALS} signals")
-    report: dict[str, Any] = {"used_asset_ids": ids, "status": status, "signals": [redact(name) for name in signals]}
-    report |= {} if score is None else {"score": score}
-    if hub.proxy_status:
-        return hub.via_proxy(Request("POST", "/asset/report-reuse", report))
-    return hub.direct(Request("POST", "/a2a/memory/record", {"sender_id": hub.node_id, **report}))
+    report: Json = {
+        "used_asset_ids": ids,
+        "status": status,
+        "signals": [redact(signal) for signal in signals],
+    }
+    if score is not None:
+        report["score"] = score
+    if hub.has_proxy:
+        return hub.call_proxy(Request("POST", "/asset/report-reuse", report))
+    return hub.call_direct(Request("POST", "/a2a/memory/record", {"sender_id": hub.node_id, **report}))
 
 
-def update_validation(hub: Hub, asset_id: str, commands: Sequence[str]) -> Record:
-    if fault := next(command_faults(commands), None):
-        raise EvolveError(fault)
-    body = {"sender_id": hub.node_id, "payload": {"asset_id": asset_id, "validation": [*map(redact, commands)]}}
-    return hub.direct(Request("POST", "/a2a/asset/validation-update", body), "Replace this gene's public validation?")
+def update_validation(hub: Hub, asset_id: str, commands: Sequence[str]) -> ForeignRecord:
+    faults = find_command_faults(commands)
+    if faults:
+        raise EvolveError(faults[0])
+    payload = {"asset_id": asset_id, "validation": [redact(command) for command in commands]}
+    request = Request("POST", "/a2a/asset/validation-update", {"sender_id": hub.node_id, "payload": payload})
+    return hub.call_direct(request, "Replace this gene's public validation?")
 
 
-def _pages(hub: Hub, path: str) -> Iterator[Record]:
-    query: dict[str, Any] = {"node_id": hub.node_id, "limit": PAGE_SIZE}
-    query |= {"status": "all"} if path == SCOPES["published"] else {}
-    cursors = {""}
-    while len(cursors) <= MAX_PAGES:
-        reply = hub.direct(Request("GET", path, query))
-        yield from listed(reply, "assets")
+def _sign_bundle(bundle: Bundle, secret: str) -> str:
+    asset_ids = sorted([bundle.gene.asset_id, bundle.capsule.asset_id])
+    message = "|".join(asset_ids)
+    return hmac.new(secret.encode(), message.encode(), "sha256").hexdigest()
+
+
+def _read_pages(hub: Hub, scope: str) -> Iterator[ForeignRecord]:
+    query: Json = {"node_id": hub.node_id, "limit": PAGE_SIZE}
+    if scope == "published":
+        query["status"] = "all"
+    # The first page has no cursor.
+    cursors_seen = {""}
+    while len(cursors_seen) <= MAX_PAGES:
+        reply = hub.call_direct(Request("GET", SCOPES[scope], query))
+        yield from read_list(reply, "assets")
         if not reply.get("has_more"):
             return
-        if (cursor := reply.plain("next_cursor")) in cursors:
+        cursor = reply.plain("next_cursor")
+        if cursor in cursors_seen:
             break
-        cursors.add(cursor)
-        query = query | {"cursor": cursor}
-    hub.notify(f"The Hub's list does not end; only its first {counted(len(cursors), 'page')} were read.")
+        cursors_seen.add(cursor)
+        query["cursor"] = cursor
+    hub.notify(f"The Hub's list does not end; only its first {counted(len(cursors_seen), 'page')} were read.")
 
 
-def _summary(found: Record) -> dict[str, Any]:
-    def first(*keys: str) -> str:
-        return next((text for key in keys for place in (key, f"payload.{key}") if (text := found.text(place, 300))), "")
+def _summarise_asset(row: ForeignRecord) -> AssetSummary:
+    return AssetSummary(
+        asset_id=one_line(row.plain("asset_id"), 100),
+        type=_find_text(row, "asset_type", "type"),
+        status=_find_text(row, "status"),
+        summary=_find_text(row, "summary", "title", "short_title"),
+        signals=_find_signals(row),
+    )
 
-    keys = ("signals", "signals_match", "trigger", "payload.signals_match", "payload.trigger")
-    return {
-        "asset_id": one_line(found.plain("asset_id"), 100),
-        "type": first("asset_type", "type"),
-        "status": first("status"),
-        "summary": first("summary", "title", "short_title"),
-        "signals": next((signals for key in keys if (signals := found.texts(key))), []),
-    }
+
+def _find_text(row: ForeignRecord, *keys: str) -> str:
+    """Return the text of the first key that is set, in the row or in its payload."""
+    for key in keys:
+        text = row.text(key, width=300) or row.text(f"payload.{key}", width=300)
+        if text:
+            return text
+    return ""
+
+
+def _find_signals(row: ForeignRecord) -> list[str]:
+    for key in SIGNAL_KEYS:
+        signals = row.texts(key)
+        if signals:
+            return signals
+    return []

@@ -1,70 +1,63 @@
-"""Sending one request: choosing the Proxy or the Hub, asking first, waiting out a 429, and logging."""
+"""Making one call: choosing the Proxy or the Hub, asking first, waiting out a 429, and logging."""
 
 import json
-import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from typing import Any, NamedTuple
+from http import HTTPStatus
 
-from gitevolve import __version__
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted
-from gitevolve.exchange.hub.access import Address, credentials, hub_url, is_loopback, stated_proxy
-from gitevolve.exchange.hub.refusals import REGISTER, is_refusal, refusal
-from gitevolve.exchange.hub.traffic import log_traffic, scrubbed
-from gitevolve.exchange.records import Record
-from gitevolve.memory.events.legacy import timestamp
+from gitevolve.exchange.hub.access import Address, read_credentials, read_hub_url, read_proxy_address
+from gitevolve.exchange.hub.refusals import REGISTER, explain_refusal, is_refusal
+from gitevolve.exchange.hub.traffic import hide_secrets, log_traffic
+from gitevolve.exchange.hub.transport import Reply, Request, make_envelope, send_request
+from gitevolve.exchange.records import ForeignRecord
+from gitevolve.memory.events.fields import Json
 
-PROTOCOL = {"protocol": "gep-a2a", "protocol_version": "1.0.0"}
 PROBE_SECONDS = 3
 REPLY_SECONDS = 30
-MAX_REPLY_BYTES = 8 * 1024 * 1024
 ATTEMPTS = 3
 LONGEST_WAIT_SECONDS = 15
-
-
-class Request(NamedTuple):
-    method: str
-    path: str
-    # The query of a GET, or the body of a POST.
-    fields: dict[str, Any]
-
-
-class Reply(NamedTuple):
-    status: int
-    # Out of its envelope. None if it was not JSON.
-    body: dict[str, Any] | None
-    retry_after: str
-
+# A longer Retry-After is no wait worth naming.
+RETRY_AFTER_DIGITS = 7
 
 # Given a question and what would be sent, it returns only if the user agrees.
 Confirm = Callable[[str, str], None]
 
 
 class Hub:
+    """The way to the Hub for one command. A call that has a `question` is sent only if the user agrees."""
+
     def __init__(self, confirm: Confirm, notify: Callable[[str], None]) -> None:
         try:
             import httpx  # noqa: F401
         except ImportError:
             cure = 'run `pip install ".[hub]"` in a clone of gitevolve'
             raise EvolveError("the hub commands need the hub extra", cure) from None
-        self.confirm, self.notify = confirm, notify
-        self.credentials = credentials()
+        self.confirm = confirm
+        self.notify = notify
+        self.credentials = read_credentials()
+        # Every secret met so far, to be kept out of the log and the output.
         self._secrets = {self.credentials.node_secret, self.credentials.oauth_token}
 
     @cached_property
-    def proxy_status(self) -> Record | None:
+    def proxy_status(self) -> ForeignRecord | None:
         """None unless a Proxy answers as one. Settled before anything is sent, so that nothing is sent twice."""
-        if not (proxy := stated_proxy()):
+        proxy = read_proxy_address()
+        if not proxy:
             return None
         with suppress(EvolveError):
-            reply = self._exchange(proxy, Request("GET", "/proxy/status", {}), PROBE_SECONDS)
-            if reply.status == 200 and Record(reply.body or {}).word("status") == "running":
-                return self._checked(proxy, reply)
+            reply = self._send_and_log(proxy, Request("GET", "/proxy/status", {}), PROBE_SECONDS)
+            if reply.status == HTTPStatus.OK and reply.record.word("status") == "running":
+                return self._check_reply(proxy, reply)
         self.notify(f"No Proxy answers at {proxy.url} with the stored token; its address may be stale.")
         return None
+
+    @property
+    def has_proxy(self) -> bool:
+        return self.proxy_status is not None
 
     @property
     def node_id(self) -> str:
@@ -72,122 +65,93 @@ class Hub:
             raise EvolveError("there is no node id on this machine", "run `git evolve hub register`")
         return self.credentials.node_id
 
-    def via_proxy(self, request: Request, question: str = "") -> Record:
-        if not self.proxy_status or not (proxy := stated_proxy()):
+    def call_proxy(self, request: Request, question: str = "") -> ForeignRecord:
+        proxy = read_proxy_address() if self.has_proxy else None
+        if not proxy:
             raise EvolveError("this needs Evolver's local Proxy, which is not running", "start it, then try again")
-        return self._checked(proxy, self._send(proxy, request, question))
+        reply = self._ask_and_send(proxy, request, question)
+        return self._check_reply(proxy, reply)
 
-    def direct(self, request: Request, question: str = "") -> Record:
-        token = self.credentials.oauth_token or self.credentials.node_secret
-        if not token and self.credentials.oauth_expired:
+    def call_direct(self, request: Request, question: str = "") -> ForeignRecord:
+        address = self._choose_hub_address()
+        reply = self._ask_and_send(address, request, question)
+        return self._check_reply(address, reply)
+
+    def say_hello(self, payload: Json, question: str) -> tuple[ForeignRecord, str]:
+        """Return the reply and the new node's secret, which no other reply is allowed to carry."""
+        address = Address("Hub", read_hub_url(), self.credentials.oauth_token)
+        envelope = make_envelope("hello", self.credentials.node_id, payload)
+        reply = self._ask_and_send(address, Request("POST", "/a2a/hello", envelope), question)
+        return self._check_reply(address, reply), reply.record.plain("node_secret")
+
+    def _choose_hub_address(self) -> Address:
+        credentials = self.credentials
+        if credentials.oauth_token:
+            return Address("Hub", read_hub_url(), credentials.oauth_token)
+        if credentials.node_secret:
+            return Address("Hub", read_hub_url(), credentials.node_secret, credentials.secret_version)
+        if credentials.oauth_expired:
             raise EvolveError("the stored OAuth token has expired", "run `evolver login`")
-        if not token:
-            raise EvolveError("there are no Hub credentials on this machine", REGISTER)
-        secret_version = "" if self.credentials.oauth_token else self.credentials.secret_version
-        address = Address("Hub", hub_url(), token, secret_version)
-        return self._checked(address, self._send(address, request, question))
+        raise EvolveError("there are no Hub credentials on this machine", REGISTER)
 
-    def hello(self, payload: dict[str, Any], question: str) -> tuple[Record, str]:
-        """The reply and the new node's secret, which no other reply is allowed to carry."""
-        address = Address("Hub", hub_url(), self.credentials.oauth_token)
-        request = Request("POST", "/a2a/hello", envelope("hello", self.credentials.node_id, payload))
-        reply = self._send(address, request, question)
-        return self._checked(address, reply), Record(reply.body or {}).plain("node_secret")
-
-    def _send(self, address: Address, request: Request, question: str) -> Reply:
+    def _ask_and_send(self, address: Address, request: Request, question: str) -> Reply:
         if question:
             fields = json.dumps(request.fields, indent=2, ensure_ascii=False)
             self.confirm(question, f"{request.method} {address.url}{request.path}\n{fields}")
+        reply = self._send_and_log(address, request, REPLY_SECONDS)
+        attempts = 1
         # Only a 429 is tried again: after any other failure the Hub may already have acted.
-        for attempts_left in reversed(range(ATTEMPTS)):
-            reply = self._exchange(address, request, REPLY_SECONDS)
-            if reply.status != 429:
-                break
-            wait = _wait_seconds(reply)
-            if wait is None or wait > LONGEST_WAIT_SECONDS or not attempts_left:
-                when = f"in {counted(round(wait), 'second')}" if wait and wait >= 1 else "later"
-                raise EvolveError("the Hub is limiting requests (HTTP 429)", f"try again {when}")
+        while reply.status == HTTPStatus.TOO_MANY_REQUESTS:
+            wait = _read_wait_seconds(reply)
+            if wait is None or wait > LONGEST_WAIT_SECONDS or attempts == ATTEMPTS:
+                raise _explain_rate_limit(wait)
             self.notify(f"The Hub is limiting requests; waiting {wait:g} s.")
             time.sleep(wait)
+            reply = self._send_and_log(address, request, REPLY_SECONDS)
+            attempts += 1
         return reply
 
-    def _exchange(self, address: Address, request: Request, seconds: float) -> Reply:
-        entry = {"via": address.name.lower(), "method": request.method, "url": address.url + request.path}
+    def _send_and_log(self, address: Address, request: Request, seconds: float) -> Reply:
+        entry = {
+            "via": address.name.lower(),
+            "method": request.method,
+            "url": address.url + request.path,
+            "sent": request.fields,
+        }
         self._secrets.add(address.token)
         try:
-            reply = _http(address, request, seconds)
+            reply = send_request(address, request, seconds)
         except EvolveError as error:
-            log_traffic(entry | {"sent": request.fields, "error": error.cause}, self._secrets)
+            log_traffic({**entry, "error": error.cause}, self._secrets)
             raise
-        self._secrets.add(Record(reply.body or {}).plain("node_secret"))
-        log_traffic(entry | {"sent": request.fields, "status": reply.status, "received": reply.body}, self._secrets)
+        self._secrets.add(reply.record.plain("node_secret"))
+        log_traffic({**entry, "status": reply.status, "received": reply.body}, self._secrets)
         return reply
 
-    def _checked(self, address: Address, reply: Reply) -> Record:
-        body = Record(scrubbed(reply.body or {}, self._secrets))
-        if 300 <= reply.status < 400:
+    def _check_reply(self, address: Address, reply: Reply) -> ForeignRecord:
+        """Return a reply's body without its secrets, or raise if it is no success."""
+        body = ForeignRecord(hide_secrets(reply.record.data, self._secrets))
+        if HTTPStatus.MULTIPLE_CHOICES <= reply.status < HTTPStatus.BAD_REQUEST:
             raise EvolveError(f"the {address.name} answered with a redirect", "none is followed; check its address")
-        if reply.status >= 400 or is_refusal(body):
-            raise refusal(address.name, reply.status, body)
+        if reply.status >= HTTPStatus.BAD_REQUEST or is_refusal(body):
+            raise explain_refusal(address.name, reply.status, body)
         if reply.body is None:
             raise EvolveError(f"the reply from {address.url} is not JSON", f"check the {address.name}'s address")
         return body
 
 
-def envelope(message_type: str, sender: str, payload: dict[str, Any]) -> dict[str, Any]:
-    message_id = f"msg_{time.time_ns() // 1_000_000}_{os.urandom(4).hex()}"
-    header = {"message_type": message_type, "message_id": message_id, "timestamp": timestamp()}
-    return PROTOCOL | header | ({"sender_id": sender} if sender else {}) | {"payload": payload}
-
-
-def listed(reply: Record, *keys: str) -> list[Record]:
-    """The Hub's clients disagree on where a reply keeps its list, so each of `keys` is tried."""
-    items = next((value for key in (*keys, "items") if isinstance(value := reply.get(key), list)), [])
-    return [Record(item) for item in items if isinstance(item, dict)]
-
-
-def _http(address: Address, request: Request, seconds: float) -> Reply:
-    import httpx
-
-    headers = {"User-Agent": f"gitevolve/{__version__}", "Content-Type": "application/json"}
-    headers |= {"Authorization": f"Bearer {address.token}"} if address.token else {}
-    if address.secret_version:
-        headers["X-EvoMap-Node-Secret-Version"] = address.secret_version
-    content, query = (None, request.fields) if request.method == "GET" else (json.dumps(request.fields), None)
-    received, deadline = bytearray(), time.monotonic() + seconds
-    try:
-        # A web proxy named in the environment must not see plain-http loopback traffic, with its token.
-        with (
-            httpx.Client(trust_env=not is_loopback(address.url), timeout=seconds, follow_redirects=False) as client,
-            client.stream(
-                request.method, address.url + request.path, params=query, content=content, headers=headers
-            ) as response,
-        ):
-            for chunk in response.iter_bytes():
-                received += chunk
-                if len(received) > MAX_REPLY_BYTES or time.monotonic() > deadline:
-                    raise EvolveError(f"the {address.name}'s reply is over {MAX_REPLY_BYTES >> 20} MiB, or too slow")
-    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL) as error:
-        raise EvolveError(f"cannot reach the {address.name} at {address.url}: {error}", "nothing was sent") from None
-    except httpx.HTTPError as error:
-        cause = f"no whole reply from the {address.name} at {address.url}: {error or type(error).__name__}"
-        raise EvolveError(cause, "it may have acted on the request, so check before you repeat it") from None
-    return Reply(response.status_code, _body(bytes(received)), response.headers.get("Retry-After", ""))
-
-
-def _body(content: bytes) -> dict[str, Any] | None:
-    try:
-        body = json.loads(content or b"{}", parse_constant=str)
-    except (ValueError, RecursionError):
-        return None
-    if isinstance(body, dict) and isinstance(body.get("payload"), dict) and {"protocol", "message_type"} & set(body):
-        body = body["payload"]
-    return body if isinstance(body, dict) else {"items": body} if isinstance(body, list) else None
-
-
-def _wait_seconds(reply: Reply) -> float | None:
-    """None if the reply does not say, as the Proxy's never does."""
-    milliseconds = Record(reply.body or {}).number("retry_after_ms")
+def _read_wait_seconds(reply: Reply) -> float | None:
+    """Return how long a 429 asks us to wait. None if it does not say, as the Proxy's never does."""
+    milliseconds = reply.record.number("retry_after_ms")
     if milliseconds is not None and milliseconds >= 0:
         return milliseconds / 1000
-    return int(reply.retry_after) if reply.retry_after.isdecimal() and len(reply.retry_after) < 8 else None
+    if reply.retry_after.isdecimal() and len(reply.retry_after) <= RETRY_AFTER_DIGITS:
+        return int(reply.retry_after)
+    return None
+
+
+def _explain_rate_limit(wait: float | None) -> EvolveError:
+    cure = "try again later"
+    if wait is not None and wait >= 1:
+        cure = f"try again in {counted(round(wait), 'second')}"
+    return EvolveError("the Hub is limiting requests (HTTP 429)", cure)

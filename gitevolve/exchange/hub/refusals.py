@@ -1,9 +1,10 @@
 """Recognising the Hub's refusals, which may arrive as HTTP 200, and putting them in words."""
 
 import re
+from http import HTTPStatus
 
 from gitevolve.core.errors import EvolveError
-from gitevolve.exchange.records import Record
+from gitevolve.exchange.records import ForeignRecord, join_present, keep_distinct
 
 REGISTER = "run `git evolve hub register`, or `evolver login`"
 REWORD = "reword the lesson with `git evolve distill`, or publish another"
@@ -41,33 +42,53 @@ CODES = {
     "insufficient_model_tier": ("the task asks for a stronger model than this node declares", "choose another"),
     "mailbox_asset_submit_disabled": ("it takes no assets by mailbox", "use `git evolve hub publish`"),
 }
-CURES_BY_STATUS = {
-    401: f"the credentials were not accepted: {REGISTER}",
-    402: "check the credits on your account page",
-    413: "send less at a time",
-    426: "upgrade gitevolve",
+CURES_BY_STATUS: dict[int, str] = {
+    HTTPStatus.UNAUTHORIZED: f"the credentials were not accepted: {REGISTER}",
+    HTTPStatus.PAYMENT_REQUIRED: "check the credits on your account page",
+    HTTPStatus.REQUEST_ENTITY_TOO_LARGE: "send less at a time",
+    HTTPStatus.UPGRADE_REQUIRED: "upgrade gitevolve",
 }
 REFUSING_WORDS = ("rejected", "reject", "refused", "error", "unknown_node")
+SUCCESS_FLAGS = ("ok", "valid", "recorded", "success")
+# Where a reply may say why, the likeliest first.
+REASON_KEYS = ("error", "error.code", "error.message", "code", "reason", "message", "correction.problem", "status")
+REASON_WIDTH = 300
 
 
-def is_refusal(reply: Record) -> bool:
-    denied = any(reply.get(key) is False for key in ("ok", "valid", "recorded", "success"))
-    return (
-        denied or bool(reply.get("error")) or any(reply.word(key) in REFUSING_WORDS for key in ("status", "decision"))
-    )
+def is_refusal(reply: ForeignRecord) -> bool:
+    if reply.get("error"):
+        return True
+    if any(reply.get(flag) is False for flag in SUCCESS_FLAGS):
+        return True
+    return reply.word("status") in REFUSING_WORDS or reply.word("decision") in REFUSING_WORDS
 
 
-def refusal(who: str, status: int, reply: Record) -> EvolveError:
-    """The Proxy passes on the Hub's code inside a sentence, so codes are looked for among the words."""
-    keys = ("error", "error.code", "error.message", "code", "reason", "message", "correction.problem", "status")
-    said = [text for key in keys if (text := reply.text(key, 300))]
-    words = [*re.findall(r"\w+", " ".join(said)), *(["force_update"] if reply.get("force_update") else [])]
-    if code := next((word for word in words if word in CODES), None):
+def explain_refusal(who: str, status: int, reply: ForeignRecord) -> EvolveError:
+    """Return an error that says what the Hub or the Proxy refused, and the way out."""
+    reasons = keep_distinct(reply.text(key, REASON_WIDTH) for key in REASON_KEYS)
+    quoted = f': "{reasons[0]}"' if reasons else ""
+    code = _find_code(reply, reasons)
+    if code:
         meaning, cure = CODES[code]
         cause = f"the Hub refused: {meaning} ({code})"
+    elif status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+        cause = f"the {who} failed (HTTP {status}){quoted}"
+        cure = "try again later"
     else:
-        cause = f"the {who} {'failed' if status >= 500 else 'refused'} (HTTP {status})"
-        cause += f': "{said[0]}"' if said else ""
-        cure = "try again later" if status >= 500 else CURES_BY_STATUS.get(status, "")
-    advice = reply.text("correction.fix", 300)
-    return EvolveError(cause, "; ".join(filter(None, [cure, advice and f'the Hub suggests: "{advice}"'])))
+        cause = f"the {who} refused (HTTP {status}){quoted}"
+        cure = CURES_BY_STATUS.get(status, "")
+
+    advice = reply.text("correction.fix", REASON_WIDTH)
+    if advice:
+        cure = join_present("; ", cure, f'the Hub suggests: "{advice}"')
+    return EvolveError(cause, cure)
+
+
+def _find_code(reply: ForeignRecord, reasons: list[str]) -> str | None:
+    # The Proxy passes on the Hub's code inside a sentence, so codes are looked for among the words.
+    for word in re.findall(r"\w+", " ".join(reasons)):
+        if word in CODES:
+            return str(word)
+    if reply.get("force_update"):
+        return "force_update"
+    return None
