@@ -22,7 +22,11 @@ PROBLEMS_SHOWN = 20
 IRREGULAR_PLURALS = {"miss": "misses"}
 
 validation_option = click.option(
-    "--validation", type=TEXT, multiple=True, metavar="COMMAND", help="The gene's validation, in place of validate.commands.",
+    "--validation",
+    type=TEXT,
+    multiple=True,
+    metavar="COMMAND",
+    help="The gene's validation, in place of validate.commands.",
 )
 
 

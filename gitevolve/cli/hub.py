@@ -9,12 +9,12 @@ import click
 from gitevolve.cli.exchange import validation_option
 from gitevolve.cli.opening import memory_to_read, memory_to_write
 from gitevolve.cli.output import emit, fields, json_option, say, table, warn
+from gitevolve.cli.values import TEXT
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted, one_line
 from gitevolve.exchange.gep import make_bundle
 from gitevolve.exchange.hub import assets, mailbox, node
 from gitevolve.exchange.hub.arrivals import Arrival, NotTaken, Proposed, fetch_as_proposals, sync_as_proposals
-from gitevolve.cli.values import TEXT
 from gitevolve.exchange.hub.client import Hub
 from gitevolve.exchange.records import ForeignRecord, join_present
 
@@ -24,7 +24,9 @@ VIA_IN_WORDS = {node.VIA_PROXY: "through the local Proxy", node.VIA_DIRECT: "dir
 
 yes_option = click.option("--yes", is_flag=True, help="Send it without asking, this once.")
 limit_option = click.option("-n", "--limit", type=click.IntRange(1, 100), default=20, help="At most this many (20).")
-signal_option = click.option("--signal", "signals", type=TEXT, multiple=True, metavar="NAME", help="A signal, such as log_error.")
+signal_option = click.option(
+    "--signal", "signals", type=TEXT, multiple=True, metavar="NAME", help="A signal, such as log_error."
+)
 
 
 @click.group()
@@ -92,7 +94,12 @@ def fetch(ids: tuple[str, ...], yes: bool, as_json: bool) -> int:
 
 
 @hub.command()
-@click.option("--scope", type=click.Choice([*assets.SCOPES, assets.ALL_SCOPES], case_sensitive=False), default=assets.ALL_SCOPES, help="Which of them (all).")
+@click.option(
+    "--scope",
+    type=click.Choice([*assets.SCOPES, assets.ALL_SCOPES], case_sensitive=False),
+    default=assets.ALL_SCOPES,
+    help="Which of them (all).",
+)
 @json_option
 def sync(scope: str, as_json: bool) -> int:
     """Bring your account's assets in as pending proposals."""
@@ -126,7 +133,11 @@ def publish(name: str, validation: tuple[str, ...], yes: bool, as_json: bool) ->
 @hub.command("report-reuse")
 @click.argument("ids", nargs=-1, required=True, metavar="ASSET_ID...")
 @click.option(
-    "--status", "verdict", type=click.Choice(["success", "failed"], case_sensitive=False), required=True, help="How it went."
+    "--status",
+    "verdict",
+    type=click.Choice(["success", "failed"], case_sensitive=False),
+    required=True,
+    help="How it went.",
 )
 @click.option("--score", type=click.FloatRange(0, 1), help="How well it went.")
 @signal_option

@@ -231,11 +231,11 @@ def _find_use_time(use: GeneUse) -> int | None:
 
 def _collect_statuses(intake: Intake) -> StatusesByGene:
     """Return the status of each use of each gene, from this import and from earlier ones."""
-    events = list(intake.memory.index.of_type(OutcomeEvent.TYPE))
+    outcomes = intake.memory.index.of_type(OutcomeEvent)
     for added in intake.added.values():
-        events += added
+        outcomes += of_type(added, OutcomeEvent)
     imported = {}
-    for outcome in of_type(events, OutcomeEvent):
+    for outcome in outcomes:
         if outcome.evidence == IMPORTED:
             imported[outcome.id] = outcome
 
@@ -256,7 +256,7 @@ def _list_statuses(gene: Gene, statuses: StatusesByGene) -> list[str]:
 def _find_gene_lessons(index: Index) -> list[str]:
     """Return the ids of the lessons that were imported from genes."""
     lesson_ids = []
-    for lesson in index.of_type(LessonEvent.TYPE):
+    for lesson in index.of_type(LessonEvent):
         gene = LessonFields(lesson.data).gene
         if lesson.id == make_imported_id(SOURCE, gene.id):
             lesson_ids.append(lesson.id)
