@@ -6,7 +6,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitevolve.exchange import importing
+from gitevolve.exchange import gep, importing
 from gitevolve.exchange.intake import Intake
 from gitevolve.exchange.json_files import read_json
 from gitevolve.exchange.projects import Project
@@ -377,3 +377,50 @@ def test_a_field_of_any_type_gives_a_sound_line_or_a_problem(repo, store):
 
     opened = repo.open()
     check()
+
+
+# What the release 8ac8913 makes of `everything`. If one of these changes, a store that was imported with an earlier
+# release is imported twice, or a bundle that was published gets another name on the Hub.
+RELEASED_SOURCE_HASHES = {
+    "e6bec481f29d1e5c": None,
+    "008aa5a6c68eb499": None,
+    "7487bf4d0a002adb": "d82e80c5c0ea3212",
+    "c9bed3e231e1b1dc": "4ae8bb8412314349",
+    "80368bddb1a65ec2": "db163b99f283c637",
+    "40f36959f8dcdbfe": "515da782db68730f",
+    "375fbf05259f88f9": None,
+    "29c892559e65d343": "d4c6b29a5ae8cdb1",
+    "684b64aa5211bb0f": None,
+    "5b91cf58e8862295": None,
+}
+RELEASED_USAGE_KEYS = [
+    "abb4359b71e06858",
+    "c17276ecaba1582a",
+    "7ae46730f4fd4ae3",
+    "bc0ec9d17098c320",
+    "9cd36b8563bead1f",
+    "dd798da9a64e6876",
+]
+RELEASED_ASSET_IDS = {
+    "008aa5a6c68eb499": [
+        "sha256:e35094a6dbe8146d7f0bac51713eb3e7fef1097658e4ded2f4a4493aee7036f9",
+        "sha256:92738c369f4b4e414a8f55d87b2011b987e3598d8b194656b42a438097c6d043",
+        "sha256:03abdd6a78ea1787cfbb7853283042df6d40fa5ce58c2bd3c7493a88c5f979e0",
+    ],
+    "80368bddb1a65ec2": [
+        "sha256:0e119bfc3235f6be39a063cbfb559c8ac608ec0177019c109ed140191d755423",
+        "sha256:4fae5e040d1eecf1352d2f5b2cbc8fa21b54499e7e051572c7f6dcf57cdcda8a",
+        "sha256:0a346e4850d88a7dbeadaf7f1e2c4f5e5202178c0e5fee18b2f05a7b8bf3ac7c",
+    ],
+}
+
+
+def test_ids_and_hashes_are_those_of_the_release(repo, cli, everything, monkeypatch):
+    monkeypatch.setattr(gep, "describe_environment", lambda: {"platform": "linux", "arch": "x64"})
+    cli("import", everything)
+
+    assert {event["id"]: event.get("source_hash") for event in cli.json("export")} == RELEASED_SOURCE_HASHES
+    assert [entry["key"] for entry in read_usage(repo.open().state_dir)] == RELEASED_USAGE_KEYS
+    for name, asset_ids in RELEASED_ASSET_IDS.items():
+        (bundle,) = cli.json("export", "--gep", name)
+        assert [asset["asset_id"] for asset in bundle["assets"]] == asset_ids
