@@ -32,12 +32,21 @@ def move_refs(repo: Repo, moves: Mapping[str, tuple[str | None, str | None]], re
     repo.run("update-ref", "--create-reflog", "-m", reason, "--stdin", stdin="\n".join([*commands, "commit\n"]))
 
 
+def current_branch(repo: Repo) -> str | None:
+    """Return the full name of the branch that is checked out; None if HEAD is detached."""
+    return repo.query("symbolic-ref", "-q", "HEAD")
+
+
 def is_rebasing(repo: Repo) -> bool:
     return any((repo.git_dir / name).exists() for name, meaning in OPERATION_MARKERS.items() if meaning == "rebase")
 
 
 def operation_under_way(repo: Repo) -> str | None:
+    """Return the name of what git is in the middle of, such as "rebase"."""
     for name, operation in OPERATION_MARKERS.items():
         if (repo.git_dir / name).exists():
             return operation
-    return next((op for ref, op in OPERATION_REFS.items() if repo.query("rev-parse", "-q", "--verify", ref)), None)
+    for ref, operation in OPERATION_REFS.items():
+        if repo.query("rev-parse", "-q", "--verify", ref):
+            return operation
+    return None

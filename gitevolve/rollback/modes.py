@@ -7,7 +7,9 @@ from gitevolve.core.config import Config
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.settings import SETTINGS
 
-STASH, REVERT, NONE = "stash", "revert", "none"
+STASH = "stash"
+REVERT = "revert"
+NONE = "none"
 MODES = SETTINGS["rollback.mode"].choices
 VARIABLE = "EVOLVER_ROLLBACK_MODE"
 
@@ -20,7 +22,9 @@ class Mode(NamedTuple):
 
 
 def choose_mode(config: Config, typed: str | None = None) -> Mode:
-    name = typed or os.environ.get(VARIABLE, "").strip().lower() or config["rollback.mode"]
+    """Return the mode that was typed, or else the environment's, or else the configured one."""
+    from_environment = os.environ.get(VARIABLE, "").strip().lower()
+    name = typed or from_environment or config["rollback.mode"]
     if name not in MODES:
         raise EvolveError(f"{VARIABLE} is {name!r:.40}, which is no mode", "set it to stash, revert or none")
     if name == "hard":

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gitevolve.core.errors import EvolveError, explained
 from gitevolve.core.lock import locked
 from gitevolve.git.repo import Repo
+from gitevolve.memory.events.fields import Json
 
 LOCK_WAIT_SECONDS = 60
 UNDO_COMMAND = "git evolve rollback --undo"
+# A report's actions.
+ROLLBACK = "rollback"
+UNDO = "undo"
 
 
 class Report(NamedTuple):
-    """Of a rollback or an undo, done or only planned. The fields are the keys that `--json` prints."""
+    """What a rollback or an undo did, or would do. The fields are the keys that `--json` prints."""
 
     action: str
     mode: str
@@ -29,18 +33,18 @@ class Report(NamedTuple):
     outcome: str | None = None
     notices: tuple[str, ...] = ()
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> Json:
         return self._asdict()
 
 
 def one_at_a_time(repo: Repo) -> AbstractContextManager[None]:
-    """Across all worktrees, since they share the stash and the numbering of snapshots."""
+    """Hold the rollback lock: one for all worktrees, since they share the stash and the numbering of snapshots."""
     return locked(repo.state_dir / "rollback.lock", LOCK_WAIT_SECONDS)
 
 
 @contextmanager
 def recoverable() -> Iterator[None]:
-    """For the steps that follow a snapshot."""
+    """Turn any failure of the steps that follow a snapshot into an error that names the way back."""
     cure = f"nothing is lost: `{UNDO_COMMAND}` brings back the state before the rollback"
     try:
         yield

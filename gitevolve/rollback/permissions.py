@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from gitevolve.git.repo import Repo
+from gitevolve.rollback.trees import EXECUTABLE_MODE, Entries
 
 # Permission bits, by path from the top of the work tree.
 Permissions = dict[str, int]
-EXECUTABLE_MODE = "100755"
 
 
-def parents(path: str) -> list[str]:
+def list_parents(path: str) -> list[str]:
     """Return the folders above a path, the nearest first."""
     return [str(parent) for parent in PurePosixPath(path).parents[:-1]]
 
@@ -25,11 +25,20 @@ def read_folders(repo: Repo, paths: Iterable[str]) -> Permissions:
     """Return the folders that git may remove when it writes these paths: those above them, and those in their way."""
     folders = set()
     for path in paths:
-        folders.update(parents(path))
+        folders.update(list_parents(path))
         if _is_real_folder(repo, path):
             folders.update(_list_folders_within(repo, path))
     present = sorted(folder for folder in folders if _is_real_folder(repo, folder))
     return {folder: read_permissions(repo.root / folder) for folder in present}
+
+
+def select_folders(folders: Permissions, files: Entries) -> Permissions:
+    """Return those of the folders that hold one of the files."""
+    needed = set()
+    for path, entry in files.items():
+        if entry:
+            needed.update(list_parents(path))
+    return {folder: permissions for folder, permissions in folders.items() if folder in needed}
 
 
 def make_folders(repo: Repo, folders: Permissions) -> None:
@@ -39,7 +48,7 @@ def make_folders(repo: Repo, folders: Permissions) -> None:
     """
     for folder in sorted(folders):
         is_free = not os.path.lexists(repo.root / folder)
-        if is_free and all(_is_real_folder(repo, parent) for parent in parents(folder)[:1]):
+        if is_free and all(_is_real_folder(repo, parent) for parent in list_parents(folder)[:1]):
             (repo.root / folder).mkdir(folders[folder] | stat.S_IRWXU)
 
 
@@ -70,7 +79,7 @@ def _is_real_folder(repo: Repo, path: str) -> bool:
 
 
 def _passes_link(repo: Repo, path: str) -> bool:
-    return any((repo.root / step).is_symlink() for step in (path, *parents(path)))
+    return any((repo.root / step).is_symlink() for step in (path, *list_parents(path)))
 
 
 def _list_folders_within(repo: Repo, path: str) -> list[str]:

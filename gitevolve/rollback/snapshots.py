@@ -6,21 +6,24 @@ own bytes. The first release wrote no `folders.json`, and cannot read a `plan.js
 
 import json
 import time
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.git.objects import read_blobs
 from gitevolve.git.refs import move_refs, read_refs
 from gitevolve.git.repo import Repo
-from gitevolve.rollback.state import SKIPPED, State, index_tree
-from gitevolve.rollback.trees import commit_of, is_submodule, tree_with
+from gitevolve.rollback.state import SKIPPED, State, write_index_tree
+from gitevolve.rollback.trees import blob_id, has_blob, write_own_commit, write_tree
 
 SNAPSHOTS = "refs/evolve/rollbacks/"
 KEPT_SECONDS = 90 * 86400
 SIDES = ("before", "after")
 # A rollback goes through the first four. An undo's own snapshot has the last.
-BEGUN, DONE, UNDOING, UNDONE, BEFORE_UNDO = "begun", "done", "undoing", "undone", "before undo"
+BEGUN = "begun"
+DONE = "done"
+UNDOING = "undoing"
+UNDONE = "undone"
+BEFORE_UNDO = "before undo"
 
 
 class Verdict(NamedTuple):
@@ -48,6 +51,12 @@ class Snapshot(NamedTuple):
     verdict: Verdict | None = None
 
 
+class SnapshotRef(NamedTuple):
+    number: int
+    name: str
+    sha: str
+
+
 class UnusableSnapshot(EvolveError):
     def __init__(self, ref: str, why: str) -> None:
         super().__init__(
@@ -57,24 +66,29 @@ class UnusableSnapshot(EvolveError):
 
 
 def worktree_name(repo: Repo) -> str:
+    """Return git's name for this worktree; "" for the main one."""
     return "" if repo.git_dir == repo.common_dir else repo.git_dir.name
 
 
 def next_ref(repo: Repo) -> str:
-    """Numbered, so that their order does not hang on the clock. Call it with the lock held."""
-    return f"{SNAPSHOTS}{max(_numbered(repo), default=(0,))[0] + 1:04}-{_stamp(time.time())}"
+    """Return the name for a new snapshot. Call it with the lock held."""
+    # Numbered, so that their order does not hang on the clock.
+    last_number = max((ref.number for ref in _list_refs(repo)), default=0)
+    return f"{SNAPSHOTS}{last_number + 1:04}-{_format_stamp(time.time())}"
 
 
 def take(repo: Repo, snapshot: Snapshot) -> None:
-    files = tree_with(repo, snapshot.before.head, snapshot.before.content())
-    move_refs(repo, {snapshot.ref: (None, _commit(repo, snapshot, files, index_tree(repo)))})
+    """Store a snapshot under its ref, with the whole index as it is now."""
+    files = write_tree(repo, snapshot.before.head, snapshot.before.content())
+    commit = _write_commit(repo, snapshot, files, write_index_tree(repo))
+    move_refs(repo, {snapshot.ref: (None, commit)})
 
 
 def revise(repo: Repo, snapshot: Snapshot) -> None:
     """Store a later status. The saved files and index stay as they are."""
     ref = snapshot.ref
     old, files, index = repo.text("rev-parse", ref, f"{ref}^{{tree}}", f"{ref}^:index").split()
-    move_refs(repo, {ref: (old, _commit(repo, snapshot, files, index))})
+    move_refs(repo, {ref: (old, _write_commit(repo, snapshot, files, index))})
 
 
 def last_rollback(repo: Repo) -> Snapshot | None:
@@ -82,8 +96,8 @@ def last_rollback(repo: Repo) -> Snapshot | None:
 
     Raises UnusableSnapshot on meeting a damaged one that may be it, since to undo an older one would be a surprise.
     """
-    for _, ref, sha in sorted(_numbered(repo), reverse=True):
-        snapshot = _read(repo, ref, sha)
+    for _, ref, sha in sorted(_list_refs(repo), reverse=True):
+        snapshot = _read_snapshot(repo, ref, sha)
         if snapshot.worktree == worktree_name(repo) and snapshot.status in (BEGUN, DONE, UNDOING):
             _check_usable(repo, snapshot, sha)
             return snapshot
@@ -91,19 +105,26 @@ def last_rollback(repo: Repo) -> Snapshot | None:
 
 
 def expire(repo: Repo) -> None:
-    oldest = _stamp(time.time() - KEPT_SECONDS)
-    if old := {ref: (sha, None) for _, ref, sha in _numbered(repo) if ref.rpartition("-")[2] < oldest}:
-        move_refs(repo, old)
+    """Delete the snapshots that are past their time."""
+    oldest_kept = _format_stamp(time.time() - KEPT_SECONDS)
+    deletions = {}
+    for ref in _list_refs(repo):
+        stamp = ref.name.rpartition("-")[2]
+        if stamp < oldest_kept:
+            deletions[ref.name] = (ref.sha, None)
+    if deletions:
+        move_refs(repo, deletions)
 
 
-def _read(repo: Repo, ref: str, sha: str) -> Snapshot:
+def _read_snapshot(repo: Repo, ref: str, sha: str) -> Snapshot:
     plan, saved_folders = read_blobs(repo, [f"{sha}^:plan.json", f"{sha}^:folders.json"], lenient=True)
     try:
         fields = json.loads(plan or b"")
         folders = json.loads(saved_folders or b"{}")
         for side in SIDES:
             fields[side] = State(**fields[side], folders=folders.get(side, {}))
-        fields["verdict"] = fields["verdict"] and Verdict(**fields["verdict"])
+        if fields["verdict"]:
+            fields["verdict"] = Verdict(**fields["verdict"])
         return Snapshot(**fields)._replace(ref=ref)
     except (ValueError, KeyError, TypeError):
         raise UnusableSnapshot(ref, "its plan is gone, as after a prune or `git filter-repo`") from None
@@ -123,35 +144,52 @@ def _check_usable(repo: Repo, snapshot: Snapshot, sha: str) -> None:
 
 
 def _list_blobs(state: State) -> set[str]:
-    # A partial clone need not hold what a sparse checkout omits.
-    staged = [entry for path, entry in state.staged.items() if not state.has(path, SKIPPED)]
-    entries = [entry for entry in (*state.files.values(), *staged) if entry and not is_submodule(entry)]
-    return {entry.split()[1] for entry in entries} | set(state.verbatim.values())
+    """Return the blobs that going back to a state needs."""
+    entries = list(state.files.values())
+    for path, entry in state.staged.items():
+        # A partial clone need not hold what a sparse checkout omits.
+        if not state.has(path, SKIPPED):
+            entries.append(entry)
+    blobs = {blob_id(entry) for entry in entries if has_blob(entry)}
+    return blobs.union(state.verbatim.values())
 
 
-def _numbered(repo: Repo) -> Iterator[tuple[int, str, str]]:
-    for ref, sha in read_refs(repo, SNAPSHOTS).items():
-        if (number := ref.removeprefix(SNAPSHOTS).partition("-")[0]).isdecimal():
-            yield int(number), ref, sha
+def _list_refs(repo: Repo) -> list[SnapshotRef]:
+    refs = []
+    for name, sha in read_refs(repo, SNAPSHOTS).items():
+        number = name.removeprefix(SNAPSHOTS).partition("-")[0]
+        if number.isdecimal():
+            refs.append(SnapshotRef(int(number), name, sha))
+    return refs
 
 
-def _stamp(seconds: float) -> str:
+def _format_stamp(seconds: float) -> str:
     return time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(seconds))
 
 
-def _commit(repo: Repo, snapshot: Snapshot, files: str, index: str) -> str:
-    fields = snapshot._asdict()
-    fields["verdict"] = snapshot.verdict and snapshot.verdict._asdict()
+def _write_commit(repo: Repo, snapshot: Snapshot, files: str, index: str) -> str:
+    """Write a snapshot's two commits, given the trees of its files and its index. Return the one for its ref."""
+    plan_tree = _write_plan_tree(repo, snapshot, index)
+    # As its parents, both heads are kept from `git gc`.
+    heads = (snapshot.before.head, snapshot.after.head)
+    plan_commit = write_own_commit(repo, plan_tree, "Index and plan of a snapshot", *heads)
+    action = "undoing the rollback of" if snapshot.status == BEFORE_UNDO else "rolling back"
+    return write_own_commit(repo, files, f"Snapshot before {action} {snapshot.subject}", plan_commit)
+
+
+def _write_plan_tree(repo: Repo, snapshot: Snapshot, index: str) -> str:
+    plan = snapshot._asdict()
+    if snapshot.verdict:
+        plan["verdict"] = snapshot.verdict._asdict()
     folders = {}
     for side in SIDES:
-        fields[side] = fields[side]._asdict()
-        folders[side] = fields[side].pop("folders")
-    rows = [f"040000 tree {index}\tindex"]
-    for name, content in (("plan.json", fields), ("folders.json", folders)):
-        written = repo.text("hash-object", "-w", "--stdin", stdin=json.dumps(content))
-        rows.append(f"100644 blob {written}\t{name}")
-    rows += [f"100644 blob {blob}\t{blob}" for blob in set(snapshot.before.verbatim.values())]
-    tree = repo.text("mktree", stdin="\n".join([*rows, ""]))
-    record = commit_of(repo, tree, "Index and plan of a snapshot", snapshot.before.head, snapshot.after.head)
-    action = "undoing the rollback of" if snapshot.status == BEFORE_UNDO else "rolling back"
-    return commit_of(repo, files, f"Snapshot before {action} {snapshot.subject}", record)
+        plan[side] = plan[side]._asdict()
+        folders[side] = plan[side].pop("folders")
+
+    rows = [f"040000 tree {index}\tindex\n"]
+    for name, content in (("plan.json", plan), ("folders.json", folders)):
+        blob = repo.text("hash-object", "-w", "--stdin", stdin=json.dumps(content))
+        rows.append(f"100644 blob {blob}\t{name}\n")
+    for blob in set(snapshot.before.verbatim.values()):
+        rows.append(f"100644 blob {blob}\t{blob}\n")
+    return repo.text("mktree", stdin="".join(rows))

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gitevolve.core.errors import EvolveError, explained
 from gitevolve.core.files import replace_file
@@ -14,7 +14,9 @@ from gitevolve.core.text import counted
 from gitevolve.git.commits import head_commit
 from gitevolve.git.repo import Repo, outside_env
 from gitevolve.learn.catch_up import current_memory
-from gitevolve.memory.events.legacy import content_id
+from gitevolve.memory.events.base import content_id
+from gitevolve.memory.events.change_events import Evidence
+from gitevolve.memory.events.fields import Json
 from gitevolve.memory.store import Memory
 from gitevolve.rollback import recording
 from gitevolve.rollback.modes import NONE, Mode
@@ -23,13 +25,15 @@ from gitevolve.rollback.operation import Report, one_at_a_time
 from gitevolve.rollback.perform import check_finished, perform
 from gitevolve.rollback.plans import Plan, plan_work
 from gitevolve.rollback.state import Work, find_work
-from gitevolve.rollback.trees import nothing
-from gitevolve.rollback.validation import Failure, validate, validation_commands
+from gitevolve.rollback.trees import empty_tree_id
+from gitevolve.rollback.validation import Failure, read_validation_commands, validate
 
 NO_COMMANDS = """add some, as in `git evolve config --project validate.commands '["pytest -q"]'`"""
 
 
 class Solidified(NamedTuple):
+    """What `solidify` ran, and what came of it."""
+
     commands: list[str]
     paths: list[str]
     # None after a dry run.
@@ -39,8 +43,8 @@ class Solidified(NamedTuple):
     # Why a change that failed is still there.
     obstacle: str = ""
 
-    def as_json(self) -> dict[str, Any]:
-        evidence = recording.VALIDATION_FAILED if self.failure else recording.VALIDATED
+    def as_json(self) -> Json:
+        evidence = Evidence.VALIDATION_FAILED if self.failure else Evidence.VALIDATED
         return {
             "evidence": evidence if self.outcome else None,
             "outcome": self.outcome,
@@ -54,11 +58,13 @@ class Solidified(NamedTuple):
 
 
 def solidify(repo: Repo, mode: Mode, summary: str, dry_run: bool, starting: Callable[[str], None]) -> Solidified:
+    """Validate the uncommitted work. `starting` is told of each command before it runs."""
     check_at_rest(repo)
-    if not (commands := validation_commands(repo.config, repo.root)):
+    commands = read_validation_commands(repo.config, repo.root)
+    if not commands:
         raise EvolveError("validate.commands is empty", NO_COMMANDS)
     check_finished(repo)
-    work = _users_work(repo)
+    work = _find_users_work(repo)
     change = plan_work(repo, work, Mode(NONE))
     _check_limits(repo, change)
     result = Solidified([shlex.join(words) for words in commands], work.paths)
@@ -67,50 +73,67 @@ def solidify(repo: Repo, mode: Mode, summary: str, dry_run: bool, starting: Call
     with _noting_by_products(repo, work):
         failure = validate(commands, repo.root, repo.config["validate.timeout"], outside_env(), starting)
     with one_at_a_time(repo), current_memory(repo) as memory:
-        about = recording.present_verdict(memory, None, change.old, change.new, summary)
+        about = recording.read_verdict(memory, None, change.old, change.new, summary)
         result = result._replace(outcome=about.key, failure=failure)
         if not failure:
-            recording.record(memory, about, recording.VALIDATED, "")
+            recording.record_verdict(memory, about, Evidence.VALIDATED, "")
             return result
-        recording.record(memory, about, recording.VALIDATION_FAILED, failure.reason)
-        return result if mode.name == NONE else _roll_back(memory, result, change, mode, failure.reason)
+        recording.record_verdict(memory, about, Evidence.VALIDATION_FAILED, failure.reason)
+        if mode.name == NONE:
+            return result
+        return _roll_back(memory, result, change, mode, failure.reason)
 
 
 def _roll_back(memory: Memory, result: Solidified, change: Plan, mode: Mode, reason: str) -> Solidified:
-    """Only the files that the change was in: not what the commands wrote, nor work that began while they ran."""
+    """Roll back the files that the change was in: not what the commands wrote, nor work that began while they ran."""
     repo = memory.repo
     try:
         check_at_rest(repo)
         if head_commit(repo) != change.old:
             raise EvolveError("HEAD moved while the commands ran")
-        work = Work(*([path for path in paths if path in change.before.files] for paths in find_work(repo)))
+        work = find_work(repo).within(change.before.files)
         if not work.paths:
             raise EvolveError("the change was gone when the commands ended")
         plan = plan_work(repo, work, mode)
     except EvolveError as error:
         return result._replace(obstacle=str(error))
-    return result._replace(rollback=perform(memory, plan, reason)._replace(outcome=result.outcome))
+    report = perform(memory, plan, reason)
+    return result._replace(rollback=report._replace(outcome=result.outcome))
 
 
 def _check_limits(repo: Repo, change: Plan) -> None:
-    config, forbidden = repo.config, repo.config.patterns("validate.forbidden_paths")
-    if path := next((path for path in change.before.files if matches(forbidden, path)), None):
-        raise EvolveError(f"{path} is in validate.forbidden_paths", "take it out of the change")
-    rows = repo.text("diff-tree", "-r", "-M", "--numstat", change.old or nothing(repo), change.new).splitlines()
-    lines = sum(int(count) for row in rows for count in row.split("\t")[:2] if count.isdecimal())
-    for size, noun, key in ((len(rows), "file", "validate.max_files"), (lines, "line", "validate.max_lines")):
-        if size > config[key]:
-            raise EvolveError(
-                f"the change has {counted(size, noun)}, and {key} is {config[key]:,}", "split it, or raise the limit"
-            )
+    """Refuse a change that touches a forbidden path, or is too large."""
+    forbidden = repo.config.patterns("validate.forbidden_paths")
+    for path in change.before.files:
+        if matches(forbidden, path):
+            raise EvolveError(f"{path} is in validate.forbidden_paths", "take it out of the change")
+
+    old = change.old or empty_tree_id(repo)
+    rows = repo.text("diff-tree", "-r", "-M", "--numstat", old, change.new).splitlines()
+    line_count = 0
+    for row in rows:
+        added_and_removed = row.split("\t")[:2]
+        # A binary file has "-" for both.
+        line_count += sum(int(count) for count in added_and_removed if count.isdecimal())
+    _check_size(repo, len(rows), "file", "validate.max_files")
+    _check_size(repo, line_count, "line", "validate.max_lines")
 
 
-def _users_work(repo: Repo) -> Work:
-    """Without the files that an earlier validation left, unless someone has edited or added them since."""
-    work, left = find_work(repo), {}
+def _check_size(repo: Repo, size: int, noun: str, key: str) -> None:
+    limit = repo.config[key]
+    if size > limit:
+        cause = f"the change has {counted(size, noun)}, and {key} is {limit:,}"
+        raise EvolveError(cause, "split it, or raise the limit")
+
+
+def _find_users_work(repo: Repo) -> Work:
+    """Return the uncommitted work, without the files that a validation left and no one has edited or added since."""
+    work = find_work(repo)
+    stamps = {}
     with suppress(FileNotFoundError, ValueError):
-        left = json.loads(_by_products_file(repo).read_bytes())
-    work = work._replace(untracked=[path for path in work.untracked if left.get(path) != _stamp(repo, path)])
+        stamps = json.loads(_by_products_file(repo).read_bytes())
+    untracked = [path for path in work.untracked if stamps.get(path) != _read_stamp(repo, path)]
+    work = work._replace(untracked=untracked)
     if not work.paths:
         raise EvolveError("there is no uncommitted change to validate")
     return work
@@ -118,21 +141,24 @@ def _users_work(repo: Repo) -> Work:
 
 @contextmanager
 def _noting_by_products(repo: Repo, work: Work) -> Iterator[None]:
+    """Note the untracked files that the commands leave, and say of any error that nothing was rolled back."""
     try:
         yield
     except (EvolveError, OSError) as error:
         known = explained(error)
         raise EvolveError(f"{known.cause}, so nothing was rolled back", known.cure) from None
     finally:
-        left = {path: _stamp(repo, path) for path in set(find_work(repo).untracked) - set(work.paths)}
-        replace_file(_by_products_file(repo), json.dumps(left))
+        by_products = set(find_work(repo).untracked) - set(work.paths)
+        stamps = {path: _read_stamp(repo, path) for path in by_products}
+        replace_file(_by_products_file(repo), json.dumps(stamps))
 
 
 def _by_products_file(repo: Repo) -> Path:
     return repo.state_dir / "by-products" / f"{content_id(repo.git_dir)}.json"
 
 
-def _stamp(repo: Repo, path: str) -> list[int]:
+def _read_stamp(repo: Repo, path: str) -> list[int]:
+    """Return a file's size and time, which an edit would change."""
     with suppress(FileNotFoundError):
         facts = (repo.root / path).lstat()
         return [facts.st_size, facts.st_mtime_ns]

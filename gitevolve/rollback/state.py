@@ -11,11 +11,23 @@ from gitevolve.core.errors import EvolveError
 from gitevolve.git.change import SUBMODULE_MODE
 from gitevolve.git.commits import head_commit
 from gitevolve.git.repo import Repo
-from gitevolve.rollback.permissions import Permissions, parents, read_folders, read_permissions
-from gitevolve.rollback.trees import Entries, Scratch, is_regular, is_submodule, joined, scratch, split
+from gitevolve.rollback.permissions import Permissions, list_parents, read_folders, read_permissions
+from gitevolve.rollback.trees import (
+    ABSENT_MODE,
+    Entries,
+    ScratchIndex,
+    has_blob,
+    is_regular,
+    is_submodule,
+    join_nul,
+    scratch_index,
+    split_nul,
+)
 
 # An index entry's marks, named as git's options for them are. An intended entry has no content; its mode is a mark.
-INTENT, SKIPPED, ASSUMED = "intent-to-add", "skip-worktree", "assume-unchanged"
+INTENT = "intent-to-add"
+SKIPPED = "skip-worktree"
+ASSUMED = "assume-unchanged"
 
 
 class State(NamedTuple):
@@ -32,11 +44,13 @@ class State(NamedTuple):
     folders: Permissions
 
     def content(self) -> Entries:
-        """The files as git counts them: a submodule, or a file that a sparse checkout omits, is as the index has it."""
-        return {
-            path: entry or (self.staged[path] if is_submodule(self.staged[path]) or self.has(path, SKIPPED) else "")
-            for path, entry in self.files.items()
-        }
+        """Return the files as git counts them."""
+        entries = dict(self.files)
+        for path, entry in self.files.items():
+            # A submodule, or a file that a sparse checkout omits, is as the index has it.
+            if not entry and (is_submodule(self.staged[path]) or self.has(path, SKIPPED)):
+                entries[path] = self.staged[path]
+        return entries
 
     def has(self, path: str, mark: str) -> bool:
         return mark in self.marks.get(path, ())
@@ -54,35 +68,52 @@ class Work(NamedTuple):
     def paths(self) -> list[str]:
         return sorted({*self.tracked, *self.untracked})
 
+    def within(self, paths: Collection[str]) -> "Work":
+        """Return the part of the work that is in these paths."""
+        return Work(
+            tracked=[path for path in self.tracked if path in paths],
+            untracked=[path for path in self.untracked if path in paths],
+            nested=[path for path in self.nested if path in paths],
+        )
+
 
 def find_work(repo: Repo) -> Work:
+    """Return where there is uncommitted work. Refuses if a file has a conflict."""
     options = ("--porcelain=v2", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=none")
-    work = Work([], [], [])
-    for row in split(repo.text("--no-optional-locks", "status", *options)):
-        if row.startswith("u "):
-            raise EvolveError(f"{row.split(' ', 10)[10]} has a conflict", "resolve it first")
-        if row.startswith("? "):
-            (work.nested if row.endswith("/") else work.untracked).append(row[2:].removesuffix("/"))
-        elif row.startswith("1 "):
-            _, letters, _, _, in_index, on_disk, _, _, path = row.split(" ", 8)
-            is_inside = letters[0] == "." and in_index == SUBMODULE_MODE and on_disk in (SUBMODULE_MODE, "000000")
-            (work.nested if is_inside else work.tracked).append(path)
+    work = Work(tracked=[], untracked=[], nested=[])
+    for row in split_nul(repo.text("--no-optional-locks", "status", *options)):
+        kind, _, rest = row.partition(" ")
+        if kind == "u":
+            *_, path = rest.split(" ", 9)
+            raise EvolveError(f"{path} has a conflict", "resolve it first")
+        if kind == "?" and rest.endswith("/"):
+            # Git lists a folder in place of its files only when it is another repository.
+            work.nested.append(rest.removesuffix("/"))
+        elif kind == "?":
+            work.untracked.append(rest)
+        elif kind == "1":
+            letters, _, _, index_mode, disk_mode, _, _, path = rest.split(" ", 7)
+            is_staged = letters[0] != "."
+            stays_a_submodule = index_mode == SUBMODULE_MODE and disk_mode in (SUBMODULE_MODE, ABSENT_MODE)
+            if stays_a_submodule and not is_staged:
+                work.nested.append(path)
+            else:
+                work.tracked.append(path)
     return work
 
 
-def current_branch(repo: Repo) -> str | None:
-    return repo.query("symbolic-ref", "-q", "HEAD")
-
-
 def capture(repo: Repo, paths: Collection[str]) -> State:
-    """Files are read from the disk, since the index's marks and the ignore rules can hide what is there."""
-    index, marks = _index_entries(repo, paths)
+    """Return the state of some paths, and store their files as blobs.
+
+    Files are read from the disk, since the index's marks and the ignore rules can hide what is there.
+    """
+    index, marks = _read_index(repo, paths)
     present = [path for path in paths if is_file(repo, path)]
     # Starting from the index's entry, git keeps a mode or line ends that it was told not to look at.
-    seeds = {path: index[path] for path in present if index[path] and not is_submodule(index[path])}
-    with scratch(repo, seeds) as own:
-        own.git("update-index", "--add", "--replace", "-z", "--stdin", stdin=joined(present))
-        files = own.entries()
+    seeds = {path: index[path] for path in present if has_blob(index[path])}
+    with scratch_index(repo, seeds) as own:
+        own.git("update-index", "--add", "--replace", "-z", "--stdin", stdin=join_nul(present))
+        files = own.read_entries()
         regular = [path for path in files if is_regular(files[path])]
         verbatim = _save_altered_bytes(own, regular)
     return State(
@@ -96,50 +127,74 @@ def capture(repo: Repo, paths: Collection[str]) -> State:
     )
 
 
-def index_tree(repo: Repo) -> str:
-    with scratch(repo) as copy:
+def write_index_tree(repo: Repo) -> str:
+    with scratch_index(repo) as copy:
         return _copy_index(copy)
 
 
 def is_file(repo: Repo, path: str) -> bool:
-    """A file or a symlink, and not one that is reached through a symlink."""
+    """Tell whether a path is a file or a symlink, and not one that is reached through a symlink."""
     place = repo.root / path
-    return (place.is_symlink() or place.is_file()) and not any((repo.root / up).is_symlink() for up in parents(path))
+    if not (place.is_symlink() or place.is_file()):
+        return False
+    return not any((repo.root / parent).is_symlink() for parent in list_parents(path))
 
 
-def _copy_index(copy: Scratch) -> str:
+def _copy_index(copy: ScratchIndex) -> str:
     with suppress(FileNotFoundError):
         shutil.copy2(copy.repo.git_dir / "index", copy.file)
-    return copy.tree()
+    return copy.write_tree()
 
 
-def _index_entries(repo: Repo, paths: Collection[str]) -> tuple[Entries, dict[str, list[str]]]:
-    with scratch(repo) as copy:
-        # A tree leaves out exactly the entries that are only intended.
-        options = ("--cached", "--name-only", "-z", "--ita-visible-in-index")
-        intended = set(split(copy.git("diff-index", *options, _copy_index(copy), "--")))
-    index, marks = dict.fromkeys(paths, ""), {}
-    for row in split(repo.text("ls-files", "-z", "--stage", "-v")):
+def _read_index(repo: Repo, paths: Collection[str]) -> tuple[Entries, dict[str, list[str]]]:
+    """Return the index's entries for some paths, and the marks of those that have any."""
+    intended = _find_intended(repo)
+    entries = dict.fromkeys(paths, "")
+    marks: dict[str, list[str]] = {}
+    for row in split_nul(repo.text("ls-files", "-z", "--stage", "-v")):
         facts, _, path = row.partition("\t")
-        if path in index:
-            tag, mode, blob, _ = facts.split()
-            index[path] = "" if path in intended else f"{mode} {blob}"
-            held = {INTENT: path in intended, SKIPPED: tag in "Ss", ASSUMED: tag.islower()}
-            marks[path] = [mark for mark, holds in held.items() if holds] + ([mode] if path in intended else [])
-    return index, {path: held for path, held in marks.items() if held}
+        if path not in entries:
+            continue
+        tag, mode, blob, _stage = facts.split()
+        own_marks = []
+        if tag in "Ss":
+            own_marks.append(SKIPPED)
+        if tag.islower():
+            own_marks.append(ASSUMED)
+        if path in intended:
+            own_marks = [INTENT, *own_marks, mode]
+        else:
+            entries[path] = f"{mode} {blob}"
+        if own_marks:
+            marks[path] = own_marks
+    return entries, marks
 
 
-def _save_altered_bytes(own: Scratch, paths: list[str]) -> dict[str, str]:
+def _find_intended(repo: Repo) -> set[str]:
+    """Return the paths that were added with `git add --intent-to-add`."""
+    with scratch_index(repo) as copy:
+        # A tree leaves out exactly these entries.
+        tree = _copy_index(copy)
+        listed = copy.git("diff-index", "--cached", "--name-only", "-z", "--ita-visible-in-index", tree, "--")
+    return set(split_nul(listed))
+
+
+def _save_altered_bytes(own: ScratchIndex, paths: list[str]) -> dict[str, str]:
     """Store the files that a checkout would give back altered, and return their ids. A trial checkout shows which."""
     if not paths:
         return {}
-    root, trial = own.repo.root, own.folder / "trial"
-    own.git("checkout-index", f"--prefix={trial.as_posix()}/", "-z", "--stdin", stdin=joined(paths))
+    root = own.repo.root
+    trial = own.folder / "trial"
+    own.git("checkout-index", f"--prefix={trial.as_posix()}/", "-z", "--stdin", stdin=join_nul(paths))
     altered = [path for path in paths if not filecmp.cmp(root / path, trial / path, shallow=False)]
-    names = "".join(f"{_quoted(path)}\n" for path in altered)
-    blobs = own.git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names).split() if altered else []
+    if not altered:
+        return {}
+    names = "".join(f"{_quote_path(path)}\n" for path in altered)
+    blobs = own.git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=names).split()
     return dict(zip(altered, blobs, strict=True))
 
 
-def _quoted(path: str) -> str:
-    return '"' + "".join(f"\\{byte:03o}" for byte in os.fsencode(path)) + '"'
+def _quote_path(path: str) -> str:
+    """Return a path in git's quoting, with every byte escaped."""
+    escaped = "".join(f"\\{byte:03o}" for byte in os.fsencode(path))
+    return f'"{escaped}"'

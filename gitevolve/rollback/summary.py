@@ -1,7 +1,7 @@
 """A rollback or an undo in words, for the commands and for the hook."""
 
 from gitevolve.rollback.modes import NONE, REVERT, STASH
-from gitevolve.rollback.operation import UNDO_COMMAND, Report
+from gitevolve.rollback.operation import UNDO, UNDO_COMMAND, Report
 
 LISTED_PATHS = 20
 WOULD = {
@@ -16,13 +16,23 @@ DID = {
 }
 
 
-def report_lines(report: Report) -> list[str]:
-    paths = [f"  {path}" for path in report.paths[:LISTED_PATHS]]
-    paths += [f"  and {len(report.paths) - LISTED_PATHS:,} more"] if len(report.paths) > LISTED_PATHS else []
-    if report.action == "undo":
-        verb = "Would undo" if report.dry_run else "Undid"
-        return [f"{verb} the rollback of {report.subject}.", *(paths if report.dry_run else [])]
+def describe_report(report: Report) -> list[str]:
+    """Return the lines that say what was done, or would be."""
+    if report.action == UNDO and report.dry_run:
+        return [f"Would undo the rollback of {report.subject}.", *_list_paths(report.paths)]
+    if report.action == UNDO:
+        return [f"Undid the rollback of {report.subject}."]
     if report.dry_run:
-        return [WOULD[report.mode].format(subject=report.subject), *paths]
-    did = "Dropped the empty commit {subject}." if report.mode == STASH and not report.stash else DID[report.mode]
-    return [did.format(subject=report.subject, revert=report.revert), f"To undo: {UNDO_COMMAND}"]
+        return [WOULD[report.mode].format(subject=report.subject), *_list_paths(report.paths)]
+    if report.mode == STASH and not report.stash:
+        done = f"Dropped the empty commit {report.subject}."
+    else:
+        done = DID[report.mode].format(subject=report.subject, revert=report.revert)
+    return [done, f"To undo: {UNDO_COMMAND}"]
+
+
+def _list_paths(paths: list[str]) -> list[str]:
+    lines = [f"  {path}" for path in paths[:LISTED_PATHS]]
+    if len(paths) > LISTED_PATHS:
+        lines.append(f"  and {len(paths) - LISTED_PATHS:,} more")
+    return lines

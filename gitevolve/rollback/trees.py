@@ -13,84 +13,137 @@ from gitevolve.git.repo import OWN_IDENTITY, Repo
 # "MODE ID" by path, and "" where there is nothing.
 Entries = dict[str, str]
 
+ABSENT_MODE = "000000"
+REGULAR_MODE = "100644"
+EXECUTABLE_MODE = "100755"
+SYMLINK_MODE = "120000"
+
 # The user's settings for a fast index would let git skip files here, or leave shared index files behind.
-PLAIN_INDEX = tuple(
-    word
-    for name in ("sparseCheckout", "splitIndex", "fsmonitor", "untrackedCache", "ignoreStat", "safecrlf")
-    for word in ("-c", f"core.{name}=false")
+PLAIN_INDEX = (
+    *("-c", "core.sparseCheckout=false"),
+    *("-c", "core.splitIndex=false"),
+    *("-c", "core.fsmonitor=false"),
+    *("-c", "core.untrackedCache=false"),
+    *("-c", "core.ignoreStat=false"),
+    *("-c", "core.safecrlf=false"),
 )
 
-nothing = lru_cache(maxsize=1)(empty_tree)
+empty_tree_id = lru_cache(maxsize=1)(empty_tree)
 
 
-class Scratch:
+class ScratchIndex:
     """A temporary index, and a folder for anything else."""
 
     def __init__(self, repo: Repo, folder: Path) -> None:
-        self.repo, self.folder, self.file = repo, folder, folder / "index"
+        self.repo = repo
+        self.folder = folder
+        self.file = folder / "index"
 
     def git(self, *arguments: str, stdin: str = "", env: Mapping[str, str] | None = None) -> str:
-        return self.repo.text(
-            *PLAIN_INDEX, *arguments, stdin=stdin, env={"GIT_INDEX_FILE": str(self.file), **(env or {})}
-        )
+        """Run git on this index, and return its output."""
+        variables = {"GIT_INDEX_FILE": str(self.file)}
+        variables.update(env or {})
+        return self.repo.text(*PLAIN_INDEX, *arguments, stdin=stdin, env=variables)
 
     def put(self, entries: Entries) -> None:
         if entries:
-            self.git("update-index", "-z", "--index-info", stdin=index_info(self.repo, entries))
+            self.git("update-index", "-z", "--index-info", stdin=format_index_info(self.repo, entries))
 
-    def entries(self) -> Entries:
-        rows = (row.partition("\t") for row in split(self.git("ls-files", "-z", "--stage")))
-        return {path: facts.rpartition(" ")[0] for facts, _, path in rows}
+    def read_entries(self) -> Entries:
+        entries = {}
+        for row in split_nul(self.git("ls-files", "-z", "--stage")):
+            facts, _, path = row.partition("\t")
+            mode, object_id, _stage = facts.split()
+            entries[path] = f"{mode} {object_id}"
+        return entries
 
-    def tree(self) -> str:
+    def write_tree(self) -> str:
         # A partial clone need not hold the files that it has not checked out.
         return self.git("write-tree", "--missing-ok")
 
 
 @contextmanager
-def scratch(repo: Repo, entries: Entries | None = None, base: str | None = None) -> Iterator[Scratch]:
+def scratch_index(repo: Repo, entries: Entries | None = None, base: str | None = None) -> Iterator[ScratchIndex]:
+    """Give a temporary index that holds the tree of `base`, with `entries` on top."""
     # On Windows, a virus scanner may still have one of its files open.
     with tempfile.TemporaryDirectory(prefix="gitevolve-", ignore_cleanup_errors=True) as folder:
-        index = Scratch(repo, Path(folder))
+        index = ScratchIndex(repo, Path(folder))
         if base:
             index.git("read-tree", base)
         index.put(entries or {})
         yield index
 
 
-def tree_with(repo: Repo, base: str | None, entries: Entries) -> str:
-    with scratch(repo, entries, base) as index:
-        return index.tree()
+def write_tree(repo: Repo, base: str | None, entries: Entries) -> str:
+    """Write the tree of `base` with these entries on top, and return its id."""
+    with scratch_index(repo, entries, base) as index:
+        return index.write_tree()
 
 
-def commit_of(repo: Repo, tree: str, message: str, *parents: str | None) -> str:
-    """A commit for gitevolve's own use."""
-    options = [word for parent in dict.fromkeys(parents) if parent for word in ("-p", parent)]
-    return repo.text("commit-tree", "--no-gpg-sign", *options, tree, stdin=f"{message}\n", env=OWN_IDENTITY)
+def write_own_commit(repo: Repo, tree: str, message: str, *parents: str | None) -> str:
+    """Write an unsigned commit for gitevolve's own use. Absent and repeated parents are left out."""
+    options = ["--no-gpg-sign"]
+    for parent in dict.fromkeys(parents):
+        if parent:
+            options += ["-p", parent]
+    return repo.text("commit-tree", *options, tree, stdin=f"{message}\n", env=OWN_IDENTITY)
 
 
-def differences(repo: Repo, old: str | None, new: str | None) -> tuple[Entries, Entries]:
-    """Both sides of each path at which two commits or trees differ. None stands for nothing."""
+def diff_entries(repo: Repo, old: str | None, new: str | None) -> tuple[Entries, Entries]:
+    """Return the old and the new entries of the paths at which two commits or trees differ. None is an empty tree."""
+    old = old or empty_tree_id(repo)
+    new = new or empty_tree_id(repo)
     options = ("-r", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
-    rows = split(repo.text("diff-tree", *options, old or nothing(repo), new or nothing(repo), "--"))
-    sides: tuple[Entries, Entries] = ({}, {})
+    rows = split_nul(repo.text("diff-tree", *options, old, new, "--"))
+    old_entries = {}
+    new_entries = {}
     for facts, path in zip(rows[::2], rows[1::2], strict=True):
-        words = facts[1:].split()
-        for side, mode, name in zip(sides, words[:2], words[2:4], strict=True):
-            side[path] = f"{mode} {name}" if int(mode) else ""
-    return sides
+        old_mode, new_mode, old_id, new_id, _status = facts.removeprefix(":").split()
+        old_entries[path] = _make_entry(old_mode, old_id)
+        new_entries[path] = _make_entry(new_mode, new_id)
+    return old_entries, new_entries
 
 
-def entries_at(repo: Repo, commit: str | None, paths: Iterable[str]) -> Entries:
-    rows = (row.partition("\t") for row in split(repo.text("ls-tree", "-r", "-z", commit) if commit else ""))
-    held = {path: " ".join(facts.split()[::2]) for facts, _, path in rows}
-    return {path: held.get(path, "") for path in paths}
+def _make_entry(mode: str, object_id: str) -> str:
+    if mode == ABSENT_MODE:
+        return ""
+    return f"{mode} {object_id}"
 
 
-def index_info(repo: Repo, entries: Entries) -> str:
-    """Removals first, to make room where a file and a folder change places. Mode 0 removes, whatever the id."""
-    ordered = sorted(entries.items(), key=lambda item: bool(item[1]))
-    return joined(f"{entry or '0 ' + nothing(repo)}\t{path}" for path, entry in ordered)
+def read_entries(repo: Repo, commit: str | None, paths: Iterable[str]) -> Entries:
+    """Return what a commit has at each of these paths."""
+    entries = dict.fromkeys(paths, "")
+    if not commit:
+        return entries
+    for row in split_nul(repo.text("ls-tree", "-r", "-z", commit)):
+        facts, _, path = row.partition("\t")
+        if path in entries:
+            mode, _type, object_id = facts.split()
+            entries[path] = f"{mode} {object_id}"
+    return entries
+
+
+def format_index_info(repo: Repo, entries: Entries) -> str:
+    """Return entries as the input of `update-index -z --index-info`."""
+    removals = []
+    additions = []
+    for path, entry in entries.items():
+        if entry:
+            additions.append(f"{entry}\t{path}")
+        else:
+            # Mode 0 removes, whatever the id.
+            removals.append(f"0 {empty_tree_id(repo)}\t{path}")
+    # Removals go first, to make room where a file and a folder change places.
+    return join_nul(removals + additions)
+
+
+def blob_id(entry: str) -> str:
+    return entry.split()[1]
+
+
+def has_blob(entry: str) -> bool:
+    """Tell whether an entry is a file or a symlink."""
+    return bool(entry) and not is_submodule(entry)
 
 
 def is_regular(entry: str) -> bool:
@@ -101,9 +154,9 @@ def is_submodule(entry: str) -> bool:
     return entry.startswith(SUBMODULE_MODE)
 
 
-def split(output: str) -> list[str]:
+def split_nul(output: str) -> list[str]:
     return output.split("\0")[:-1]
 
 
-def joined(items: Iterable[str]) -> str:
+def join_nul(items: Iterable[str]) -> str:
     return "".join(f"{item}\0" for item in items)

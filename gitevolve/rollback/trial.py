@@ -8,8 +8,8 @@ from pathlib import Path
 
 from gitevolve.core.lock import locked
 from gitevolve.git.repo import Repo, outside_env
-from gitevolve.memory.events.legacy import content_id
-from gitevolve.rollback.trees import split
+from gitevolve.memory.events.base import content_id
+from gitevolve.rollback.trees import split_nul
 from gitevolve.rollback.validation import ending_like_ctrl_c
 
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
@@ -19,7 +19,10 @@ FOR_THE_HOOK = ("GIT_EDITOR", "GIT_CONFIG_PARAMETERS", "GIT_COMMITTER_DATE", "GI
 
 @contextmanager
 def trial_checkout(repo: Repo, sha: str, wait_seconds: float) -> Iterator[Path]:
-    """It is removed however the trial ends. One that a SIGKILL left is removed by the next from the same worktree."""
+    """Give a temporary worktree with a commit checked out, and remove it however the trial ends.
+
+    One that a SIGKILL left is removed by the next trial from the same worktree.
+    """
     name = f"gitevolve-trial-{content_id(repo.git_dir)[:8]}"
     with locked(repo.state_dir / f"{name}.lock", wait_seconds), ending_like_ctrl_c():
         try:
@@ -30,8 +33,9 @@ def trial_checkout(repo: Repo, sha: str, wait_seconds: float) -> Iterator[Path]:
 
 
 def trial_env() -> dict[str, str]:
-    """With gitevolve's hooks off, so that a command which commits does not start a trial of its own."""
+    """Return the environment for a trial's commands."""
     kept = {name: value for name, value in outside_env().items() if not name.startswith(FOR_THE_HOOK)}
+    # So that a command which commits does not start a trial of its own.
     return kept | {"GITEVOLVE_SKIP": "1"}
 
 
@@ -45,6 +49,7 @@ def _check_out(repo: Repo, folder: Path, sha: str) -> Path:
 
 
 def _remove_worktrees(repo: Repo, name: str) -> None:
-    for row in split(repo.text("worktree", "list", "--porcelain", "-z")):
-        if row.startswith("worktree ") and (folder := Path(row.removeprefix("worktree "))).name.startswith(f"{name}-"):
-            repo.run("worktree", "remove", "--force", "--force", str(folder), check=False)
+    for row in split_nul(repo.text("worktree", "list", "--porcelain", "-z")):
+        label, _, folder = row.partition(" ")
+        if label == "worktree" and Path(folder).name.startswith(f"{name}-"):
+            repo.run("worktree", "remove", "--force", "--force", str(Path(folder)), check=False)

@@ -3,21 +3,22 @@
 import os
 import shlex
 import signal
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
 from gitevolve.core.config import Config
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.programs import command_words, find_program, run_program
+from gitevolve.core.signals import STOPPED, handling_signals
 from gitevolve.core.text import one_line
-from gitevolve.watch.command import STOPPED
-from gitevolve.watch.signature import signature, storable
+from gitevolve.learn.command_errors import find_signature, make_storable
 
 SHOWN_LINES = 20
+SHOWN_WIDTH = 500
+COMMAND_WIDTH = 100
 SHELL_WORDS = frozenset({"&&", "||", "|", ">", ">>", "<", "2>&1"})
-ENDINGS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 class Failure(NamedTuple):
@@ -27,28 +28,40 @@ class Failure(NamedTuple):
 
     @property
     def reason(self) -> str:
-        error = signature(self.command, self.output).error
-        command = storable(self.command, 100)
-        return f"`{command}` failed" + (f": {error}" if error else f" with exit code {self.code}")
+        """The command and its error in one line, fit to be stored."""
+        error = find_signature(self.command, self.output).error
+        command = make_storable(self.command, COMMAND_WIDTH)
+        if error:
+            return f"`{command}` failed: {error}"
+        return f"`{command}` failed with exit code {self.code}"
 
     @property
     def last_lines(self) -> list[str]:
-        return [line[:500] for line in self.output.strip().splitlines()[-SHOWN_LINES:]]
+        lines = self.output.strip().splitlines()
+        return [line[:SHOWN_WIDTH] for line in lines[-SHOWN_LINES:]]
 
 
-def validation_commands(config: Config, folder: Path) -> list[list[str]]:
-    """Checked before any runs, except for a program named by its path, which an earlier command may build."""
+def read_validation_commands(config: Config, folder: Path) -> list[list[str]]:
+    """Return the words of each configured command. All are checked here, before any runs."""
     commands = []
     for command in config["validate.commands"]:
         words = command_words(command)
-        # Taken for an argument, an operator would fail the command and have good work rolled back.
-        if isinstance(command, str) and (operators := SHELL_WORDS.intersection(words, command.split())):
-            cause = f"`{one_line(command, 60)}` has `{min(operators)}`, but validation commands run without a shell"
-            raise EvolveError(cause, "list each command by itself, or use `sh -c '...'`")
+        if isinstance(command, str):
+            _check_needs_no_shell(command, words)
+        # A program that is named by its path may be built by an earlier command.
         if not os.path.dirname(words[0]):
             find_program(words[0], folder)
         commands.append(words)
     return commands
+
+
+def _check_needs_no_shell(command: str, words: list[str]) -> None:
+    """Refuse a shell's operator. Taken for an argument, it would fail the command and have good work rolled back."""
+    unquoted_words = command.split()
+    operators = SHELL_WORDS.intersection(words, unquoted_words)
+    if operators:
+        cause = f"`{one_line(command, 60)}` has `{min(operators)}`, but validation commands run without a shell"
+        raise EvolveError(cause, "list each command by itself, or use `sh -c '...'`")
 
 
 def validate(
@@ -58,7 +71,10 @@ def validate(
     env: Mapping[str, str],
     starting: Callable[[str], None] | None = None,
 ) -> Failure | None:
-    """A command that cannot start, times out or is killed says nothing of the change: that raises."""
+    """Run the commands in order, and return the first failure.
+
+    A command that cannot start, times out or is killed says nothing of the change: that raises.
+    """
     for words in commands:
         command = shlex.join(words)
         if starting:
@@ -68,17 +84,11 @@ def validate(
         if done.code in STOPPED:
             raise EvolveError(f"`{command}` was stopped by signal {-done.code}")
         if done.code:
-            return Failure(command, done.code, "\n".join(filter(None, (done.stdout.rstrip(), done.stderr))))
+            streams = [text for text in (done.stdout.rstrip(), done.stderr) if text]
+            return Failure(command, done.code, "\n".join(streams))
     return None
 
 
-@contextmanager
-def ending_like_ctrl_c() -> Iterator[None]:
-    """So that clean-up runs when we are told to stop, or the terminal closes."""
-    heeded = [number for number in ENDINGS if signal.getsignal(number) != signal.SIG_IGN]
-    before = {number: signal.signal(number, signal.default_int_handler) for number in heeded}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+def ending_like_ctrl_c() -> AbstractContextManager[None]:
+    """Raise KeyboardInterrupt when we are told to stop or the terminal closes, so that clean-up runs."""
+    return handling_signals(("SIGTERM", "SIGHUP"), signal.default_int_handler)

@@ -9,31 +9,32 @@ from typing import TYPE_CHECKING
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.executables import find_at, find_on_path
+from gitevolve.core.signals import STOPPED
 from gitevolve.git.repo import open_repo
 from gitevolve.watch.relay import relay
-from gitevolve.watch.watch import note_command, tree_before
+from gitevolve.watch.watch import keep_tree_before, note_command
 
 if TYPE_CHECKING:
     from gitevolve.memory.lessons import Lesson
 
-# Hangup, interrupt, kill, broken pipe and termination come from outside, and say nothing of the code.
-STOPPED = (-1, -2, -9, -13, -15)
-
 
 def run_watched(words: Sequence[str]) -> "tuple[int, list[Lesson]]":
-    """The exit code, and the lessons for its error. Raises OSError only if the command cannot be started."""
+    """Run a command, and return its exit code and the lessons for its error. Raises OSError if it cannot start."""
     command = shlex.join(words)
-    argv = [_find_on_windows(words[0]), *words[1:]] if sys.platform == "win32" else words
+    argv = list(words)
+    if sys.platform == "win32":
+        argv[0] = _find_on_windows(words[0])
     try:
         repo = open_repo()
         folder = repo.path_in_repo(".")
     except (EvolveError, OSError):
         return relay(argv).code, []
-    tree = tree_before(repo, command, folder)
+    tree = keep_tree_before(repo, command, folder)
     done = relay(argv)
     if done.interrupted or done.code in STOPPED:
         return done.code, []
-    return done.code, note_command(repo, command, done.code != 0, done.output, folder=folder, tree=tree)
+    lessons = note_command(repo, command, done.code != 0, done.output, folder=folder, tree=tree)
+    return done.code, lessons
 
 
 def _find_on_windows(name: str) -> str:

@@ -3,40 +3,67 @@
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change
 from gitevolve.git.repo import Repo
+from gitevolve.learn.command_errors import make_storable
 from gitevolve.learn.distil import excerpts
 from gitevolve.learn.distil.lesson import TITLE_WIDTH, unworded_lesson
-from gitevolve.memory.events.legacy import lesson_event
-from gitevolve.memory.events.legacy_evidence import latest, next_revision
+from gitevolve.memory.events.base import limit_paths, next_revision, pick_latest
+from gitevolve.memory.events.lesson_events import LessonEvent, Origin
 from gitevolve.memory.lessons import revisions_of
 from gitevolve.memory.redact import redact
 from gitevolve.memory.store import open_memory
-from gitevolve.watch.signature import storable
 
 COMMAND_WIDTH = 80
 EARLIER_CURES = 5
+NAMED_PATHS = 3
 
 
 def record_cure(repo: Repo, lesson_id: str, command: str, error: str, change: Change) -> None:
-    """An error has one lesson: its newest cure, with the earlier ones beside it."""
-    edits = excerpts.code_edits(change.files)
-    secrets = excerpts.secrets_in(edits)
-    shown, error = storable(excerpts.scrubbed(command, secrets), COMMAND_WIDTH), excerpts.scrubbed(error, secrets)
-    words = unworded_lesson(error, change, repo.config)._asdict()
-    quotable = excerpts.quotable(edits, error)
-    remedy = excerpts.described(edits) if quotable == edits and len(change.files) == 1 else ""
-    del words["title"]
-    words |= {
-        "symptom": f"`{shown}` failed" + (f" with: {error}" if error else " and printed nothing."),
-        "remedy": remedy or redact(f"It passed after a change to {_named(change.paths)}."),
-        "quote": words["quote"] or excerpts.quote(quotable, error),
-    }
+    """Record the change that cured an error. An error has one lesson: its newest cure, and the earlier ones."""
+    lesson = _write_lesson(repo, lesson_id, command, error, change)
     with open_memory(repo) as memory, memory.writing():
         revisions = revisions_of(memory.index, lesson_id)
-        earlier = [latest(revisions)["remedy"], *latest(revisions).get("earlier", [])] if revisions else []
-        words |= {"earlier": [text for text in earlier if text != words["remedy"]][:EARLIER_CURES]}
-        title = one_line(error or f"`{shown}` fails", TITLE_WIDTH)
-        memory.record(lesson_event(lesson_id, "command", title, revision=next_revision(revisions), **words))
+        lesson.revision = next_revision(revisions)
+        lesson.earlier = _list_earlier_cures(revisions, lesson.remedy)
+        memory.record(lesson)
 
 
-def _named(paths: list[str]) -> str:
-    return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")
+def _write_lesson(repo: Repo, lesson_id: str, command: str, error: str, change: Change) -> LessonEvent:
+    edits = excerpts.code_edits(change.files)
+    secrets = excerpts.secrets_in(edits)
+    command = make_storable(excerpts.scrubbed(command, secrets), COMMAND_WIDTH)
+    error = excerpts.scrubbed(error, secrets)
+    from_diff = unworded_lesson(error, change, repo.config)
+    quotable = excerpts.quotable(edits, error)
+
+    title = one_line(error or f"`{command}` fails", TITLE_WIDTH)
+    lesson = LessonEvent.titled(lesson_id, Origin.COMMAND, title)
+    if error:
+        lesson.symptom = f"`{command}` failed with: {error}"
+    else:
+        lesson.symptom = f"`{command}` failed and printed nothing."
+    lesson.cause = from_diff.cause
+    if quotable == edits and len(change.files) == 1:
+        lesson.remedy = excerpts.described(edits)
+    if not lesson.remedy:
+        lesson.remedy = redact(f"It passed after a change to {_name_paths(change.paths)}.")
+    lesson.paths = limit_paths(from_diff.paths)
+    lesson.symbols = from_diff.symbols
+    lesson.tests = from_diff.tests
+    lesson.quote = from_diff.quote or excerpts.quote(quotable, error)
+    return lesson
+
+
+def _list_earlier_cures(revisions: list[LessonEvent], remedy: str) -> list[str]:
+    """Return the remedies that this one replaces, newest first."""
+    if not revisions:
+        return []
+    last = pick_latest(revisions)
+    others = [text for text in (last.remedy, *last.earlier) if text != remedy]
+    return others[:EARLIER_CURES]
+
+
+def _name_paths(paths: list[str]) -> str:
+    names = ", ".join(paths[:NAMED_PATHS])
+    if len(paths) > NAMED_PATHS:
+        names += f" and {len(paths) - NAMED_PATHS} more"
+    return names

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
+from gitevolve.learn.command_errors import LOCATION, cure_id, find_signature
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of
-from gitevolve.watch.signature import LOCATION, cure_id, signature
 
 
 class Diagnosis(NamedTuple):
@@ -16,6 +16,15 @@ class Diagnosis(NamedTuple):
 
 
 def diagnose(index: Index, command: str, output: str) -> Diagnosis:
-    found = signature(command, output)
-    lesson = lesson_of(index, cure_id(found.key))
-    return Diagnosis(re.sub(LOCATION, "", found.error), lesson if lesson and lesson.state == ACTIVE else None)
+    """Return the error in a command's output, and the lesson of its cure if there is one."""
+    signature = find_signature(command, output)
+    error = re.sub(LOCATION, "", signature.error)
+    return Diagnosis(error, find_cure(index, signature.key))
+
+
+def find_cure(index: Index, error_key: str) -> Lesson | None:
+    """Return the active lesson that was learned from this very error."""
+    lesson = lesson_of(index, cure_id(error_key))
+    if lesson and lesson.state == ACTIVE:
+        return lesson
+    return None

@@ -10,10 +10,14 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from gitevolve.core.errors import EvolveError
+from gitevolve.core.signals import handling_signals
 
 KEPT_BYTES = 64 * 1024
 # How long a stream may stay open after the command ends, as when it leaves a server running.
 LINGER_SECONDS = 0.5
+POLL_SECONDS = 0.01
+STDOUT = 1
+STDERR = 2
 # A terminal sends the first two to the command itself. The others may have been meant for it and sent to us.
 FROM_TERMINAL = ("SIGINT", "SIGQUIT")
 PASSED_ON = ("SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
@@ -32,8 +36,9 @@ class Copier(threading.Thread):
     def __init__(self, target: int) -> None:
         super().__init__(daemon=True)
         self.target = target
-        self.source, self.inlet = _terminal_like(target) if os.isatty(target) else os.pipe()
-        self.head, self.tail = bytearray(), bytearray()
+        self.source, self.inlet = _open_terminal_like(target) if os.isatty(target) else os.pipe()
+        self.head = bytearray()
+        self.tail = bytearray()
         self.writing = False
         self.error: OSError | None = None
 
@@ -42,29 +47,37 @@ class Copier(threading.Thread):
         try:
             while chunk := os.read(self.source, KEPT_BYTES):
                 self.writing = True
-                kept = self.head if len(self.head) < KEPT_BYTES else self.tail
-                kept += chunk
-                del self.tail[:-KEPT_BYTES]
+                self._keep(chunk)
                 _write_all(self.target, chunk)
                 self.writing = False
         except OSError as error:
-            self.error = error if self.writing and not isinstance(error, BrokenPipeError) else None
+            if self.writing and not isinstance(error, BrokenPipeError):
+                self.error = error
         os.close(self.source)
 
     def finish(self) -> str:
-        """Time spent waiting for a slow reader does not count."""
+        """Wait for the stream to end, and return what was kept of it."""
         idle = 0.0
         while self.is_alive() and idle < LINGER_SECONDS:
-            self.join(LINGER_SECONDS / 50)
-            idle += 0 if self.writing else LINGER_SECONDS / 50
+            self.join(POLL_SECONDS)
+            # Time spent waiting for a slow reader does not count.
+            if not self.writing:
+                idle += POLL_SECONDS
         return (self.head + self.tail).decode(errors="replace")
+
+    def _keep(self, chunk: bytes) -> None:
+        if len(self.head) < KEPT_BYTES:
+            self.head += chunk
+        else:
+            self.tail += chunk
+            del self.tail[:-KEPT_BYTES]
 
 
 def relay(argv: Sequence[str]) -> Relayed:
-    """Raises OSError if the command cannot be started."""
+    """Run a command to its end, copying its output as it comes. Raises OSError if it cannot be started."""
     # Two streams that end in one place share a copier, which keeps their lines in order.
-    is_shared = sys.platform != "win32" and os.path.sameopenfile(1, 2)
-    copiers = [Copier(1)] if is_shared else [Copier(1), Copier(2)]
+    is_shared = sys.platform != "win32" and os.path.sameopenfile(STDOUT, STDERR)
+    copiers = [Copier(STDOUT)] if is_shared else [Copier(STDOUT), Copier(STDERR)]
     # Other open descriptors, such as make's job server, are the command's too.
     process = subprocess.Popen(argv, stdout=copiers[0].inlet, stderr=copiers[-1].inlet, close_fds=False)
     with _signals_left_to(process) as received:
@@ -74,13 +87,15 @@ def relay(argv: Sequence[str]) -> Relayed:
         code = process.wait()
     output = "\n".join(copier.finish() for copier in copiers)
     # Left to itself, the command would have met this error and failed.
-    if error := copiers[0].error:
+    error = copiers[0].error
+    if error:
         raise EvolveError(f"cannot write the command's output: {error.strerror}")
     return Relayed(code, output, bool(received))
 
 
 def exit_like(code: int) -> int:
-    """A signal gives 128 + N, as in a shell. After Ctrl-C we die of it too, or a script that called us would go on."""
+    """Return our exit code for a command's. A death by signal N gives 128 + N, as in a shell."""
+    # After Ctrl-C we die of it too, or a script that called us would go on.
     if code == -signal.SIGINT:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         signal.raise_signal(signal.SIGINT)
@@ -89,6 +104,7 @@ def exit_like(code: int) -> int:
 
 @contextmanager
 def _signals_left_to(process: "subprocess.Popen[bytes]") -> Iterator[list[int]]:
+    """Leave signals to the command within the block. Gives the list of those that arrive."""
     received: list[int] = []
 
     def handle(number: int, _frame: object) -> None:
@@ -96,13 +112,8 @@ def _signals_left_to(process: "subprocess.Popen[bytes]") -> Iterator[list[int]]:
         if signal.Signals(number).name in PASSED_ON or not _in_foreground():
             process.send_signal(number)
 
-    numbers = [getattr(signal, name) for name in FROM_TERMINAL + PASSED_ON if hasattr(signal, name)]
-    before = {n: signal.signal(n, handle) for n in numbers if signal.getsignal(n) != signal.SIG_IGN}
-    try:
+    with handling_signals(FROM_TERMINAL + PASSED_ON, handle):
         yield received
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def _in_foreground() -> bool:
@@ -113,8 +124,8 @@ def _in_foreground() -> bool:
     return False
 
 
-def _terminal_like(target: int) -> tuple[int, int]:
-    """So that the command keeps its colours, its width and its line buffering."""
+def _open_terminal_like(target: int) -> tuple[int, int]:
+    """Open a pseudo-terminal like `target`, so that the command keeps its colours, width and line buffering."""
     if sys.platform == "win32":
         return os.pipe()
     import termios
@@ -131,7 +142,8 @@ def _terminal_like(target: int) -> tuple[int, int]:
 def _write_all(target: int, data: bytes) -> None:
     while data:
         try:
-            data = data[os.write(target, data) :]
+            written = os.write(target, data)
+            data = data[written:]
         except BlockingIOError:
             import select
 

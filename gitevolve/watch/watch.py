@@ -23,9 +23,9 @@ def note_command(
     tree: str | None = None,
     session: str | None = None,
 ) -> "list[Lesson]":
-    """After a failure, the lessons that match its error; they are counted as shown. Never raises.
+    """Note how a command ended. After a failure, return the lessons for its error, counted as shown. Never raises.
 
-    `folder` is where the command ran, from the top of the work tree. `tree` is what `tree_before` gave.
+    `folder` is where the command ran, from the top of the work tree. `tree` is what `keep_tree_before` gave.
     """
     with swallowing(repo.state_dir, "run"):
         record = _record_file(repo, command, folder)
@@ -39,8 +39,11 @@ def note_command(
     return []
 
 
-def tree_before(repo: Repo, command: str, folder: str = ".") -> str | None:
-    """The files before a command that failed last time runs again, so that what it writes is not taken for the cure."""
+def keep_tree_before(repo: Repo, command: str, folder: str = ".") -> str | None:
+    """Keep the files before a command that failed last time runs again, and return their tree.
+
+    What the command itself writes is then not taken for the cure.
+    """
     with swallowing(repo.state_dir, "run"):
         if _record_file(repo, command, folder).exists():
             from gitevolve.git.scratch import keep_working_tree
@@ -50,6 +53,6 @@ def tree_before(repo: Repo, command: str, folder: str = ".") -> str | None:
 
 
 def _record_file(repo: Repo, command: str, folder: str) -> Path:
-    """A pass in another worktree or folder cures nothing here."""
+    """Return the file for a command's failure in one worktree and folder: a pass elsewhere cures nothing here."""
     place = "\0".join((str(repo.git_dir), folder, *command.split())).encode(errors="replace")
     return repo.state_dir / FAILURES / f"{hashlib.sha256(place).hexdigest()[:24]}.json"

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitevolve.watch.signature import signature
+from gitevolve.learn.command_errors import find_signature
 
 PYTEST = """\
 test_a.py::test_error_page PASSED [ 50%]
@@ -45,7 +45,7 @@ RuntimeError: no port is set
     ],
 )
 def test_the_telling_line_is_found(output, error):
-    assert signature("make", output).error == error
+    assert find_signature("make", output).error == error
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_the_telling_line_is_found(output, error):
     ],
 )
 def test_one_error_is_known_again(one, other):
-    assert signature("make", one).key == signature("ninja", other).key
+    assert find_signature("make", one).key == find_signature("ninja", other).key
 
 
 @pytest.mark.parametrize(
@@ -73,15 +73,15 @@ def test_one_error_is_known_again(one, other):
     ],
 )
 def test_different_errors_stay_apart(one, other):
-    assert signature("make", one).key != signature("make", other).key
+    assert find_signature("make", one).key != find_signature("make", other).key
 
 
 @pytest.mark.parametrize("output", ["", "FAILED", "AssertionError"])
 def test_output_that_says_nothing_belongs_to_its_command(output):
-    assert signature("make test", output).key != signature("make docs", output).key
+    assert find_signature("make test", output).key != find_signature("make docs", output).key
 
 
 @given(st.text())
 def test_any_output_gives_one_short_line_with_no_escapes(output):
-    error = signature("make", output).error
+    error = find_signature("make", output).error
     assert len(error) < 500 and not set(error) & set("\x1b\r\n\0")
