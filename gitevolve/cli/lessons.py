@@ -5,7 +5,7 @@ import click
 from gitevolve.cli.opening import memory_to_read, memory_to_write
 from gitevolve.cli.output import emit, fields, json_option, say, warn
 from gitevolve.core.errors import EvolveError
-from gitevolve.core.patterns import matches, translate
+from gitevolve.core.patterns import translate
 from gitevolve.core.text import counted, one_line
 from gitevolve.learn import lesson_writing as recording
 from gitevolve.memory.branch import BranchHistory
@@ -14,6 +14,7 @@ from gitevolve.memory.lessons import lessons as every_lesson
 from gitevolve.memory.lookup import find_lesson
 from gitevolve.recall.lesson_text import lesson_fields, patterns_page
 from gitevolve.recall.relevance import checked, current_lessons
+from gitevolve.recall.renamed_files import keep_lessons_about
 
 SHOWN_BY_DEFAULT = 20
 
@@ -36,9 +37,9 @@ def lessons(
         else:
             found = current_lessons(repo, index)
         patterns = translate(path for path in map(repo.path_in_repo, paths) if path != ".")
+        if patterns:
+            found = keep_lessons_about(index, found, patterns)
     found = [lesson for lesson in found if (lesson.state == FORGOTTEN) == forgotten]
-    if patterns:
-        found = [lesson for lesson in found if any(matches(patterns, path) for path in lesson.event["paths"])]
     if as_json:
         emit(*(lesson.as_json() for lesson in found[:limit]))
     elif markdown:

@@ -10,7 +10,7 @@ from gitevolve.rollback import solidify as solidifying
 from gitevolve.rollback.modes import MODES, choose_mode
 from gitevolve.rollback.operation import Report
 from gitevolve.rollback.perform import roll_back
-from gitevolve.rollback.summary import report_lines
+from gitevolve.rollback.summary import describe_report
 from gitevolve.rollback.undo import undo
 
 mode_option = click.option(
@@ -85,5 +85,5 @@ def _print_result(result: solidifying.Solidified) -> None:
 def _print_report(report: Report) -> None:
     for notice in report.notices:
         warn(notice)
-    for line in report_lines(report):
+    for line in describe_report(report):
         say(line)
