@@ -7,7 +7,7 @@ from gitevolve.cli.output import emit, fields, json_option, say
 from gitevolve.git.commits import resolve_commits
 from gitevolve.git.repo import open_repo
 from gitevolve.learn.preview import preview
-from gitevolve.memory.events.legacy_evidence import Event
+from gitevolve.memory.events.fields import Json
 
 
 @click.command()
@@ -27,7 +27,7 @@ def classify(revs: tuple[str, ...], as_json: bool) -> None:
             emit(line) if as_json else _print(line)
 
 
-def _print(line: Event) -> None:
+def _print(line: Json) -> None:
     say(f"{(line['commit'] or 'staged')[:10]}  {line['kind']}  {line['note']}".rstrip(), bold=True)
     signals = [f"{name} ({why})" if (why := line["signal_reasons"].get(name)) else name for name in line["signals"]]
     fields([("Weight", f"{'significant' if line['significant'] else 'not significant'}: {line['reason']}")])

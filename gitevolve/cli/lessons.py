@@ -4,11 +4,13 @@ import click
 
 from gitevolve.cli.opening import memory_to_read, memory_to_write
 from gitevolve.cli.output import emit, fields, json_option, say, warn
+from gitevolve.cli.values import TEXT
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.patterns import translate
 from gitevolve.core.text import counted, one_line
 from gitevolve.learn import lesson_writing as recording
 from gitevolve.memory.branch import BranchHistory
+from gitevolve.memory.events.lesson_events import Origin
 from gitevolve.memory.lessons import ACTIVE, FORGOTTEN, Lesson
 from gitevolve.memory.lessons import lessons as every_lesson
 from gitevolve.memory.lookup import find_lesson
@@ -54,9 +56,11 @@ def lessons(
 
 
 @click.command()
-@click.argument("text")
+@click.argument("text", type=TEXT)
 @click.option("--path", "paths", multiple=True, metavar="PATH", help="Where it applies: a file, folder or pattern.")
-@click.option("--avoid", multiple=True, metavar="TEXT", help="Literal text that the guard warns of in added lines.")
+@click.option(
+    "--avoid", multiple=True, type=TEXT, metavar="TEXT", help="Literal text that the guard warns of in added lines."
+)
 @json_option
 def remember(text: str, paths: tuple[str, ...], avoid: tuple[str, ...], as_json: bool) -> None:
     """Add a lesson in your own words."""
@@ -107,14 +111,17 @@ def restore(lesson_id: str, as_json: bool) -> None:
 
 
 def print_lesson(lesson: Lesson) -> None:
-    facts = [
-        lesson.event["timestamp"][:10],
-        lesson.event["origin"] + (f" {lesson.commit[:10]}" if lesson.commit else ""),
-    ]
-    facts += [f"strength {lesson.strength}"] if lesson.strength > 1 else []
-    facts += ["rewound"] if lesson.source and lesson.source.rewound and not lesson.source.failed else []
-    facts += [f"{lesson.state}: {lesson.why}"] if lesson.state != ACTIVE else []
+    event = lesson.event
+    facts = [event.date, f"{event.origin} {lesson.commit[:10]}" if lesson.commit else event.origin]
+    if lesson.strength > 1:
+        facts.append(f"strength {lesson.strength}")
+    if lesson.source and lesson.source.rewound and not lesson.source.failed:
+        facts.append("rewound")
+    if lesson.state != ACTIVE:
+        facts.append(f"{lesson.state}: {lesson.why}")
     say(f"{lesson.id[:8]}  {one_line(lesson.title)}", bold=True)
     fields([("From", ", ".join(facts)), *lesson_fields(lesson)])
-    label = "Tried" if lesson.event["origin"] in ("revert", "rollback") else "Change"
-    fields(("" if number else label, line) for number, line in enumerate(lesson.event["quote"]))
+    label = "Tried" if event.origin in (Origin.REVERT, Origin.ROLLBACK) else "Change"
+    for line in event.quote:
+        fields([(label, line)])
+        label = ""

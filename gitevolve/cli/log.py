@@ -48,7 +48,7 @@ def log(
         wanted = Selection([name.lower() for name in signals], kinds, statuses, in_repo, since, until, everything)
         found = selected(memory.index, wanted)
         if as_json:
-            emit(*(outcome.line for outcome in islice(found, limit)))
+            emit(*(outcome.line.data for outcome in islice(found, limit)))
         elif shown := list(islice(found, limit or (None if everything else SHOWN_BY_DEFAULT))):
             table(("Change", "Date", "Kind", "Verdict", "Note"), map(_row, shown))
             if not limit and next(found, None):
@@ -57,6 +57,6 @@ def log(
 
 def _row(outcome: Outcome) -> tuple[str, ...]:
     line = outcome.line
-    remarks = [name for name in line["signals"] if name != NO_SIGNAL] if line["significant"] else ["not significant"]
+    remarks = [name for name in line.signals if name != NO_SIGNAL] if line.significant else ["not significant"]
     note = f"{outcome.note}  [{', '.join(remarks)}]" if remarks else outcome.note
-    return outcome.key[:10], line["timestamp"][:10], line["kind"], verdict_words(outcome), note
+    return outcome.key[:10], line.date, line.kind, verdict_words(outcome), note

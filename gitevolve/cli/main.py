@@ -1,6 +1,7 @@
 """The command table, and the place where every error becomes one line and an exit code."""
 
 import importlib
+import inspect
 import os
 import sys
 
@@ -61,8 +62,11 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in MODULES:
             return None
-        members = vars(importlib.import_module(f"gitevolve.cli.{MODULES[cmd_name]}")).values()
-        return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
+        module = importlib.import_module(f"gitevolve.cli.{MODULES[cmd_name]}")
+        for _, member in inspect.getmembers(module):
+            if isinstance(member, click.Command) and member.name == cmd_name:
+                return member
+        return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, names in SECTIONS.items():

@@ -43,9 +43,9 @@ def run(as_json: bool, command: tuple[str, ...]) -> int:
 def _remind(lesson: "Lesson") -> None:
     from gitevolve.recall.lesson_text import lesson_fields
 
-    when, name = lesson.event["timestamp"][:10], lesson.id[:8]
+    when, name = lesson.event.date, lesson.id[:8]
     warn(f"evolve: this error was met before, on {when} (lesson {name}): {one_line(lesson.title)}", bold=True)
     for label, value in lesson_fields(lesson):
         warn(f"evolve:   {label + ':':9}{value}")
-    for line in lesson.event["quote"]:
+    for line in lesson.event.quote:
         warn(f"evolve:     {one_line(line)}", dim=True)

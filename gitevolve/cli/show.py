@@ -8,6 +8,7 @@ from gitevolve.cli.output import emit, fields, json_option, say
 from gitevolve.cli.proposals import show_proposal
 from gitevolve.core.text import one_line
 from gitevolve.memory.branch import BranchHistory
+from gitevolve.memory.events.change_events import Relation
 from gitevolve.memory.lessons import FORGOTTEN, Lesson, lessons_from
 from gitevolve.memory.lookup import find
 from gitevolve.memory.outcomes import Outcome, verdict_words
@@ -34,10 +35,11 @@ def show(name: str, as_json: bool) -> None:
             own = [lesson for lesson in every if lesson.state != FORGOTTEN]
         lessons, steps = checked(memory.repo, index, own), chain(index, outcome) if outcome else []
     if as_json:
-        record = (
-            thing.line | {"lessons": [lesson.as_json() for lesson in lessons]} if isinstance(thing, Outcome) else {}
-        )
-        emit((record or lessons[0].as_json()) | {"chain": [step.as_json() for step in steps]})
+        if isinstance(thing, Outcome):
+            record = thing.line.data | {"lessons": [lesson.as_json() for lesson in lessons]}
+        else:
+            record = lessons[0].as_json()
+        emit(record | {"chain": [step.as_json() for step in steps]})
         return
     if isinstance(thing, Outcome):
         _print_outcome(thing)
@@ -52,23 +54,25 @@ def show(name: str, as_json: bool) -> None:
 
 def _print_outcome(outcome: Outcome) -> None:
     line = outcome.line
-    reasons, result = line.get("signal_reasons", {}), line["outcome"]
-    more = line.get("files", 0) - SHOWN_PATHS if isinstance(line.get("files"), int) else 0
-    is_untraced = line["kind"] == "fix" and line["significant"] and not outcome.links_out("fixes")
+    weight = "significant" if line.significant else "not significant"
+    rows = [
+        ("Date", line.timestamp),
+        ("Kind", line.kind),
+        ("Verdict", f"{line.result.status}, {verdict_words(outcome)} (score {line.result.score})"),
+        ("Reason", line.verdict_reason),
+        ("Weight", f"{weight}: {line.reason}"),
+    ]
+    for name in line.signals:
+        rows.append(("Signal", f"{name} ({line.signal_reasons[name]})" if name in line.signal_reasons else name))
+    paths = ", ".join(line.paths[:SHOWN_PATHS])
+    if line.file_count > SHOWN_PATHS:
+        paths += f" and {line.file_count - SHOWN_PATHS} more"
+    rows.append(("Paths", paths))
+    rows.append(("Also as", ", ".join(key[:10] for key in outcome.events if key != outcome.key)))
+    if line.kind == "fix" and line.significant and not outcome.links_out(Relation.FIXES):
+        rows.append(("Cause", "unknown"))
     say(f"{outcome.key[:10]}  {one_line(outcome.note)}", bold=True)
-    fields(
-        [
-            ("Date", line["timestamp"]),
-            ("Kind", line["kind"]),
-            ("Verdict", f"{result['status']}, {verdict_words(outcome)} (score {result['score']})"),
-            ("Reason", line.get("verdict_reason")),
-            ("Weight", f"{'significant' if line['significant'] else 'not significant'}: {line.get('reason', '')}"),
-            *(("Signal", f"{name} ({reasons[name]})" if name in reasons else name) for name in line["signals"]),
-            ("Paths", ", ".join(line["paths"][:SHOWN_PATHS]) + (f" and {more} more" if more > 0 else "")),
-            ("Also as", ", ".join(key[:10] for key in outcome.events if key != outcome.key)),
-            ("Cause", "unknown" if is_untraced else ""),
-        ]
-    )
+    fields(rows)
 
 
 def _drawn(step: Step) -> str:
@@ -76,5 +80,5 @@ def _drawn(step: Step) -> str:
     relation = f"{step.relation} it: " if step.relation else ""
     if not step.outcome:
         return f"  {branch}{(step.commit or '')[:10]} (not learned)"
-    date = step.outcome.line["timestamp"][:10]
+    date = step.outcome.line.date
     return f"  {branch}{step.outcome.key[:10]} {date} {relation}{one_line(step.outcome.note, 90)}"

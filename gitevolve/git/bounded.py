@@ -38,7 +38,7 @@ MAX_BINARY_PROBES = 12
 
 
 class CpuBudget:
-    """The CPU time that is left for one reading, git's included."""
+    """The CPU time that is left for reading one change, git's included."""
 
     def __init__(self, seconds: float | None) -> None:
         self._seconds = seconds
@@ -64,8 +64,8 @@ def read_bounded(
 
     `comparison` is a diff command with its revisions. `only` narrows it to some paths.
     """
-    reading = _Reading(repo, comparison, limits, only)
-    entries, unseen = reading.list_entries()
+    reader = _DiffReader(repo, comparison, limits, only)
+    entries, unseen = reader.list_entries()
     same_content, changed = _separate_renames(entries)
     candidates = _shortlist(changed, limits, favourites)
     sizes = read_sizes(repo, (blob for entry in candidates for blob in blobs_of(entry)))
@@ -77,12 +77,12 @@ def read_bounded(
         # Git would load even a file that is only renamed, which a deadline leaves no time for.
         is_everything = len(chosen) == len(changed) and not unseen and not (same_content and limits.cpu_seconds)
         with suppress(OutOfTime):
-            files = reading.read_files(chosen, is_everything)
+            files = reader.read_files(chosen, is_everything)
             break
 
     read = {file.path for file in files} | {file.old_path for file in files}
     unread = [entry.without_lines(truncated=True) for entry in candidates if printable_path(entry.path) not in read]
-    files += reading.mark_binaries(unread, sizes)
+    files += reader.mark_binaries(unread, sizes)
     # Past the limit, a file whose content is the same goes uncounted: nothing of it is left to read.
     for entry in same_content[: limits.listed_files]:
         if printable_path(entry.path) not in read:
@@ -95,8 +95,8 @@ def read_bounded(
     return without_moved_edits(repo, change, sizes, limits)
 
 
-class _Reading:
-    """The questions that one reading puts to git, each within the time that is left."""
+class _DiffReader:
+    """The questions that are put to git about one change, each within the time that is left."""
 
     def __init__(self, repo: Repo, comparison: Sequence[str], limits: Limits, only: Sequence[str]) -> None:
         self.repo = repo

@@ -85,15 +85,6 @@ def working_change(repo: Repo, limits: Limits | None = None) -> Change:
     return change._replace(unlisted=change.unlisted + unreadable)
 
 
-def working_tree(repo: Repo) -> str:
-    """Return the id of a tree of the files as they are now, untracked ones too. The user's index is left alone."""
-    from gitevolve.git.scratch import scratch_copy, stage_work
-
-    with scratch_copy(repo, repo.common_dir / "objects") as scratch:
-        stage_work(scratch)
-        return scratch.text("write-tree")
-
-
 def empty_tree(repo: Repo) -> str:
     return repo.text("hash-object", "-t", "tree", "--stdin")
 

@@ -1,4 +1,4 @@
-"""Lines of code as small numbers that survive reformatting, and a change as the spots where they differ.
+"""Lines of code as small numbers that survive reformatting, and a change as its edits in these numbers.
 
 Memory stores these numbers, so the same lines must give the same numbers in every release.
 """
@@ -18,7 +18,7 @@ from gitevolve.syntax.paths import path_class
 DISTINCT_LENGTH = 12
 MAX_WRAPPED_LINES = 12
 MAX_WRAPS = 8
-UNTRACED_CLASSES = ("docs", "lock", "generated")
+FAULTLESS_CLASSES = ("docs", "lock", "generated")
 
 
 class HashedEdit(NamedTuple):
@@ -58,30 +58,30 @@ def is_distinctive(fingerprint: int) -> bool:
     return bool(fingerprint & 1)
 
 
-def only_reorders(spots: list[HashedEdit]) -> bool:
+def only_reorders(edits: list[HashedEdit]) -> bool:
     """Tell whether lines merely change places within their files."""
-    removed = sorted((spot.path, line) for spot in spots for line in spot.removed)
-    added = sorted((spot.path, line) for spot in spots for line in spot.added)
+    removed = sorted((edit.path, line) for edit in edits for line in edit.removed)
+    added = sorted((edit.path, line) for edit in edits for line in edit.added)
     return removed == added
 
 
 def traced_files(change: Change, config: Config) -> list[FileChange]:
     """Return the files whose lines can carry a fault."""
-    return [file for file in change.files if file.edits and path_class(file.path, config) not in UNTRACED_CLASSES]
+    return [file for file in change.files if file.edits and path_class(file.path, config) not in FAULTLESS_CLASSES]
 
 
 def spots(files: list[FileChange], max_lines: int, guarded: bool = False) -> list[HashedEdit]:
-    """Return a spot for each edit of code, until they hold `max_lines` lines."""
+    """Return each edit of code in fingerprints, until they hold `max_lines` lines."""
     found: list[HashedEdit] = []
     lines_left = max_lines
     for file in files:
         for edit in file.edits:
             if lines_left <= 0:
                 return found
-            spot = spot_of(edit, file.path, lines_left, guarded)
-            if spot:
-                lines_left -= len(spot.removed) + len(spot.added)
-                found.append(spot)
+            hashed = spot_of(edit, file.path, lines_left, guarded)
+            if hashed:
+                lines_left -= len(hashed.removed) + len(hashed.added)
+                found.append(hashed)
     return found
 
 
@@ -120,21 +120,21 @@ def comment_spot(edit: Edit, path: str) -> HashedEdit | None:
     return HashedEdit(path, removed, added, before, after)
 
 
-def statement_spot(spot: HashedEdit, edit: Edit) -> HashedEdit | None:
+def statement_spot(hashed: HashedEdit, edit: Edit) -> HashedEdit | None:
     """Return an edit inside a statement that spans lines as it would be if the statement stood on one."""
     is_inside_statement = edit.before and edit.before[-1].endswith(("(", "[", ","))
-    if not is_inside_statement or len(spot.removed) + len(spot.added) > MAX_WRAPS:
+    if not is_inside_statement or len(hashed.removed) + len(hashed.added) > MAX_WRAPS:
         return None
     for start in range(len(edit.before)):
         head = edit.before[start:]
-        old_wraps = _find_wraps(head + edit.removed + edit.after, spot.path)
-        new_wraps = _find_wraps(head + edit.added + edit.after, spot.path)
+        old_wraps = _find_wraps(head + edit.removed + edit.after, hashed.path)
+        new_wraps = _find_wraps(head + edit.added + edit.after, hashed.path)
         if not old_wraps or not new_wraps:
             continue
         old_statement = old_wraps[0][0]
         new_statement = new_wraps[0][0]
         if old_statement != new_statement:
-            return HashedEdit(spot.path, [old_statement], [new_statement], spot.before, spot.after)
+            return HashedEdit(hashed.path, [old_statement], [new_statement], hashed.before, hashed.after)
     return None
 
 

@@ -104,7 +104,8 @@ def test_a_partly_staged_file_survives_under_pre_commit(checked):
     checked.write({"app.py": committed + "unstaged = 1\n"})
     said = checked.run("git", "commit", "-qm", "Bad").stderr
     assert "pre-commit is holding" in said and checked.git("show", "HEAD:app.py") == committed.strip()
-    assert checked.read("app.py") == committed + "unstaged = 1\n" and checked.evidence() == {"Bad": "validation_failed"}
+    assert checked.read("app.py") == committed + "unstaged = 1\n"
+    assert checked.evidence() == {"Start": "committed", "Add a check": "committed", "Bad": "validation_failed"}
 
 
 def test_a_projects_commands_never_run_from_a_hook(hooked, home):
