@@ -50,7 +50,7 @@ def memory_to_read(repo: Repo | None = None, hint: bool = True) -> Iterator[Memo
 @contextmanager
 def memory_as_it_stands(repo: Repo) -> Iterator[Memory]:
     """For a command that records nothing: it finishes only what a hook has already begun."""
-    from gitevolve.learn.scan import scan_pending
+    from gitevolve.learn.pipeline import index_pending
 
     if queued_files(repo.state_dir):
         with _caught_up_memory(repo) as memory:
@@ -58,7 +58,7 @@ def memory_as_it_stands(repo: Repo) -> Iterator[Memory]:
     elif has_memory(repo):
         with open_memory(repo) as memory:
             with progress_bar("Indexing") as progress:
-                scan_pending(memory, progress)
+                index_pending(memory, progress)
             yield memory
     else:
         with blank_memory(repo) as memory:

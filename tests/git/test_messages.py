@@ -10,8 +10,8 @@ from gitevolve.core.config import Config
 from gitevolve.git.change import Change, Edit, FileChange
 from gitevolve.git.commits import Commit
 from gitevolve.git.messages import Trailer, parse_message
+from gitevolve.learn.analysed import analyse_commit
 from gitevolve.learn.distil.lesson import distil_revert
-from gitevolve.learn.study import study
 
 SHA = "1234567890abcdef1234567890abcdef12345678"
 CODE = Change([FileChange("parse.py", "parse.py", "M", [Edit(2, 2, ["    a = b[0]"], ["    a = b[:1]"], [], [])])])
@@ -30,9 +30,9 @@ NOTES = f"Padding still fails with a TypeError, a regression from abcdef1. This 
 
 
 def studied(message, change=CODE):
-    one = study(Commit("f" * 40, (), 0, 0, message), change, Config())
+    one = analyse_commit(Commit("f" * 40, (), 0, 0, message), change, Config())
     citations = (cited_causes(message), reverted_commits(message), cited_rules(message), acknowledgements(message))
-    return one.found, one.is_repair, one.fix_lesson, one.body.split(), citations
+    return one.classification, one.is_repair, one.fix_lesson, one.body.split(), citations
 
 
 @pytest.mark.parametrize("subject", [*TYPED, "Fix crash on blank text"])
