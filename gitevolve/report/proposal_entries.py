@@ -4,10 +4,11 @@ from gitevolve.core.code_spans import Span
 from gitevolve.core.plain_words import COMMIT_DIGITS, short_id
 from gitevolve.core.text import one_line, printable
 from gitevolve.memory.events.base import Sharing
+from gitevolve.memory.events.fields import Json
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.lessons import lesson_of
 from gitevolve.proposals.decisions import GUARD, PENDING, ROUTING, Proposal, proposals
-from gitevolve.proposals.reasons import evidence_fields
+from gitevolve.proposals.reasons import LabelledLine, evidence_fields
 from gitevolve.proposals.rebuilding import word_accept_command
 from gitevolve.report.lesson_entries import split_prose
 from gitevolve.report.records import Field, ProposalEntry, Style
@@ -49,11 +50,11 @@ def _has_private_lesson(index: Index, proposal: Proposal) -> bool:
     return lesson is not None and lesson.event.sharing() not in (Sharing.WITH_COMMIT, Sharing.WITH_TEAM)
 
 
-def _word_evidence(proposal: Proposal) -> list[tuple[str, str]]:
+def _word_evidence(proposal: Proposal) -> list[LabelledLine]:
     if proposal.type != ROUTING:
         return evidence_fields(proposal)
     # Only the counts: the queries are the user's own.
-    evidence = proposal.evidence | {"samples": []}
+    evidence: Json = proposal.evidence | {"samples": []}
     lines = evidence_fields(proposal._replace(evidence=evidence))
     return lines[:1]
 
