@@ -21,10 +21,10 @@ from gitevolve.context.assembly import FULL, build_context
 from gitevolve.context.budget import estimate_tokens
 from gitevolve.context.entries import format_rule
 from gitevolve.git.repo import open_repo
+from gitevolve.library import markdown
 from gitevolve.library.builtin import BUILT_IN
 from gitevolve.library.folder import library_dir
 from gitevolve.library.loading import read_library
-from gitevolve.library.markdown import rendered
 from gitevolve.library.rules import Rule
 
 # Several subjects are parts of others (go and django, java and javascript, sql and sqlite, log and login).
@@ -76,7 +76,7 @@ def write_library(count: int, dice: random.Random) -> dict[str, str]:
             triggers=[subject],
             depends_on=[dice.choice(list(about))] if about and dice.random() < 0.25 else [],
         )
-        (library_dir() / rule.file).write_text(rendered(rule), encoding="utf-8")
+        (library_dir() / rule.file).write_text(markdown.format_rule(rule), encoding="utf-8")
         about[name] = subject
     return about
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy
 from scipy.optimize import minimize
 
-from gitevolve.classify.citations import cited_causes
+from gitevolve.classify.citations import find_cited_causes
 from gitevolve.git.commits import Commit, read_commits
 from gitevolve.git.diffs import commit_changes
 from gitevolve.git.repo import open_repo
@@ -85,7 +85,7 @@ def find_any_citations(message):
 
 def ask_for_causes(repo, index):
     """Yield a question for each fix that names its cause, with that name hidden."""
-    for case, change in pair_with_changes(repo, draw_cases(repo, index, cited_causes)):
+    for case, change in pair_with_changes(repo, draw_cases(repo, index, find_cited_causes)):
         blind = case.commit._replace(message=CITATION.sub("", case.commit.message), time=case.horizon.time)
         candidates = find_candidates(index, analyse_commit(blind, change, repo.config))
         features = {candidate.commit.key: candidate.features for candidate in candidates}

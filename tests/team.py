@@ -58,14 +58,14 @@ class Member(Sandbox):
         return self.git("for-each-ref", "--format=%(objectname)", NOTES)
 
     def lines(self):
-        return journal.difference(self.open(), None, self.tip() or None).gained
+        return journal.compare_tips(self.open(), None, self.tip() or None).gained
 
     def journal(self, event_type=None):
         return [event for event in map(json.loads, self.lines()) if event_type in (None, event["type"])]
 
     def plant(self, *lines):
         """As a writer that checks nothing would."""
-        self.git("update-ref", NOTES, journal.extended(self.open(), self.tip() or None, lines, {}))
+        self.git("update-ref", NOTES, journal.write_extension(self.open(), self.tip() or None, lines, {}))
 
     def plant_files(self, files):
         self.git("update-ref", NOTES, write_commit(self.open(), self.tip() or None, "Edit by hand", files))

@@ -41,10 +41,10 @@ def find_adapter(client: str, payload: Payload) -> Adapter | None:
 
 def read_place(payload: Payload) -> Place:
     session = read_text_at(payload, "conversation_id") or read_text_at(payload, "session_id")
-    return Place(folder_of(payload), session, subagent=read_text_at(payload, "agent_id"))
+    return Place(read_folder(payload), session, subagent=read_text_at(payload, "agent_id"))
 
 
-def folder_of(payload: Payload) -> str:
+def read_folder(payload: Payload) -> str:
     """Return the folder that the agent works in."""
     folder = read_text_at(payload, "cwd") or read_text_at(payload, "workspace_roots", 0)
     return _spell_natively(folder or ".")

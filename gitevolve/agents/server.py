@@ -12,7 +12,7 @@ from pydantic import Field
 
 from gitevolve import __version__
 from gitevolve.context.assembly import build_context
-from gitevolve.core.errors import EvolveError, explained
+from gitevolve.core.errors import EvolveError, explain_error
 from gitevolve.core.text import one_line, printable
 from gitevolve.git.change import BINDING
 from gitevolve.git.diffs import staged_change, working_change
@@ -60,7 +60,7 @@ def recall(
         if query.strip() or paths:
             hits = recalling.recall(repo, memory.index, query, _resolve_paths(repo, paths), limit)
         else:
-            hits = recalling.recent(repo, memory.index)
+            hits = recalling.recall_recent(repo, memory.index)
         if is_started(repo):
             recalling.log_recall(repo, query, hits, "mcp")
     found = [{"id": hit.id, "title": hit.title, "commit": hit.commit, "text": "\n".join(hit.lines)} for hit in hits]
@@ -129,7 +129,7 @@ def proposals(folder: Folder = "") -> Result:
 def awaiting_lessons(limit: Annotated[int, Field(ge=1, le=10)] = 3, folder: Folder = "") -> Result:
     """Fetch significant fixes and reverts that await a well-worded lesson. Answer each prompt with submit_lesson."""
     with _open_memory(folder) as memory:
-        requests = wording.awaiting_wording(memory, limit)
+        requests = wording.list_wording_requests(memory, limit)
     return {"changes": _make_printable([request._asdict() for request in requests])}
 
 
@@ -169,7 +169,7 @@ def _open_memory(folder: str, must_exist: bool = False) -> Iterator[Memory]:
         with opening as memory:
             yield memory
     except Exception as error:
-        raise ToolError(one_line(str(explained(error)), 1000)) from None
+        raise ToolError(one_line(str(explain_error(error)), 1000)) from None
 
 
 def _resolve_paths(repo: Repo, typed: tuple[str, ...]) -> list[str]:

@@ -19,17 +19,17 @@ CITED_RULE = r"(?ai)\[rule:\s*([\w.-]{1,80})\s*\]"
 AUTOSQUASH_PREFIXES = ("fixup! ", "amend! ", "squash! ")
 
 
-def cited_causes(message: str) -> list[str]:
+def find_cited_causes(message: str) -> list[str]:
     """Return the ids, as written, of the commits that the message blames."""
     return _find_ids(CAUSE, message)
 
 
-def reverted_commits(message: str) -> list[str]:
+def find_reverted_commits(message: str) -> list[str]:
     """Return the ids, as written, of the commits that the message says it reverts."""
     return _find_ids(REVERTED, message) if "evert" in message else []
 
 
-def fixup_subject(message: str) -> str | None:
+def find_fixup_subject(message: str) -> str | None:
     """Return the subject or id that `git commit --fixup` named."""
     if "fixup! " not in message:
         return None
@@ -41,7 +41,7 @@ def fixup_subject(message: str) -> str | None:
     return subject
 
 
-def acknowledgements(message: str) -> dict[str, str]:
+def find_acknowledgements(message: str) -> dict[str, str]:
     """Return each id in an `Evolve-Ack:` trailer, with the word after it: keep, retire or nothing."""
     if "evolve-ack" not in message.lower():
         return {}
@@ -54,7 +54,7 @@ def acknowledgements(message: str) -> dict[str, str]:
     return found
 
 
-def cited_rules(message: str) -> list[str]:
+def find_cited_rules(message: str) -> list[str]:
     """Return the id in each `[Rule: ID]` of the message."""
     if "[rule:" not in message.lower():
         return []

@@ -68,7 +68,7 @@ def _find_declared(message: str) -> Kind | None:
     parsed = parse_message(message)
     if parsed.subject.startswith(('Revert "', "Revert '")):
         return Kind("revert", "revert")
-    if citations.reverted_commits(message) and not _lists_revert(parsed.body):
+    if citations.find_reverted_commits(message) and not _lists_revert(parsed.body):
         return Kind("revert", "revert")
 
     head, colon, _ = parsed.subject.partition(":")
@@ -110,9 +110,9 @@ def _find_inert_kind(inert: list[str]) -> Kind:
 
 def _find_fix_evidence(message: str, wording: MessageWords) -> str:
     """Return the words that plainly show a change of code to be a fix, or nothing."""
-    if citations.fixup_subject(message):
+    if citations.find_fixup_subject(message):
         return "fixup!"
-    causes = citations.cited_causes(message)
+    causes = citations.find_cited_causes(message)
     if causes:
         return f"fixes {causes[0][:12]}"
 

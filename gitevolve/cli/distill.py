@@ -11,9 +11,9 @@ from gitevolve.git.repo import open_repo
 from gitevolve.learn.distil.model_wording import (
     Request,
     Result,
-    awaiting_wording,
     configured_command,
-    request_for,
+    list_wording_requests,
+    make_wording_request,
     reword,
 )
 
@@ -31,7 +31,7 @@ def distill(ids: tuple[str, ...], limit: int, dry_run: bool, as_json: bool) -> N
     repo = open_repo()
     command = [] if dry_run else configured_command(repo)
     with memory_to_read(repo) as memory:
-        requests = [request_for(memory, name) for name in ids] or awaiting_wording(memory, limit)
+        requests = [make_wording_request(memory, name) for name in ids] or list_wording_requests(memory, limit)
         if not requests and not as_json:
             say("Nothing awaits wording.")
         if dry_run:

@@ -14,8 +14,8 @@ from gitevolve.memory.events.lesson_events import Origin
 from gitevolve.memory.lessons import ACTIVE, FORGOTTEN, Lesson
 from gitevolve.memory.lessons import lessons as every_lesson
 from gitevolve.memory.lookup import find_lesson
-from gitevolve.recall.lesson_text import lesson_fields, patterns_page
-from gitevolve.recall.relevance import checked, current_lessons
+from gitevolve.recall.lesson_text import format_patterns_page, list_lesson_fields
+from gitevolve.recall.relevance import list_current_lessons, retire_outdated
 from gitevolve.recall.renamed_files import keep_lessons_about
 
 SHOWN_BY_DEFAULT = 20
@@ -35,9 +35,9 @@ def lessons(
     with memory_to_read() as memory:
         repo, index = memory.repo, memory.index
         if everything or forgotten:
-            found = checked(repo, index, every_lesson(index, BranchHistory(repo, index)))
+            found = retire_outdated(repo, index, every_lesson(index, BranchHistory(repo, index)))
         else:
-            found = current_lessons(repo, index)
+            found = list_current_lessons(repo, index)
         patterns = translate(path for path in map(repo.path_in_repo, paths) if path != ".")
         if patterns:
             found = keep_lessons_about(index, found, patterns)
@@ -45,7 +45,7 @@ def lessons(
     if as_json:
         emit(*(lesson.as_json() for lesson in found[:limit]))
     elif markdown:
-        say(patterns_page(found[:limit]))
+        say(format_patterns_page(found[:limit]))
     else:
         shown = found[: limit or (None if everything else SHOWN_BY_DEFAULT)]
         for lesson in shown:
@@ -98,7 +98,7 @@ def restore(lesson_id: str, as_json: bool) -> None:
     """
     with memory_to_read() as memory:
         before = find_lesson(memory, lesson_id)
-        (lesson,) = checked(memory.repo, memory.index, [recording.restore(memory, before)])
+        (lesson,) = retire_outdated(memory.repo, memory.index, [recording.restore(memory, before)])
     if lesson.state != ACTIVE:
         cause = f"lesson {lesson.id[:8]} is still {lesson.state}, because {lesson.why}"
         raise EvolveError(cause, "to keep its advice all the same, use `git evolve remember`")
@@ -120,7 +120,7 @@ def print_lesson(lesson: Lesson) -> None:
     if lesson.state != ACTIVE:
         facts.append(f"{lesson.state}: {lesson.why}")
     say(f"{lesson.id[:8]}  {one_line(lesson.title)}", bold=True)
-    fields([("From", ", ".join(facts)), *lesson_fields(lesson)])
+    fields([("From", ", ".join(facts)), *list_lesson_fields(lesson)])
     label = "Tried" if event.origin in (Origin.REVERT, Origin.ROLLBACK) else "Change"
     for line in event.quote:
         fields([(label, line)])

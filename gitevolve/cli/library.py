@@ -14,7 +14,7 @@ from gitevolve.core.text import counted
 from gitevolve.library import weaver
 from gitevolve.library.folder import library_dir
 from gitevolve.library.loading import read_library
-from gitevolve.library.rules import ACTIVE, LEVELS, Contents, Problem, Rule, find_rule, with_status
+from gitevolve.library.rules import ACTIVE, LEVELS, Contents, Problem, Rule, find_rule, mark_superseded
 
 if TYPE_CHECKING:
     from gitevolve.library.remote_sync import Synced
@@ -114,7 +114,7 @@ def library() -> None:
 def list_rules(level: str | None, as_json: bool) -> None:
     """List the rules."""
     contents = _open_and_read()
-    rules = [rule for rule in weaver.sort_rules(with_status(contents.rules)) if level in (None, rule.level)]
+    rules = [rule for rule in weaver.sort_rules(mark_superseded(contents.rules)) if level in (None, rule.level)]
     if as_json:
         emit(*(rule.as_json() for rule in rules))
     elif rules:
@@ -132,7 +132,7 @@ def show_rule(name: str, as_json: bool) -> None:
 
     contents = _open_and_read()
     _report(contents.problems)
-    rule = find_rule(with_status(contents.rules), name)
+    rule = find_rule(mark_superseded(contents.rules), name)
     if as_json:
         emit(rule.as_json())
     else:

@@ -8,8 +8,8 @@ from gitevolve.classify.classification import KINDS, NO_SIGNAL
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, table, warn
 from gitevolve.cli.values import COUNT, read_moment
-from gitevolve.memory.outcomes import Outcome, verdict_words
-from gitevolve.memory.selection import STATUSES, Selection, selected
+from gitevolve.memory.outcomes import Outcome, describe_verdict
+from gitevolve.memory.selection import STATUSES, Selection, select_outcomes
 
 SHOWN_BY_DEFAULT = 30
 
@@ -46,7 +46,7 @@ def log(
     with memory_to_read() as memory:
         in_repo = [memory.repo.path_in_repo(path) for path in paths]
         wanted = Selection([name.lower() for name in signals], kinds, statuses, in_repo, since, until, everything)
-        found = selected(memory.index, wanted)
+        found = select_outcomes(memory.index, wanted)
         if as_json:
             emit(*(outcome.line.data for outcome in islice(found, limit)))
         elif shown := list(islice(found, limit or (None if everything else SHOWN_BY_DEFAULT))):
@@ -59,4 +59,4 @@ def _row(outcome: Outcome) -> tuple[str, ...]:
     line = outcome.line
     remarks = [name for name in line.signals if name != NO_SIGNAL] if line.significant else ["not significant"]
     note = f"{outcome.note}  [{', '.join(remarks)}]" if remarks else outcome.note
-    return outcome.key[:10], line.date, line.kind, verdict_words(outcome), note
+    return outcome.key[:10], line.date, line.kind, describe_verdict(outcome), note

@@ -9,7 +9,7 @@ import click
 
 from gitevolve import __version__
 from gitevolve.cli.output import warn
-from gitevolve.core.errors import explained
+from gitevolve.core.errors import explain_error
 from gitevolve.core.text import one_line
 
 # Each command's module under gitevolve.cli; only the one that runs is imported.
@@ -121,5 +121,5 @@ def run_command(arguments: list[str], may_retry: bool = True) -> int:
             return run_command(arguments, may_retry=False)
         if os.environ.get("GITEVOLVE_DEBUG"):
             raise
-        warn(f"git evolve: {one_line(str(explained(error)), 1000)}")
+        warn(f"git evolve: {one_line(str(explain_error(error)), 1000)}")
         return 1

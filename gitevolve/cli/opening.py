@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from gitevolve.cli.output import progress_bar, warn
 from gitevolve.git.repo import Repo, open_repo
 from gitevolve.learn.catch_up import catch_up, is_started
-from gitevolve.learn.queue import queued_files
+from gitevolve.learn.queue import list_queued_files
 from gitevolve.memory.store import WRITE_WAIT_SECONDS, Memory, blank_memory, has_memory, open_memory
 
 HOW_TO_START = (
@@ -52,7 +52,7 @@ def memory_as_it_stands(repo: Repo) -> Iterator[Memory]:
     """For a command that records nothing: it finishes only what a hook has already begun."""
     from gitevolve.learn.pipeline import index_pending
 
-    if queued_files(repo.state_dir):
+    if list_queued_files(repo.state_dir):
         with _caught_up_memory(repo) as memory:
             yield memory
     elif has_memory(repo):

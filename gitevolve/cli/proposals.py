@@ -26,7 +26,7 @@ from gitevolve.proposals.decisions import (
     proposals,
 )
 from gitevolve.proposals.misses import Cluster
-from gitevolve.proposals.reasons import evidence_fields
+from gitevolve.proposals.reasons import describe_evidence
 from gitevolve.proposals.rebuilding import find_or_rebuild_proposal
 from gitevolve.proposals.reuse import Reuse
 from gitevolve.proposals.statistics import Statistics, gather_statistics
@@ -236,7 +236,7 @@ def _print_proposal(proposal: Proposal) -> None:
             ("Target", proposal.target),
         ]
     )
-    fields([("Lesson", lesson_id[:8]), *evidence_fields(proposal)])
+    fields([("Lesson", lesson_id[:8]), *describe_evidence(proposal)])
     if proposal.draft.strip():
         say(f"\n{proposal.draft.rstrip()}")
 

@@ -41,11 +41,11 @@ def run(as_json: bool, command: tuple[str, ...]) -> int:
 
 
 def _remind(lesson: "Lesson") -> None:
-    from gitevolve.recall.lesson_text import lesson_fields
+    from gitevolve.recall.lesson_text import list_lesson_fields
 
     when, name = lesson.event.date, lesson.id[:8]
     warn(f"evolve: this error was met before, on {when} (lesson {name}): {one_line(lesson.title)}", bold=True)
-    for label, value in lesson_fields(lesson):
+    for label, value in list_lesson_fields(lesson):
         warn(f"evolve:   {label + ':':9}{value}")
     for line in lesson.event.quote:
         warn(f"evolve:     {one_line(line)}", dim=True)

@@ -11,9 +11,9 @@ from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.events.change_events import Relation
 from gitevolve.memory.lessons import FORGOTTEN, Lesson, lessons_from
 from gitevolve.memory.lookup import find
-from gitevolve.memory.outcomes import Outcome, verdict_words
-from gitevolve.recall.chain import Step, chain
-from gitevolve.recall.relevance import checked
+from gitevolve.memory.outcomes import Outcome, describe_verdict
+from gitevolve.recall.chain import Step, build_chain
+from gitevolve.recall.relevance import retire_outdated
 
 SHOWN_PATHS = 10
 
@@ -33,7 +33,7 @@ def show(name: str, as_json: bool) -> None:
         else:
             every = lessons_from(index, thing, BranchHistory(memory.repo, index))
             own = [lesson for lesson in every if lesson.state != FORGOTTEN]
-        lessons, steps = checked(memory.repo, index, own), chain(index, outcome) if outcome else []
+        lessons, steps = retire_outdated(memory.repo, index, own), build_chain(index, outcome) if outcome else []
     if as_json:
         if isinstance(thing, Outcome):
             record = thing.line.data | {"lessons": [lesson.as_json() for lesson in lessons]}
@@ -58,7 +58,7 @@ def _print_outcome(outcome: Outcome) -> None:
     rows = [
         ("Date", line.timestamp),
         ("Kind", line.kind),
-        ("Verdict", f"{line.result.status}, {verdict_words(outcome)} (score {line.result.score})"),
+        ("Verdict", f"{line.result.status}, {describe_verdict(outcome)} (score {line.result.score})"),
         ("Reason", line.verdict_reason),
         ("Weight", f"{weight}: {line.reason}"),
     ]

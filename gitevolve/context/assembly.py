@@ -14,7 +14,7 @@ from gitevolve.context.entries import (
     find_lesson_entries,
     find_rule_entries,
 )
-from gitevolve.context.surroundings import surroundings_of
+from gitevolve.context.surroundings import read_surroundings
 from gitevolve.core.text import counted
 from gitevolve.git.repo import Repo
 from gitevolve.library.loading import read_library
@@ -91,17 +91,17 @@ def build_context(
 
     `paths` are from the top of the work tree, and `budget` is in tokens as `estimate_tokens` counts them.
     """
-    work = surroundings_of(repo, query, paths)
+    work = read_surroundings(repo, query, paths)
     library = read_library()
     lessons = find_lesson_entries(repo, index, work)
     entries = lessons + find_rule_entries(repo, library.rules, work, lessons)
     entries.sort(key=lambda entry: HEADINGS.index(entry.heading))
     if budget is None:
         budget = repo.config["context.budget"]
-    return fitted(entries, budget, library.problems)
+    return fit_to_budget(entries, budget, library.problems)
 
 
-def fitted(entries: list[Entry], budget: int, problems: list[Problem]) -> Context:
+def fit_to_budget(entries: list[Entry], budget: int, problems: list[Problem]) -> Context:
     """Return as much of the entries as a budget allows. They come most important first."""
     problem_note = _describe_problems(problems, budget)
     room = budget - count_cost(OPENING) - count_cost(problem_note)

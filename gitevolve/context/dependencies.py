@@ -35,7 +35,7 @@ def find_manifests(files: list[str]) -> list[str]:
     return [file for file in files if file.lower().endswith(ENDINGS) and _find_kind(file)]
 
 
-def dependencies_in(path: Path) -> list[str]:
+def read_dependencies(path: Path) -> list[str]:
     """Return the names that a manifest lists. One that is half edited lists none: saying so is its own tools' job."""
     try:
         if not path.is_file() or path.stat().st_size > MAX_MANIFEST_BYTES:

@@ -9,7 +9,7 @@ from gitevolve.core.patterns import matches, translate
 from gitevolve.core.text import one_line
 from gitevolve.git.repo import Repo
 from gitevolve.library.folder import has_history
-from gitevolve.library.promoted import promoted_rules
+from gitevolve.library.promoted import read_promoted_rules
 from gitevolve.library.rules import PROTECTED_LEVELS, Rule
 from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.events.fields import Json
@@ -17,8 +17,8 @@ from gitevolve.memory.events.lesson_events import Origin
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.journal_rows import list_standalone_lessons
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of
-from gitevolve.recall.hits import Hit, recall, recent
-from gitevolve.recall.lesson_text import lesson_fields
+from gitevolve.recall.hits import Hit, recall, recall_recent
+from gitevolve.recall.lesson_text import list_lesson_fields
 
 SAFETY = "## Always"
 LESSONS = (
@@ -70,7 +70,7 @@ def find_lesson_entries(repo: Repo, index: Index | None, work: Surroundings) -> 
         return []
     entries = _recall_entries(repo, index, work) + _find_standing_entries(repo, index, work)
     if not work.query.strip():
-        entries += [_make_hit_entry(hit, "recent") for hit in recent(repo, index)]
+        entries += [_make_hit_entry(hit, "recent") for hit in recall_recent(repo, index)]
     first_by_id: dict[str, Entry] = {}
     for entry in entries:
         first_by_id.setdefault(entry.id, entry)
@@ -79,7 +79,7 @@ def find_lesson_entries(repo: Repo, index: Index | None, work: Surroundings) -> 
 
 def find_rule_entries(repo: Repo, rules: list[Rule], work: Surroundings, lessons: list[Entry]) -> list[Entry]:
     """Return the rules for the work, without those that one of the lessons already says, or says the opposite of."""
-    promoted = promoted_rules(repo.state_dir)
+    promoted = read_promoted_rules(repo.state_dir)
     # The keys of the rules that were promoted from these lessons.
     twins = {promoted.get(entry.id, "").lower() for entry in lessons}
     avoided: set[str] = set()
@@ -174,7 +174,7 @@ def _make_lesson_entry(lesson: Lesson, why: str) -> Entry:
     short_commit = (lesson.commit or "")[:10]
     source = " ".join(fact for fact in (lesson.event.origin, short_commit, lesson.event.date) if fact)
     first_line = f"[Rule: {lesson.id[:8]}] {one_line(lesson.title)} ({source})"
-    details = [f"{label}: {text}" for label, text in lesson_fields(lesson)]
+    details = [f"{label}: {text}" for label, text in list_lesson_fields(lesson)]
     full = _quote([first_line, *details])
     return Entry(LESSONS, lesson.id, lesson.title, [why], full, skeleton=_quote([first_line]), lesson=lesson)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gitevolve.context.surroundings import Surroundings
 from gitevolve.core.patterns import matches
-from gitevolve.library.rules import Rule, heirs, in_force, keys, reachable
+from gitevolve.library.rules import Rule, find_reachable, find_successors, keep_in_force, keys
 from gitevolve.library.triggers import Words, words_of
 from gitevolve.syntax.languages import language_of, names_of
 
@@ -33,7 +33,7 @@ def route_rules(rules: list[Rule], work: Surroundings) -> list[Routed]:
     """Return the safety rules, then the rules that match the work, best first."""
     sources = _collect_words(work)
     routed = []
-    for rule in in_force(rules):
+    for rule in keep_in_force(rules):
         cues = _find_cues(rule, sources, work.paths)
         why = ["always"] if rule.level == SAFETY_LEVEL else []
         why += [f"{cue.source}: {cue.text}" for cue in cues]
@@ -45,8 +45,8 @@ def route_rules(rules: list[Rule], work: Surroundings) -> list[Routed]:
 
 def find_needed_rules(rules: list[Rule], routed: list[Routed]) -> list[Routed]:
     """Return what the routed rules depend on, at any remove. A link to a superseded rule leads to its heir."""
-    by_key = {rule.key: rule for rule in in_force(rules)}
-    heir_of = heirs(rules)
+    by_key = {rule.key: rule for rule in keep_in_force(rules)}
+    heir_of = find_successors(rules)
     needed_by: dict[str, str] = {}
 
     def follow_links(key: str) -> list[str]:
@@ -57,7 +57,7 @@ def find_needed_rules(rules: list[Rule], routed: list[Routed]) -> list[Routed]:
         return [link for link in needed if link in by_key]
 
     starts = list(dict.fromkeys(one.rule.key for one in routed))
-    beyond_starts = reachable(starts, follow_links)[len(starts) :]
+    beyond_starts = find_reachable(starts, follow_links)[len(starts) :]
     return [Routed(by_key[key], [f"needed by {needed_by[key]}"]) for key in beyond_starts]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gitevolve.context.dependencies import dependencies_in, find_manifests
+from gitevolve.context.dependencies import find_manifests, read_dependencies
 from gitevolve.git.repo import Repo
 from gitevolve.syntax.languages import language_of
 
@@ -27,7 +27,7 @@ class Surroundings(NamedTuple):
     dependencies: Sequence[str] = ()
 
 
-def surroundings_of(repo: Repo, query: str, paths: Sequence[str]) -> Surroundings:
+def read_surroundings(repo: Repo, query: str, paths: Sequence[str]) -> Surroundings:
     """Return what the work tree and the current folder tell of a task."""
     tracked, changed = _list_tracked_and_changed(repo)
     touched = _drop_duplicates([*paths, *changed])[:MAX_TOUCHED]
@@ -35,7 +35,7 @@ def surroundings_of(repo: Repo, query: str, paths: Sequence[str]) -> Surrounding
     folder = _find_current_folder(repo)
     dependencies: set[str] = set()
     for manifest in _choose_manifests(files, [f"{folder}/", *touched]):
-        dependencies.update(name.lower() for name in dependencies_in(repo.root / manifest))
+        dependencies.update(name.lower() for name in read_dependencies(repo.root / manifest))
     return Surroundings(
         query=query[:MAX_QUERY_LENGTH],
         paths=touched,

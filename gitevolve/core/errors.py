@@ -26,7 +26,7 @@ class EvolveError(Exception):
         self.cure = cure
 
 
-def explained(error: Exception) -> EvolveError:
+def explain_error(error: Exception) -> EvolveError:
     """Return any exception in the words that a user should see."""
     if isinstance(error, EvolveError):
         return error
@@ -42,7 +42,7 @@ def explained(error: Exception) -> EvolveError:
 
 def log_error(state_dir: Path, where: str, error: Exception) -> None:
     """Add an error to the log, less any secret that it quotes. If that cannot be done, nothing is."""
-    known = explained(error)
+    known = explain_error(error)
     # The error may itself be that an upgrade has taken our modules away.
     with suppress(OSError, ImportError):
         from gitevolve.memory.redact import without_secrets
@@ -58,7 +58,7 @@ def log_error(state_dir: Path, where: str, error: Exception) -> None:
         append_line(state_dir / ERROR_LOG, json.dumps(entry), ERROR_LOG_BYTES)
 
 
-def logged_errors(state_dir: Path) -> list[dict[str, object]]:
+def read_errors(state_dir: Path) -> list[dict[str, object]]:
     """Return the swallowed errors, oldest first, each with `time`, `where`, `cause` and `cure`."""
     return list(read_lines(state_dir / ERROR_LOG))
 

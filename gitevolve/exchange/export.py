@@ -19,5 +19,5 @@ def _read_damaged_lines(memory: Memory) -> list[bytes]:
     if not digests:
         return []
     # From the journal itself, since the index keeps only how each one starts.
-    lines = journal.difference(memory.repo, None, memory.index.meta("tip")).gained
+    lines = journal.compare_tips(memory.repo, None, memory.index.meta("tip")).gained
     return [line for line in lines if journal_rows.digest_line(line) in digests]

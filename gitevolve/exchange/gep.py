@@ -22,7 +22,7 @@ from gitevolve.memory.events.fields import COUNT, NUMBER, TEXT, TEXTS, Json, Nes
 from gitevolve.memory.events.lesson_events import LessonEvent, Origin
 from gitevolve.memory.lessons import ACTIVE, lessons_from
 from gitevolve.memory.lookup import find
-from gitevolve.memory.outcomes import Outcome, verdict_words
+from gitevolve.memory.outcomes import Outcome, describe_verdict
 from gitevolve.memory.redact import redact
 from gitevolve.memory.store import Memory
 
@@ -224,7 +224,7 @@ def _list_stages(outcome: Outcome | None) -> list[Json]:
     changed = f"changed {counted(len(paths), 'file')}: {first_paths}"
     return [
         {"stage": "build", "action": clean_text(outcome.note), "result": changed},
-        {"stage": "validate", "action": "Read the evidence on the change", "result": verdict_words(outcome)},
+        {"stage": "validate", "action": "Read the evidence on the change", "result": describe_verdict(outcome)},
     ]
 
 

@@ -51,7 +51,7 @@ def list_scopes(index: Index | None) -> list[Patterns]:
     return [scope for scope in scopes if scope]
 
 
-def holds(line: str, text: str) -> bool:
+def holds_text(line: str, text: str) -> bool:
     """Return whether a line has this literal text, but not in a longer name: `strcpy(` is not in `safe_strcpy(`."""
     start = line.find(text)
     while start >= 0:
@@ -108,7 +108,7 @@ def _find_places(change: Change, text: str, scope: Patterns, config: Config) -> 
         about_comments = is_comment(text, file.path) or text.strip(":").isupper()
         for edit in file.edits:
             for number, line in enumerate(edit.added, edit.new_line):
-                is_new = holds(line, text) and _squeeze(line) not in moved
+                is_new = holds_text(line, text) and _squeeze(line) not in moved
                 if is_new and (about_comments or not is_comment(line, file.path)):
                     yield file.path, number
 

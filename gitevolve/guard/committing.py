@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from gitevolve.core.errors import explained, log_error, swallowing
+from gitevolve.core.errors import explain_error, log_error, swallowing
 from gitevolve.core.files import replace_file
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change
@@ -146,7 +146,7 @@ def _find_refusal(repo: Repo, commit: PendingCommit, console: Console, shown: li
         findings = check_fully(repo, read_message(commit.message_file), base)
     except Exception as error:
         log_error(repo.state_dir, "commit-msg", error)
-        cause = one_line(str(explained(error)), 1000)
+        cause = one_line(str(explain_error(error)), 1000)
         return f"It could not be checked: {cause}\n  To commit unchecked, set GITEVOLVE_SKIP=1 for that command."
     _show_warnings(repo, console, [warning for warning in findings.warnings if warning.heading not in shown])
     names = list(dict.fromkeys(warning.id for warning in findings.warnings))

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from gitevolve.git.change import Edit
-from gitevolve.syntax.fingerprints import HashedEdit, fingerprints, is_distinctive, statement_spot
+from gitevolve.syntax.fingerprints import HashedEdit, fingerprints, hash_statement_edit, is_distinctive
 
 # A distinctive line weighs 1. A short one, such as `break`, could be anywhere.
 COMMON_LINE_WEIGHT = 0.4
@@ -28,7 +28,7 @@ class InspectedEdit:
         self.text = text
         self.file_deleted = file_deleted
         # For an edit inside a statement that spans lines: the edit as if the statement stood on one.
-        self.statement = statement_spot(hashed, text)
+        self.statement = hash_statement_edit(hashed, text)
 
     @property
     def lines(self) -> list[int]:

@@ -4,7 +4,7 @@ A new type of warning is a function from a `Case` to its warnings, in a file of 
 Acknowledgements, the hooks, `check` and the agents then handle it like the others.
 """
 
-from gitevolve.classify.citations import acknowledgements, reverted_commits
+from gitevolve.classify.citations import find_acknowledgements, find_reverted_commits
 from gitevolve.core.patterns import matches
 from gitevolve.core.text import one_line
 from gitevolve.git.change import ADVISORY, BINDING, Change
@@ -62,7 +62,7 @@ def guard(
     if commit:
         base = _find_history_tip(commit)
     case = Case(repo, index, change, message, commit, base)
-    acknowledged = acknowledgements(message)
+    acknowledged = find_acknowledgements(message)
     warnings = []
     for check in CHECKS:
         for warning in check(case):
@@ -75,7 +75,7 @@ def describe_unread(
     repo: Repo, index: Index | None, change: Change, message: str = "", name_cut_files: bool = True
 ) -> str:
     """Return a phrase for what the guard should have read and did not. Empty if nothing, or if it is acknowledged."""
-    if UNREAD in acknowledgements(message):
+    if UNREAD in find_acknowledgements(message):
         return ""
     cut_files = _describe_cut_files(repo, index, change) if name_cut_files else ""
     return join_gaps(cut_files, _describe_missing_fix(repo, index, change), _describe_unreadable_rules(change))
@@ -130,7 +130,7 @@ def _find_history_tip(commit: Commit) -> str | None:
 
 def _list_reverted(case: Case) -> list[str]:
     """Return the commits that the change is meant to revert."""
-    reverted = reverted_commits(case.message)
+    reverted = find_reverted_commits(case.message)
     if not case.commit:
         # `git revert --no-commit`, to be committed under a message of the user's own.
         under_way = case.repo.query("rev-parse", "-q", "--verify", "REVERT_HEAD")

@@ -9,7 +9,14 @@ from gitevolve.memory.events.base import pick_latest
 from gitevolve.memory.events.change_events import Evidence, How, LinkEvent, Relation, VerdictEvent
 from gitevolve.memory.index.precedents import REPEATS_FAILURE, UNDOES_FIX
 from gitevolve.memory.lessons import FORGOTTEN, Lesson, drop_overruled, lessons_from
-from gitevolve.memory.outcomes import COMMIT_ID_LENGTH, Outcome, carriers_of, links_to, outcome_of, reverts_in_force
+from gitevolve.memory.outcomes import (
+    COMMIT_ID_LENGTH,
+    Outcome,
+    carriers_of,
+    find_reverts_in_force,
+    links_to,
+    outcome_of,
+)
 
 MAX_WARNINGS = 5
 FAILED_AS: dict[str, str] = {
@@ -100,7 +107,7 @@ def _locate_revert(history: BranchHistory, revert: Outcome, reverted: str) -> st
         return sha
     # This clone lacks the revert. It may lie beyond a shallow clone's edge, or have come in a squash.
     may_be_here = shallow_boundary(history.repo) or history.find_carrier(reverted)
-    if may_be_here and not reverts_in_force(history.index, revert):
+    if may_be_here and not find_reverts_in_force(history.index, revert):
         return revert.commit
     return None
 

@@ -21,7 +21,7 @@ from gitevolve.guard.same_order import find_same_order, measure_moved_share
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.places import find_names
 from gitevolve.memory.index.precedents import UNDOES_FIX, Precedent, find_precedent_shares, read_precedent
-from gitevolve.syntax.fingerprints import HashedEdit, comment_spot, is_distinctive, spot_of, traced_files
+from gitevolve.syntax.fingerprints import HashedEdit, hash_comment_edit, hash_edit, is_distinctive, select_code_files
 
 # Only so many precedents are compared, and only those with this share of their lines in the change.
 MAX_CANDIDATES = 60
@@ -53,7 +53,7 @@ class Inspection:
         self.names: dict[str, dict[int, str]] = {}
         # Edits of code. Those of comments alone count only against a fix of the very same comments.
         self.code_edits: list[InspectedEdit] = []
-        for file in traced_files(change, config):
+        for file in select_code_files(change, config):
             self._read_file(file)
 
     def find_repeats(self) -> list[Repeat]:
@@ -74,8 +74,8 @@ class Inspection:
         for text in file.edits:
             # Whoever read the change has bounded it already, if it may be bounded at all.
             all_lines = len(text.removed) + len(text.added)
-            code = spot_of(text, file.path, all_lines, guarded=True)
-            hashed = code or comment_spot(text, file.path)
+            code = hash_edit(text, file.path, all_lines, guarded=True)
+            hashed = code or hash_comment_edit(text, file.path)
             if not hashed:
                 continue
             edit = InspectedEdit(hashed, text, file_deleted=file.status == "D")

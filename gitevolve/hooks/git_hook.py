@@ -3,7 +3,7 @@
 import os
 import sys
 
-from gitevolve.core.errors import explained, log_error
+from gitevolve.core.errors import explain_error, log_error
 from gitevolve.core.text import one_line, printable
 from gitevolve.git.repo import Repo, open_repo
 
@@ -48,7 +48,7 @@ def _report_failure(repo: Repo | None, name: str, error: Exception) -> int:
         return 0
     refuses = name == "check" or (name == "commit-msg" and _is_blocking(repo))
     heading = "commit refused. It could not be checked" if refuses else "not checked"
-    cause = one_line(str(explained(error)), 1000)
+    cause = one_line(str(explain_error(error)), 1000)
     print(printable(f"evolve: {heading}: {cause}"), file=sys.stderr)
     return 1 if refuses else 0
 

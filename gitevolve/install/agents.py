@@ -12,7 +12,15 @@ from tomlkit.exceptions import TOMLKitError
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.files import read_text, replace_file
 from gitevolve.install import client_json, client_toml
-from gitevolve.install.clients import CLIENTS, NAME, BadSettings, Client, hook_entries, locate_files, make_server_entry
+from gitevolve.install.clients import (
+    CLIENTS,
+    NAME,
+    BadSettings,
+    Client,
+    locate_files,
+    make_hook_entries,
+    make_server_entry,
+)
 from gitevolve.install.receipts import drop_receipt, keep_receipt, restore_original
 
 SKILL_SOURCE = Path(__file__).with_name("agent_skill.md")
@@ -146,7 +154,7 @@ def _holds_parts(client: Client, path: Path, text: str | None, parts: list[Part]
 def _add_parts(client: Client, path: Path, text: str | None, parts: list[Part], shared: bool) -> str:
     rewrites: list[Rewrite] = []
     if Part.HOOKS in parts:
-        entries = hook_entries(client, shared)
+        entries = make_hook_entries(client, shared)
         rewrites.append(partial(client_json.with_hooks, entries=entries, versioned=client.name == "cursor"))
     if Part.SERVER in parts:
         with_server = client_toml.with_server if path.suffix == ".toml" else client_json.with_server
@@ -173,7 +181,7 @@ def _rewrite_text(client: Client, path: Path, saved: str | None, rewrites: Seque
     with _refusing_bad_file(path):
         if path.suffix == ".json":
             # The rewrites let comments pass, which this client may not.
-            client_json.settings_in(text, client.allows_comments)
+            client_json.parse_settings(text, client.allows_comments)
         for rewrite in rewrites:
             text = rewrite(text)
     return bom + text.replace("\n", line_end)

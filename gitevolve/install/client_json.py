@@ -19,7 +19,7 @@ class OurHook(NamedTuple):
     handler: Place
 
 
-def settings_in(text: str, allows_comments: bool = True) -> Json:
+def parse_settings(text: str, allows_comments: bool = True) -> Json:
     """Return the settings that a file's text holds. Raises for what a client would not read."""
     if allows_comments:
         text = without_comments(text)
@@ -32,16 +32,16 @@ def settings_in(text: str, allows_comments: bool = True) -> Json:
 
 
 def has_hooks(text: str) -> bool:
-    return bool(_find_our_hooks(settings_in(text)))
+    return bool(_find_our_hooks(parse_settings(text)))
 
 
 def with_hooks(text: str, entries: dict[str, Json], versioned: bool) -> str:
     """Return the settings with these entries, by event, as our only hooks. A `versioned` file also gets a version."""
     # A timeout or a matcher that the user has changed is theirs to keep.
-    if _has_same_commands(settings_in(text), entries):
+    if _has_same_commands(parse_settings(text), entries):
         return _with_current_matchers(text, entries)
     text = _with_root(without_hooks(text))
-    if versioned and "version" not in settings_in(text):
+    if versioned and "version" not in parse_settings(text):
         text = with_entry(text, (), "version", 1)
     text = _with_container(text, (), "hooks", {})
     for event, entry in entries.items():
@@ -55,7 +55,7 @@ def without_hooks(text: str) -> str:
     original = text
     while True:
         # Each removal moves the places of the others.
-        settings = settings_in(text)
+        settings = parse_settings(text)
         hooks = _find_our_hooks(settings)
         if not hooks:
             break
@@ -72,7 +72,7 @@ def without_hooks(text: str) -> str:
 def with_server(text: str, entry: Json) -> str:
     """Return the settings with our server added, or brought up to date. Keys that the user gave it stay."""
     text = _with_container(_with_root(text), (), SERVERS, {})
-    present = settings_in(text)[SERVERS].get(NAME)
+    present = parse_settings(text)[SERVERS].get(NAME)
     if present:
         if not is_our_server(present):
             raise BadSettings(f"it already has another server named {NAME}")
@@ -85,7 +85,7 @@ def with_server(text: str, entry: Json) -> str:
 
 
 def without_server(text: str) -> str:
-    servers = settings_in(text).get(SERVERS)
+    servers = parse_settings(text).get(SERVERS)
     if not isinstance(servers, dict) or not is_our_server(servers.get(NAME)):
         return text
     return _without_place(text, (SERVERS, NAME))
@@ -106,7 +106,7 @@ def _has_same_commands(settings: Json, entries: dict[str, Json]) -> bool:
 
 def _with_current_matchers(text: str, entries: dict[str, Json]) -> str:
     """Replace a matcher that an earlier release wrote, unless a hook of the user's has come to share it."""
-    settings = settings_in(text)
+    settings = parse_settings(text)
     for hook in _find_our_hooks(settings):
         group = _read_value(settings, hook.entry)
         wanted = entries[hook.event].get("matcher")
@@ -161,7 +161,7 @@ def _with_root(text: str) -> str:
 
 def _with_container(text: str, place: tuple[str, ...], key: str, empty: Json | list[Json]) -> str:
     """Return the text with `empty` under a key of the object at `place`, unless it has one of that kind."""
-    parent = _read_value(settings_in(text), place)
+    parent = _read_value(parse_settings(text), place)
     if key not in parent:
         return with_entry(text, place, key, empty)
     if not isinstance(parent[key], type(empty)):

@@ -128,7 +128,7 @@ def locate_files(client: Client, project: Path | None) -> Files:
     return locate_files(client, home)
 
 
-def hook_entries(client: Client, shared: bool) -> dict[str, Json]:
+def make_hook_entries(client: Client, shared: bool) -> dict[str, Json]:
     """Return our entry for each of a client's events. Codex asks for approval again whenever one of them changes."""
     handler = _make_handler(client, shared)
     entries = {}

@@ -6,14 +6,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gitevolve.core.errors import ERROR_LOG, EvolveError, explained, logged_errors
+from gitevolve.core.errors import ERROR_LOG, EvolveError, explain_error, read_errors
 from gitevolve.core.jsonl import older_half
 from gitevolve.core.text import counted
 from gitevolve.git.commits import commit_graph, find_commits
 from gitevolve.git.repo import Repo
 from gitevolve.install.routes import Route, find_route_problems, find_routes
-from gitevolve.learn.queue import queued_files
-from gitevolve.learn.tips import local, present_tips, visited_tips
+from gitevolve.learn.queue import list_queued_files
+from gitevolve.learn.tips import read_present_tips, read_visited_tips, select_local_commits
 from gitevolve.memory import journal
 from gitevolve.memory.events.base import is_commit_id
 from gitevolve.memory.events.fields import Json
@@ -21,7 +21,7 @@ from gitevolve.memory.index.changes import list_changes, list_pending
 from gitevolve.memory.index.database import INDEX_FILE, Index
 from gitevolve.memory.index.journal_rows import count_rows, list_damaged_rows
 from gitevolve.memory.store import has_memory, open_memory
-from gitevolve.recall.relevance import current_lessons
+from gitevolve.recall.relevance import list_current_lessons
 from gitevolve.sync.remote import find_refspec_problems
 
 DAMAGED_SHOWN = 3
@@ -79,7 +79,7 @@ class Status:
         try:
             yield
         except Exception as error:
-            self.problems.append(explained(error))
+            self.problems.append(explain_error(error))
 
 
 def read_status(repo: Repo) -> Status:
@@ -122,13 +122,13 @@ def _check_memory(repo: Repo, status: Status) -> None:
 def _find_waiting_commits(repo: Repo) -> set[str]:
     """Return the commits that hooks have queued, and those that the branches have gained since the last visit."""
     # The queue also holds git's maps of rewritten commits.
-    names = [path.name for path in queued_files(repo.state_dir) if not path.name.startswith("rewrite.")]
+    names = [path.name for path in list_queued_files(repo.state_dir) if not path.name.startswith("rewrite.")]
     queued = set(find_commits(repo, names).values())
-    visited = visited_tips(repo)
+    visited = read_visited_tips(repo)
     if visited is None:
         return queued
-    old_tips = local(visited)
-    new_tips = local(present_tips(repo, visited)) - old_tips
+    old_tips = select_local_commits(visited)
+    new_tips = select_local_commits(read_present_tips(repo, visited)) - old_tips
     return queued | set(commit_graph(repo, new_tips, old_tips))
 
 
@@ -139,7 +139,7 @@ def _measure_memory(repo: Repo, index: Index) -> MemorySize:
     index_file = repo.state_dir / INDEX_FILE
     return MemorySize(
         commits=len(commits),
-        lessons=len(current_lessons(repo, index)),
+        lessons=len(list_current_lessons(repo, index)),
         events=count_rows(index),
         journal_bytes=sum(map(int, file_sizes.split())),
         index_bytes=index_file.stat().st_size,
@@ -162,7 +162,7 @@ def _find_damage(index: Index) -> list[EvolveError]:
 def _read_swallowed_errors(repo: Repo) -> list[SwallowedError]:
     """Return one error for each cause in the log, the latest first."""
     entries_by_cause: dict[object, list[Json]] = defaultdict(list)
-    for entry in reversed(logged_errors(repo.state_dir)):
+    for entry in reversed(read_errors(repo.state_dir)):
         entries_by_cause[entry["cause"]].append(entry)
     errors = []
     for entries in entries_by_cause.values():

@@ -5,7 +5,7 @@ from array import array
 from itertools import islice
 from typing import NamedTuple
 
-from gitevolve.classify.citations import cited_causes
+from gitevolve.classify.citations import find_cited_causes
 from gitevolve.classify.classification import NO_SIGNAL, Classification
 from gitevolve.classify.classifier import classify
 from gitevolve.classify.diffhash import diff_hash
@@ -20,7 +20,7 @@ from gitevolve.memory.events.base import content_id
 from gitevolve.memory.events.change_events import Evidence, OutcomeEvent
 from gitevolve.memory.events.stored_edits import limit_edits
 from gitevolve.memory.redact import redact
-from gitevolve.syntax.fingerprints import HashedEdit, comment_spot, traced_files
+from gitevolve.syntax.fingerprints import HashedEdit, hash_comment_edit, select_code_files
 
 MAX_BODY_LENGTH = 2_000
 MAX_REASON_LENGTH = 300
@@ -116,7 +116,7 @@ def analyse_commit(commit: Commit, change: Change, config: Config) -> AnalysedCo
     if is_certain or lesson:
         if classification.significant:
             undoing = hashed.invert_guarded()
-        elif cited_causes(message):
+        elif find_cited_causes(message):
             # A comment is worth guarding only if it was wrong enough for its fix to name the commit that wrote it.
             undoing = _invert_comments(change, config)
 
@@ -149,7 +149,7 @@ def _says_repair(message: str, classification: Classification) -> bool:
     """Return whether the author calls the commit a repair, whatever its kind."""
     if classification.kind == "revert" or classification.is_bump:
         return False
-    if cited_causes(message):
+    if find_cited_causes(message):
         return True
     return bool(re.search(REPAIR, parse_message(message).own_text))
 
@@ -157,9 +157,9 @@ def _says_repair(message: str, classification: Classification) -> bool:
 def _invert_comments(change: Change, config: Config) -> list[HashedEdit]:
     """Return the edits that would take back a change of comments."""
     inverted = []
-    for file in traced_files(change, config):
+    for file in select_code_files(change, config):
         for edit in file.edits:
-            hashed = comment_spot(edit, file.path)
+            hashed = hash_comment_edit(edit, file.path)
             if hashed:
                 inverted.append(hashed.inverse())
     return inverted

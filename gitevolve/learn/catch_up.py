@@ -5,12 +5,9 @@ from contextlib import contextmanager
 
 from gitevolve.core.lock import Busy, locked
 from gitevolve.git.repo import Repo
-from gitevolve.learn.progress import OutOfTime as OutOfTime
-from gitevolve.learn.progress import Progress as Progress
-from gitevolve.learn.progress import no_progress as no_progress
-from gitevolve.learn.progress import stop_after
-from gitevolve.learn.queue import queued_files
-from gitevolve.learn.tips import present_tips, save_tips, visited_tips
+from gitevolve.learn.progress import OutOfTime, Progress, no_progress, stop_after
+from gitevolve.learn.queue import list_queued_files
+from gitevolve.learn.tips import read_present_tips, read_visited_tips, save_tips
 from gitevolve.memory.index.changes import has_pending
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.store import Memory, has_memory, open_memory
@@ -22,15 +19,15 @@ WORKER_SECONDS = 120
 
 def is_started(repo: Repo) -> bool:
     """Return whether gitevolve was ever asked to remember this repository."""
-    if visited_tips(repo) is not None or queued_files(repo.state_dir):
+    if read_visited_tips(repo) is not None or list_queued_files(repo.state_dir):
         return True
     return has_memory(repo)
 
 
 def start(repo: Repo) -> None:
     """Note where the branches stand, so that later commits are caught up on whether or not a hook reports them."""
-    if visited_tips(repo) is None:
-        save_tips(repo, present_tips(repo, None))
+    if read_visited_tips(repo) is None:
+        save_tips(repo, read_present_tips(repo, None))
 
 
 @contextmanager
@@ -65,13 +62,13 @@ def catch_up(memory: Memory, progress: Progress, wait_seconds: float) -> None:
             memory.refresh()
             visit(memory, progress)
         # Look again once the lock is free: a hook that found it taken has left its commit to us.
-        is_behind = bool(queued_files(state_dir))
+        is_behind = bool(list_queued_files(state_dir))
     memory.refresh()
 
 
 def _is_behind(repo: Repo, index: Index) -> bool:
     """Return whether a commit waits to be read, or a branch has moved since the last visit."""
-    if has_pending(index) or queued_files(repo.state_dir):
+    if has_pending(index) or list_queued_files(repo.state_dir):
         return True
-    visited = visited_tips(repo)
-    return visited != present_tips(repo, visited)
+    visited = read_visited_tips(repo)
+    return visited != read_present_tips(repo, visited)

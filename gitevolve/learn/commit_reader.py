@@ -8,7 +8,7 @@ import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
 
-from gitevolve.core.errors import EvolveError, explained, swallowing
+from gitevolve.core.errors import EvolveError, explain_error, swallowing
 from gitevolve.git.commits import read_commits
 from gitevolve.git.diffs import commit_changes
 from gitevolve.git.process import widen_pipe
@@ -46,7 +46,7 @@ def serve() -> None:
         try:
             pickle.dump([next(results) for _ in run], output)
         except Exception as error:
-            pickle.dump(str(explained(error)), output)
+            pickle.dump(str(explain_error(error)), output)
             return
         finally:
             output.flush()

@@ -7,7 +7,7 @@ from zlib import crc32
 
 from gitevolve.core.config import Config
 from gitevolve.git.change import Change, Edit, FileChange
-from gitevolve.syntax.fingerprints import HashedEdit, spots
+from gitevolve.syntax.fingerprints import HashedEdit, hash_edits
 from gitevolve.syntax.paths import path_class
 from gitevolve.syntax.symbols import edit_symbol
 
@@ -72,9 +72,9 @@ def hash_change(change: Change, config: Config, guarded: bool = False) -> Hashed
         removed_lines += edit.removed[:MAX_REMOVED_LINES]
 
     return HashedChange(
-        product=spots(files["product"], MAX_PRODUCT_LINES, guarded),
-        tests=spots(files["test"], MAX_OTHER_LINES, guarded),
-        docs=spots(files["docs"], MAX_OTHER_LINES, guarded and not code_files),
+        product=hash_edits(files["product"], MAX_PRODUCT_LINES, guarded),
+        tests=hash_edits(files["test"], MAX_OTHER_LINES, guarded),
+        docs=hash_edits(files["docs"], MAX_OTHER_LINES, guarded and not code_files),
         symbols=_find_symbols(edits[:MAX_SYMBOLS]),
         added_names=_find_names(added_lines),
         removed_names=_find_names(removed_lines),

@@ -13,7 +13,7 @@ from gitevolve.memory.index.lines import add_lines, add_vocabulary
 from gitevolve.memory.index.places import add_rename
 from gitevolve.memory.index.precedents import UNDOES_FIX, add_precedent
 from gitevolve.memory.index.search import add_document
-from gitevolve.memory.outcomes import reading_of
+from gitevolve.memory.outcomes import find_own_outcome
 
 
 def find_arrived(index: Index, shas: Iterable[str]) -> list[str]:
@@ -58,7 +58,7 @@ def index_without_objects(index: Index, key: str) -> None:
     if read_indexed(index, key) != Indexed.PENDING:
         return
     mark_indexed(index, key, Indexed.WITHOUT_OBJECTS)
-    outcome = reading_of(key, index.about(key))
+    outcome = find_own_outcome(key, index.about(key))
     if outcome and outcome.significant:
         title = remove_host_prefix(outcome.note)
         add_document(index, key, title, "", outcome.paths[:SEARCHED_PATHS], [])

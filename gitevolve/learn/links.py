@@ -4,7 +4,7 @@ from collections.abc import Collection
 from itertools import islice
 from typing import NamedTuple
 
-from gitevolve.classify.citations import acknowledgements, cited_rules
+from gitevolve.classify.citations import find_acknowledgements, find_cited_rules
 from gitevolve.git.commits import Commit
 from gitevolve.learn.analysed import AnalysedCommit, make_outcome_id
 from gitevolve.learn.relations import Relations
@@ -88,7 +88,7 @@ def link_reverted(analysed: AnalysedCommit, relations: Relations) -> list[LinkEv
 def link_acknowledged(index: Index, commit: Commit) -> list[LinkEvent]:
     """Return links to what the commit's `Evolve-Ack:` trailers name."""
     links = []
-    for name, stated_how in islice(acknowledgements(commit.message).items(), MAX_LINKS):
+    for name, stated_how in islice(find_acknowledgements(commit.message).items(), MAX_LINKS):
         acknowledged = _resolve_acknowledgement(index, name)
         if acknowledged is None:
             continue
@@ -102,7 +102,7 @@ def link_acknowledged(index: Index, commit: Commit) -> list[LinkEvent]:
 def link_cited_rules(index: Index, commit: Commit) -> list[LinkEvent]:
     """Return a link for each `[Rule: ID]`: to the lesson with that id, or else to the name as it is written."""
     links = []
-    for name in cited_rules(commit.message)[:MAX_LINKS]:
+    for name in find_cited_rules(commit.message)[:MAX_LINKS]:
         lesson = _find_cited_lesson(index, name)
         target = lesson.id if lesson else name
         links.append(_make_link(commit, Relation.CITES, target))

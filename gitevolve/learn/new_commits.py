@@ -18,7 +18,7 @@ from gitevolve.git.repo import Repo
 from gitevolve.learn.analysed import make_outcome_id
 from gitevolve.learn.filtered import Filtered, read_filtered
 from gitevolve.learn.queue import Pending, queue_commit, read_queue
-from gitevolve.learn.tips import Tips, default_branch_tip, local, present_tips
+from gitevolve.learn.tips import Tips, default_branch_tip, read_present_tips, select_local_commits
 from gitevolve.memory.index.changes import list_unmerged
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.journal_rows import is_purged
@@ -41,20 +41,20 @@ class Movement(NamedTuple):
 
 def find_movement(repo: Repo, index: Index, visited: Tips | None) -> Movement:
     """Compare the branches with where they stood, taking in the hooks' queue and any rewrite of the whole history."""
-    tips = present_tips(repo, visited)
+    tips = read_present_tips(repo, visited)
     old_tips = tips if visited is None else visited
-    known = local(old_tips)
+    known = select_local_commits(old_tips)
     # If this visit is cut short and a branch is then reset, the next must still know what it left behind.
-    for sha in local(tips) - known:
+    for sha in select_local_commits(tips) - known:
         queue_commit(repo.state_dir, sha)
     queue = read_queue(repo.state_dir)
     # Again, since a commit that was queued just now must not look as if it had left its branch.
-    tips = present_tips(repo, visited)
+    tips = read_present_tips(repo, visited)
 
     filtered = read_filtered(repo, index, tips)
     reported = find_commits(repo, [*queue.commits, *filtered.successors.values()])
     queued = list(reported.values())
-    new_tips = local(tips) - known
+    new_tips = select_local_commits(tips) - known
     graph = _read_graph_with_own_branch_last(repo, {*new_tips, *queued}, known)
     below_old_tips = [sha for sha in queued if sha not in graph]
     if below_old_tips:

@@ -28,7 +28,7 @@ def queue_rewrites(state_dir: Path, mapping: str) -> None:
     replace_file(state_dir / QUEUE / f"rewrite.{os.urandom(6).hex()}", mapping)
 
 
-def queued_files(state_dir: Path) -> list[Path]:
+def list_queued_files(state_dir: Path) -> list[Path]:
     """Return the queue's entries, in no order."""
     folder = state_dir / QUEUE
     if not folder.is_dir():
@@ -42,7 +42,7 @@ def read_queue(state_dir: Path) -> Pending:
 
     Only the holder of the worker's lock removes entries, so only it may call this.
     """
-    files = sorted(queued_files(state_dir), key=lambda path: path.stat().st_mtime_ns)
+    files = sorted(list_queued_files(state_dir), key=lambda path: path.stat().st_mtime_ns)
     commits = []
     rewrites = []
     for path in files:

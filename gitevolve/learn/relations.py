@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gitevolve.classify.citations import cited_causes, fixup_subject, reverted_commits
+from gitevolve.classify.citations import find_cited_causes, find_fixup_subject, find_reverted_commits
 from gitevolve.classify.diffhash import diff_hash
 from gitevolve.git.ancestry import Ancestry
 from gitevolve.git.commits import Commit, find_commits
@@ -47,15 +47,15 @@ class History:
         self._ancestry = ancestry
         names = []
         for commit in commits:
-            names += cited_causes(commit.message)
-            names += reverted_commits(commit.message)
+            names += find_cited_causes(commit.message)
+            names += find_reverted_commits(commit.message)
         self._named_commits = find_commits(repo, names)
 
     def relate(self, analysed: AnalysedCommit) -> tuple[AnalysedCommit, Relations]:
         """Return the commit with any signal that history adds, and its relations."""
         commit = analysed.commit
-        cited = self._resolve_names(commit, cited_causes(commit.message))
-        cited += self._find_by_subject(commit, fixup_subject(commit.message))
+        cited = self._resolve_names(commit, find_cited_causes(commit.message))
+        cited += self._find_by_subject(commit, find_fixup_subject(commit.message))
 
         suspects = Suspects(causes=[], is_likely=False, fixed_before=None)
         if analysed.is_repair:
@@ -143,7 +143,7 @@ class History:
     def _find_reverted(self, revert: AnalysedCommit) -> list[str]:
         """Return what a revert takes back: by the ids that it names, its diff, or the subject that it quotes."""
         commit = revert.commit
-        named = self._resolve_names(commit, reverted_commits(commit.message))
+        named = self._resolve_names(commit, find_reverted_commits(commit.message))
         if named:
             return named
 

@@ -17,7 +17,7 @@ DETACHED = "HEAD of "
 Tips = dict[str, str]
 
 
-def visited_tips(repo: Repo) -> Tips | None:
+def read_visited_tips(repo: Repo) -> Tips | None:
     """Return where the branches stood at the last visit; None before the first."""
     try:
         return dict(json.loads((repo.state_dir / VISITED).read_bytes()))
@@ -29,7 +29,7 @@ def save_tips(repo: Repo, tips: Tips) -> None:
     replace_file(repo.state_dir / VISITED, json.dumps(tips))
 
 
-def present_tips(repo: Repo, visited: Tips | None) -> Tips:
+def read_present_tips(repo: Repo, visited: Tips | None) -> Tips:
     """Return the branches and the detached HEADs. Those of other worktrees are as the last visit left them."""
     heads = _find_detached_heads(repo, visited or {})
     refs = read_refs(repo, "refs/heads", REMOTES)
@@ -38,7 +38,7 @@ def present_tips(repo: Repo, visited: Tips | None) -> Tips:
         own_name = f"{DETACHED}{repo.git_dir}"
         heads.pop(own_name, None)
         head = head_commit(repo)
-        if head and head not in local(refs):
+        if head and head not in select_local_commits(refs):
             heads[own_name] = head
     return refs | heads
 
@@ -59,7 +59,7 @@ def _find_detached_heads(repo: Repo, tips: Tips) -> Tips:
     return heads
 
 
-def local(tips: Tips) -> set[str]:
+def select_local_commits(tips: Tips) -> set[str]:
     """Return the commits at the local branches and the detached HEADs."""
     return {sha for name, sha in tips.items() if not name.startswith(REMOTES)}
 

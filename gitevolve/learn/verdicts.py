@@ -50,7 +50,7 @@ def record_commit(memory: Memory, sha: str) -> None:
     learn_graph(memory, read_parents(memory.repo, [sha]))
 
 
-def judge(memory: Memory, key: str, change: Change, evidence: str, reason: str = "") -> None:
+def record_verdict(memory: Memory, key: str, change: Change, evidence: str, reason: str = "") -> None:
     """Revise the verdict on a commit or on uncommitted work. A failure arms the guard and gives a lesson.
 
     Plain `committed` or `uncommitted` evidence withdraws an earlier verdict.

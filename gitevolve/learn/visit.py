@@ -8,9 +8,9 @@ from gitevolve.learn.filtered import carry_purges, note_followed
 from gitevolve.learn.new_commits import Movement, find_movement, find_newly_merged, find_unlearned, read_history
 from gitevolve.learn.pipeline import Learned, index_pending, learn_graph
 from gitevolve.learn.progress import Progress, no_progress
-from gitevolve.learn.queue import queued_files
+from gitevolve.learn.queue import list_queued_files
 from gitevolve.learn.rewrites import find_rewrites, link_rewrite, make_rewound_marks
-from gitevolve.learn.tips import Tips, present_tips, save_tips, visited_tips
+from gitevolve.learn.tips import Tips, read_present_tips, read_visited_tips, save_tips
 from gitevolve.memory.index.changes import mark_merged
 from gitevolve.memory.store import Memory, has_memory
 
@@ -26,7 +26,7 @@ def visit(memory: Memory, progress: Progress) -> None:
     Safe to cut short anywhere: the queue and the tips move on only when all is stored.
     """
     repo = memory.repo
-    visited = visited_tips(repo)
+    visited = read_visited_tips(repo)
     if visited is None:
         _learn_first_history(memory, progress)
 
@@ -52,7 +52,7 @@ def backfill(memory: Memory, revision: str, count: int | None, progress: Progres
     fetch_missing_blobs(repo, find_unlearned(repo, memory.index, graph))
     learned = learn_graph(memory, graph, progress)
     with memory.writing():
-        _note_merged(memory, present_tips(repo, None))
+        _note_merged(memory, read_present_tips(repo, None))
     return learned
 
 
@@ -63,7 +63,7 @@ def _learn_first_history(memory: Memory, progress: Progress) -> None:
     """
     repo = memory.repo
     mark = repo.state_dir / FIRST_HISTORY_MARK
-    if queued_files(repo.state_dir) and not has_memory(repo):
+    if list_queued_files(repo.state_dir) and not has_memory(repo):
         create_file(mark)
     if not mark.exists():
         return

@@ -5,7 +5,15 @@ from collections.abc import Mapping
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.library.loading import read_library
-from gitevolve.library.markdown import ID, Fields, edit_rule_text, front_matter, joined, parse_rule, split
+from gitevolve.library.markdown import (
+    ID,
+    Fields,
+    edit_rule_text,
+    format_front_matter,
+    join_front_matter,
+    parse_rule,
+    split,
+)
 from gitevolve.library.naming import find_free_name, make_slug
 from gitevolve.library.repository import name_some, open_library
 from gitevolve.library.rules import LEVELS, LINKS, PROTECTED_LEVELS, Rule
@@ -83,8 +91,8 @@ def _make_readable(text: str) -> str:
     try:
         parse_rule(text, "")
     except EvolveError:
-        return joined(front_matter(_mend_fields(_read_loose_fields(front))), body)
-    return joined(front, body)
+        return join_front_matter(format_front_matter(_mend_fields(_read_loose_fields(front))), body)
+    return join_front_matter(front, body)
 
 
 def _read_loose_fields(front: str) -> dict[str, str | list[str]]:

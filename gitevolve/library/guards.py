@@ -40,12 +40,12 @@ def read_guards() -> Guards:
         return Guards([GuardRule(*row) for row in cached["rules"]], cached["unreadable"])
 
     from gitevolve.library.loading import read_library
-    from gitevolve.library.rules import in_force
+    from gitevolve.library.rules import keep_in_force
 
     library = read_library()
     guards = [
         GuardRule(rule.id, rule.title, rule.rationale, rule.avoid, rule.instead, rule.scope, rule.date)
-        for rule in in_force(library.rules)
+        for rule in keep_in_force(library.rules)
         if rule.avoid
     ]
     unreadable = [problem.file for problem in library.problems]

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import yaml
 
-from gitevolve.core.errors import EvolveError, explained
+from gitevolve.core.errors import EvolveError, explain_error
 from gitevolve.core.files import read_text
 from gitevolve.core.patterns import translate
 from gitevolve.core.text import one_line, printable
@@ -42,7 +42,7 @@ def read_rule(file: str) -> Rule | Problem:
         rule = parse_rule(read_text(path), file)
     except (EvolveError, OSError) as error:
         kind = "bad_level" if isinstance(error, BadLevel) else "unreadable"
-        return Problem(file, kind, str(explained(error)).replace(str(path), "it"))
+        return Problem(file, kind, str(explain_error(error)).replace(str(path), "it"))
     return rule._replace(date=rule.date or time.strftime("%Y-%m-%d", time.gmtime(facts.st_mtime)))
 
 
@@ -90,7 +90,7 @@ def split(text: str) -> tuple[str, str]:
     return parts[1], parts[2]
 
 
-def rendered(rule: Rule) -> str:
+def format_rule(rule: Rule) -> str:
     """Return a rule's whole file."""
     fields: dict[str, str | list[str]] = {
         "id": rule.id,
@@ -103,7 +103,7 @@ def rendered(rule: Rule) -> str:
     for name, value in optional.items():
         if value:
             fields[name] = value
-    return joined(front_matter(fields), f"\n# {rule.title}\n\n{rule.body}")
+    return join_front_matter(format_front_matter(fields), f"\n# {rule.title}\n\n{rule.body}")
 
 
 def edit_rule_text(text: str, fields: Fields, addition: str = "") -> str:
@@ -111,11 +111,11 @@ def edit_rule_text(text: str, fields: Fields, addition: str = "") -> str:
     front, body = split(text)
     for name, value in fields.items():
         front = _set_field(front, name, value)
-    return joined(front, f"{body.rstrip()}\n\n{addition}")
+    return join_front_matter(front, f"{body.rstrip()}\n\n{addition}")
 
 
 def _set_field(front: str, name: str, value: str | list[str]) -> str:
-    line = front_matter({name: value})
+    line = format_front_matter({name: value})
     entry = _parse_entries(front).get(name)
     if not entry:
         return front + line
@@ -128,7 +128,7 @@ def _set_field(front: str, name: str, value: str | list[str]) -> str:
     return front[:start] + line.rstrip() + front[end:]
 
 
-def front_matter(fields: Fields) -> str:
+def format_front_matter(fields: Fields) -> str:
     # One key at a time, since a mapping with no list in it would come out in braces.
     return "".join(
         yaml.safe_dump(
@@ -141,7 +141,7 @@ def front_matter(fields: Fields) -> str:
     )
 
 
-def joined(front: str, body: str) -> str:
+def join_front_matter(front: str, body: str) -> str:
     return f"---\n{front}---\n{body}".rstrip() + "\n"
 
 

@@ -9,7 +9,7 @@ PROMOTED_LOG = "promoted.jsonl"
 PROMOTED_LOG_BYTES = 1024 * 1024
 
 
-def promoted_rules(state_dir: Path) -> dict[str, str]:
+def read_promoted_rules(state_dir: Path) -> dict[str, str]:
     """Rule ids by lesson id."""
     return {str(entry.get("lesson")): str(entry.get("rule")) for entry in read_lines(state_dir / PROMOTED_LOG)}
 

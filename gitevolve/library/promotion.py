@@ -10,11 +10,11 @@ from gitevolve.git.repo import Repo
 from gitevolve.library.folder import library_dir
 from gitevolve.library.generalising import draft_rule, find_subject_words
 from gitevolve.library.loading import read_library
-from gitevolve.library.markdown import edit_rule_text, parse_rule, rendered
+from gitevolve.library.markdown import edit_rule_text, format_rule, parse_rule
 from gitevolve.library.naming import find_free_name
-from gitevolve.library.promoted import note_promoted, promoted_rules
+from gitevolve.library.promoted import note_promoted, read_promoted_rules
 from gitevolve.library.repository import Confirm, open_library
-from gitevolve.library.rules import Rule, find_rule, heirs, in_force
+from gitevolve.library.rules import Rule, find_rule, find_successors, keep_in_force
 from gitevolve.library.triggers import Words, words_of
 from gitevolve.memory.lessons import ACTIVE, Lesson
 
@@ -52,7 +52,7 @@ def promote(repo: Repo, lesson: Lesson, choices: Choices, confirm: Confirm, dry_
         raise EvolveError(f"lesson {lesson.id[:8]} no longer holds: {lesson.why}")
     draft = draft_rule(repo, lesson, choices.kept)
     draft = draft._replace(level=choices.level or draft.level, triggers=list(choices.triggers or draft.triggers))
-    earlier = promoted_rules(repo.state_dir).get(lesson.id, "")
+    earlier = read_promoted_rules(repo.state_dir).get(lesson.id, "")
     if dry_run:
         return _plan_promotion(draft, choices, earlier)
     with open_library() as library:
@@ -82,7 +82,7 @@ def _is_negative(rule: Rule) -> bool:
 def _plan_promotion(draft: Rule, choices: Choices, earlier_id: str) -> Promotion:
     """Decide which rule a draft refines, or that it is new. `earlier_id` is the rule that its lesson once became."""
     rules = read_library().rules
-    standing = in_force(rules)
+    standing = keep_in_force(rules)
     if choices.into:
         return _refine(find_rule(standing, choices.into), draft, choices)
     if not choices.new:
@@ -90,15 +90,15 @@ def _plan_promotion(draft: Rule, choices: Choices, earlier_id: str) -> Promotion
         if similar:
             return _refine(similar, draft, choices)
     name = find_free_name(draft.id, {rule.key for rule in rules})
-    text = rendered(draft._replace(id=name))
+    text = format_rule(draft._replace(id=name))
     return Promotion(ADDED, parse_rule(text, f"{name}.md"), text)
 
 
 def _find_successor(rules: list[Rule], rule_id: str) -> Rule | None:
     """Return a rule if it is in force, or else the one that supersedes it."""
     key = rule_id.lower()
-    key = heirs(rules).get(key, key)
-    for rule in in_force(rules):
+    key = find_successors(rules).get(key, key)
+    for rule in keep_in_force(rules):
         if rule.key == key:
             return rule
     return None
@@ -138,7 +138,7 @@ def _measure_overlap(one: str, other: str) -> float:
 def _refine(rule: Rule, draft: Rule, choices: Choices) -> Promotion:
     """Refine a rule, which only ever adds: to the triggers, to what is avoided and where, and to the text."""
     path = library_dir() / rule.file
-    old_text = read_text(path) if path.exists() else rendered(rule)
+    old_text = read_text(path) if path.exists() else format_rule(rule)
     merged: dict[str, str | list[str]] = {
         "level": choices.level or rule.level,
         "triggers": list(dict.fromkeys(rule.triggers + draft.triggers)),

@@ -16,8 +16,8 @@ from gitevolve.git.repo import OWN_IDENTITY
 from gitevolve.library.builtin import BUILT_IN
 from gitevolve.library.folder import has_history, is_rule_file, library_dir
 from gitevolve.library.loading import read_library
-from gitevolve.library.markdown import parse_rule, rendered
-from gitevolve.library.rules import PROTECTED_LEVELS, Contents, Rule, in_force
+from gitevolve.library.markdown import format_rule, parse_rule
+from gitevolve.library.rules import PROTECTED_LEVELS, Contents, Rule, keep_in_force
 from gitevolve.library.weaver import WOVEN_FILES, find_problems, write_woven
 
 FIRST_MESSAGE = "Start the library"
@@ -172,7 +172,7 @@ def _describe_changes(old: dict[str, list[Rule]], new: dict[str, list[Rule]]) ->
 def _group_protected(rules: list[Rule]) -> dict[str, list[Rule]]:
     """Return what each G0 and G1 rule says, by id, whatever its file or date. Two files may claim one id."""
     found: dict[str, list[Rule]] = {}
-    for rule in sorted(in_force(rules), key=lambda rule: rule.file):
+    for rule in sorted(keep_in_force(rules), key=lambda rule: rule.file):
         if rule.level in PROTECTED_LEVELS:
             found.setdefault(rule.key, []).append(rule._replace(file="", date="", scope=[]))
     return found
@@ -190,7 +190,7 @@ def _open_repository() -> pygit2.Repository:
 def _create_repository() -> pygit2.Repository:
     for rule in read_library().rules:
         if rule in BUILT_IN:
-            replace_file(library_dir() / rule.file, rendered(rule))
+            replace_file(library_dir() / rule.file, format_rule(rule))
     git = pygit2.init_repository(library_dir(), initial_head="main")
     git.config["core.autocrlf"] = False
     return git
@@ -208,7 +208,7 @@ def _exclude_woven_files() -> None:
 def _start(library: Library) -> None:
     """The first commit holds the built-in rules alone, so that it can serve as any two libraries' common past."""
     present = [rule for rule in BUILT_IN if (library_dir() / rule.file).exists()]
-    first = library.commit(library.tree_of({rule.file: rendered(rule) for rule in present}), FIRST_MESSAGE, [])
+    first = library.commit(library.tree_of({rule.file: format_rule(rule) for rule in present}), FIRST_MESSAGE, [])
     library.git.index.read_tree(first.tree)
     library.git.index.write()
     library.git.references.create(str(library.git.references["HEAD"].target), first.id)

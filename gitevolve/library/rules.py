@@ -73,7 +73,7 @@ def keys(ids: Iterable[str]) -> list[str]:
     return [rule_id.lower() for rule_id in ids]
 
 
-def reachable(starts: Iterable[str], step: Callable[[str], Iterable[str]]) -> list[str]:
+def find_reachable(starts: Iterable[str], step: Callable[[str], Iterable[str]]) -> list[str]:
     """Return the starts and all that they lead to, nearest first."""
     found = list(dict.fromkeys(starts))
     seen = set(found)
@@ -84,7 +84,7 @@ def reachable(starts: Iterable[str], step: Callable[[str], Iterable[str]]) -> li
     return found
 
 
-def heirs(rules: list[Rule]) -> dict[str, str]:
+def find_successors(rules: list[Rule]) -> dict[str, str]:
     """Return, for each superseded rule, the one in its place. Rules that only supersede each other all stand."""
     unvisited = {rule.key: keys(rule.supersedes) for rule in rules}
     superseded: set[str] = set()
@@ -99,14 +99,14 @@ def heirs(rules: list[Rule]) -> dict[str, str]:
     for rule in rules:
         if rule.status != ACTIVE or rule.key in superseded:
             continue
-        for old_key in reachable(keys(rule.supersedes), visit):
+        for old_key in find_reachable(keys(rule.supersedes), visit):
             found.setdefault(old_key, rule.key)
     return found
 
 
-def with_status(rules: list[Rule]) -> list[Rule]:
+def mark_superseded(rules: list[Rule]) -> list[Rule]:
     """Return the rules, with those that another supersedes marked so."""
-    superseded = heirs(rules)
+    superseded = find_successors(rules)
     marked = []
     for rule in rules:
         if rule.key in superseded:
@@ -115,8 +115,8 @@ def with_status(rules: list[Rule]) -> list[Rule]:
     return marked
 
 
-def in_force(rules: list[Rule]) -> list[Rule]:
-    return [rule for rule in with_status(rules) if rule.status == ACTIVE]
+def keep_in_force(rules: list[Rule]) -> list[Rule]:
+    return [rule for rule in mark_superseded(rules) if rule.status == ACTIVE]
 
 
 def find_rule(rules: list[Rule], name: str) -> Rule:

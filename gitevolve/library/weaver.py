@@ -10,7 +10,7 @@ from typing import Any
 
 from gitevolve.core.files import replace_file
 from gitevolve.library.folder import library_dir
-from gitevolve.library.rules import ACTIVE, LEVELS, LINKS, Contents, Problem, Rule, in_force, keys, with_status
+from gitevolve.library.rules import ACTIVE, LEVELS, LINKS, Contents, Problem, Rule, keep_in_force, keys, mark_superseded
 
 GRAPH_FILE = "graph.json"
 INDEX_FILE = "index.json"
@@ -32,7 +32,7 @@ def find_problems(contents: Contents) -> list[Problem]:
 
 def find_unreachable(rules: list[Rule]) -> list[Rule]:
     """Return the rules that neither `context` nor the guard will ever bring up."""
-    standing = in_force(rules)
+    standing = keep_in_force(rules)
     needed: set[str] = set()
     for rule in standing:
         needed.update(keys(rule.depends_on))
@@ -56,7 +56,7 @@ def write_woven(rules: list[Rule]) -> None:
 def _build_graph(rules: list[Rule]) -> dict[str, Any]:
     ids_by_key = {rule.key: rule.id for rule in rules}
     nodes = {}
-    for rule in sort_rules(with_status(rules)):
+    for rule in sort_rules(mark_superseded(rules)):
         nodes[rule.id] = {
             "id": rule.id,
             "level": rule.level,
@@ -73,7 +73,7 @@ def _build_graph(rules: list[Rule]) -> dict[str, Any]:
 
 def _build_trigger_index(rules: list[Rule]) -> dict[str, Any]:
     ids = defaultdict(list)
-    standing = sort_rules(in_force(rules))
+    standing = sort_rules(keep_in_force(rules))
     for rule in standing:
         for trigger in dict.fromkeys(keys(rule.triggers)):
             ids[trigger].append(rule.id)
@@ -83,7 +83,7 @@ def _build_trigger_index(rules: list[Rule]) -> dict[str, Any]:
 
 def draw_mermaid(rules: list[Rule]) -> str:
     """Return the graph as a Mermaid flowchart."""
-    rules = sort_rules(with_status(rules))
+    rules = sort_rules(mark_superseded(rules))
     # Nodes are numbered and labels quoted, since an id such as `end` is Mermaid's own word.
     nodes = {rule.key: f"r{number}" for number, rule in enumerate(rules)}
     lines = ["flowchart TD"]

@@ -13,7 +13,7 @@ def is_purge(event: Event | None) -> TypeGuard[TombstoneEvent]:
     return isinstance(event, TombstoneEvent) and event.purge
 
 
-def purges_among(lines: Iterable[bytes]) -> dict[bytes, str]:
+def find_purges(lines: Iterable[bytes]) -> dict[bytes, str]:
     """Return each line that is a purge tombstone, with its target."""
     targets = {}
     for line in lines:
@@ -36,7 +36,7 @@ def list_marks(event: Event, line: bytes) -> set[str]:
     return _list_dropping_marks(event, line) | event.quoted_marks()
 
 
-def cleansed(event: Event, line: bytes, purged: Set[str]) -> Event | None:
+def apply_purges(event: Event, line: bytes, purged: Set[str]) -> Event | None:
     """Return what the purges leave of an event.
 
     That is None if it must go, a copy if it only quotes what was purged, and otherwise `event` itself.
@@ -50,17 +50,17 @@ def cleansed(event: Event, line: bytes, purged: Set[str]) -> Event | None:
 
 def is_touched_by_purge(event: Event, line: bytes, purged: Set[str]) -> bool:
     """Return whether the purges drop this line or change it."""
-    return cleansed(event, line, purged) is not event
+    return apply_purges(event, line, purged) is not event
 
 
-def cleansed_line(line: bytes, purged: Set[str]) -> bytes | None:
+def apply_purges_to_line(line: bytes, purged: Set[str]) -> bytes | None:
     """Return what the purges leave of a line; None if it must go. A damaged line is given back as it is."""
     if not purged:
         return line
     event = try_parse_event(line)
     if event is None:
         return line
-    remains = cleansed(event, line, purged)
+    remains = apply_purges(event, line, purged)
     if remains is event:
         return line
     if remains is None:

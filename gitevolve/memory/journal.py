@@ -14,7 +14,7 @@ from gitevolve.git.objects import read_blobs, write_commit, write_root
 from gitevolve.git.refs import move_refs, read_refs
 from gitevolve.git.repo import GitError, Repo
 from gitevolve.memory import segments
-from gitevolve.memory.erasure import cleansed_line, has_text_of_commit, purges_among
+from gitevolve.memory.erasure import apply_purges_to_line, find_purges, has_text_of_commit
 from gitevolve.memory.events.codec import try_parse_event
 from gitevolve.memory.segments import files_of, is_whole, lines_in
 
@@ -54,7 +54,7 @@ def read_all_lines(repo: Repo, tip: str | None) -> list[bytes]:
     return list(lines_in(repo, files_of(repo, tip).values()))
 
 
-def difference(repo: Repo, old: str | None, new: str | None) -> Difference:
+def compare_tips(repo: Repo, old: str | None, new: str | None) -> Difference:
     """Return the lines that differ between two tips, reading only the files that do. None is an empty journal."""
     if old == new:
         return Difference([], [])
@@ -72,18 +72,18 @@ def dropped_by_merges(repo: Repo, old: str | None, new: str | None) -> list[byte
     dropped = []
     for merge, parents in _list_merges(repo, old, new).items():
         for parent in parents:
-            dropped += difference(repo, merge, parent).gained
+            dropped += compare_tips(repo, merge, parent).gained
     return list(dict.fromkeys(dropped))
 
 
-def extended(repo: Repo, tip: str | None, lines: Sequence[bytes], notes: Mapping[str, str]) -> str:
+def write_extension(repo: Repo, tip: str | None, lines: Sequence[bytes], notes: Mapping[str, str]) -> str:
     """Return a commit on `tip` with more lines, and these commits' notes replaced ("" removes one). Move no ref."""
     newest = None
     outdated_notes = []
     if tip:
         (newest,) = read_blobs(repo, [f"{tip}:{NEWEST}"])
         outdated_notes = _list_note_paths(notes)
-    files = segments.appended(newest or b"", lines)
+    files = segments.append_lines(newest or b"", lines)
     for commit, text in notes.items():
         if text:
             files[_spell_note_path(commit, NOTE_DEPTH)] = text.encode()
@@ -91,14 +91,14 @@ def extended(repo: Repo, tip: str | None, lines: Sequence[bytes], notes: Mapping
     return write_commit(repo, tip, message, files, outdated_notes)
 
 
-def tidied(repo: Repo, tip: str) -> str:
+def cut_up_newest(repo: Repo, tip: str) -> str:
     """Return another's tip made safe to extend: a newest file that is too large to hold is cut up."""
     name = f"{tip}:{NEWEST}"
     size = segments.sizes_of(repo, [name]).get(name, 0)
     if size <= segments.SMALL_FILE_BYTES:
         return tip
     lines = [line for line in lines_in(repo, [name]) if is_whole(line)]
-    return write_commit(repo, tip, "Cut up a large file", segments.appended(b"", lines))
+    return write_commit(repo, tip, "Cut up a large file", segments.append_lines(b"", lines))
 
 
 def without_purged(repo: Repo, tip: str, purged: Set[str], added: Sequence[bytes]) -> str:
@@ -113,7 +113,7 @@ def without_purged(repo: Repo, tip: str, purged: Set[str], added: Sequence[bytes
         event = try_parse_event(line)
         if event is None or line in moved:
             return None
-        clean = cleansed_line(line, purged)
+        clean = apply_purges_to_line(line, purged)
         if clean is None and event.commit and has_text_of_commit(event):
             unnoted.add(event.commit)
         return clean
@@ -143,7 +143,7 @@ def append(
     def extend(tip: str | None) -> str | None:
         if not lines and not notes:
             return tip
-        return extended(repo, tip, lines, notes or {})
+        return write_extension(repo, tip, lines, notes or {})
 
     return advance(repo, extend)
 
@@ -210,8 +210,8 @@ def _change_files(
         if blob == blobs_by_path.get(NEWEST):
             newest = content
         elif kept and is_changed:
-            files |= segments.sealed(content)
-    files |= segments.appended(newest, added)
+            files |= segments.seal_file(content)
+    files |= segments.append_lines(newest, added)
     deleted = [path for path, blob in blobs_by_path.items() if blob in outdated_blobs]
     return files, deleted
 
@@ -225,13 +225,13 @@ def _restore_union(repo: Repo, notes_tip: str | None, our_tip: str | None) -> st
 
     ours = lines_in(repo, files_of(repo, our_tip).values())
     theirs, dropped = _read_foreign_lines(repo, our_tip, notes_tip)
-    purged = set(purges_among([*ours, *theirs, *dropped]).values())
+    purged = set(find_purges([*ours, *theirs, *dropped]).values())
     union = dict(ours)
     has_purged_text = False
     for line in (*theirs, *dropped):
         if line in ours or not is_whole(line):
             continue
-        clean = cleansed_line(line, purged)
+        clean = apply_purges_to_line(line, purged)
         if clean != line:
             has_purged_text = True
         if clean:
@@ -241,12 +241,12 @@ def _restore_union(repo: Repo, notes_tip: str | None, our_tip: str | None) -> st
     base = our_tip
     held = ours
     if not has_purged_text and segments.MISSING not in theirs and _can_build_on(repo, our_tip, notes_tip):
-        base = tidied(repo, notes_tip)
+        base = cut_up_newest(repo, notes_tip)
         held = theirs
     missing = [line for line in union if line not in held and is_whole(line)]
     if base and not missing:
         return base
-    return extended(repo, base, missing, {})
+    return write_extension(repo, base, missing, {})
 
 
 def _can_build_on(repo: Repo, our_tip: str | None, notes_tip: str) -> bool:

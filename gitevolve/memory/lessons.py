@@ -13,7 +13,7 @@ from gitevolve.memory.events.change_events import FAILURES, Evidence, How, LinkE
 from gitevolve.memory.events.fields import Json
 from gitevolve.memory.events.lesson_events import LessonEvent, Origin, TombstoneEvent
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.outcomes import Outcome, carriers_of, outcome_of, reverts_in_force, standing
+from gitevolve.memory.outcomes import Outcome, carriers_of, drop_rewound, find_reverts_in_force, outcome_of
 
 ACTIVE = "active"
 FORGOTTEN = "forgotten"
@@ -95,7 +95,7 @@ def lesson_of(
         source = outcome_of(index, key)
 
     acknowledgements = _keep_relation(about, Relation.ACKNOWLEDGES)
-    confirmations = {link.commit for link in standing(index, acknowledgements) if link.how == How.KEEP}
+    confirmations = {link.commit for link in drop_rewound(index, acknowledgements) if link.how == How.KEEP}
     strength = 1 + len(event.earlier) + len(confirmations)
 
     objections = _find_objections(index, event, acknowledgements, source, history)
@@ -228,7 +228,7 @@ def _find_objections(
     """Return the links of the commits that retire a lesson."""
     retiring = [link for link in acknowledgements if link.how == How.RETIRE]
     retiring.sort(key=lambda link: link.commit)
-    objections = history.keep_unreverted(retiring) if history else standing(index, retiring)
+    objections = history.keep_unreverted(retiring) if history else drop_rewound(index, retiring)
     if source:
         objections += _find_undoings(index, event, source, history)
     return drop_overruled(index, objections, event.overrules)
@@ -252,8 +252,8 @@ def _find_undoings(index: Index, event: LessonEvent, source: Outcome, history: B
         return reverts + history.keep_unreverted(relands)
 
     # A commit of another branch, or from before a shallow clone's edge, is judged by what became of it anywhere.
-    reverts = reverts_in_force(index, source) if has_reverts else []
-    good_relands = [link for link in standing(index, relands) if _has_succeeded(index, link.commit)]
+    reverts = find_reverts_in_force(index, source) if has_reverts else []
+    good_relands = [link for link in drop_rewound(index, relands) if _has_succeeded(index, link.commit)]
     return reverts + good_relands
 
 

@@ -4,7 +4,7 @@ from gitevolve.core.text import one_line
 from gitevolve.memory.events.change_events import Evidence, How, Relation
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.lessons import ACTIVE, lessons_from
-from gitevolve.memory.outcomes import Outcome, is_rewound, outcome_of, standing
+from gitevolve.memory.outcomes import Outcome, drop_rewound, is_rewound, outcome_of
 
 # The label of a link from the commit, by its relation and its `how`.
 OUTGOING_LABELS = {
@@ -47,10 +47,10 @@ def _describe_links_out(index: Index, outcome: Outcome) -> list[str]:
 
 def _describe_links_in(index: Index, outcome: Outcome) -> list[str]:
     lines = []
-    for link in standing(index, outcome.links_in(Relation.REVERTS)):
+    for link in drop_rewound(index, outcome.links_in(Relation.REVERTS)):
         lines.append(f"Reverted by: {_find_current_id(index, link.commit)}")
     cited = [link for link in outcome.links_in(Relation.FIXES) if link.how == How.CITED]
-    for link in standing(index, cited):
+    for link in drop_rewound(index, cited):
         lines.append(f"Fixed by: {_find_current_id(index, link.commit)}")
     return lines
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import groupby
-from typing import Any, NamedTuple, overload
+from typing import NamedTuple
 
 from gitevolve.memory.events.base import E, Event, of_type, pick_latest
 from gitevolve.memory.events.change_events import (
@@ -55,18 +55,10 @@ class Outcome(NamedTuple):
 
     def note_on(self, key: str) -> str:
         """Return the note as one commit has it, for quoting: the current commit may be a copy that is never pushed."""
-        own_outcome = reading_of(key, self.events[key])
+        own_outcome = find_own_outcome(key, self.events[key])
         return own_outcome.note if own_outcome else ""
 
-    @overload
-    def of_type(self, event_type: type[E]) -> list[E]: ...
-
-    @overload
-    def of_type(self, event_type: str) -> list[Event]: ...
-
-    def of_type(self, event_type: Any) -> list[Any]:
-        if isinstance(event_type, str):
-            return [event for event in _flatten(self.events) if event_type == event.TYPE]
+    def of_type(self, event_type: type[E]) -> list[E]:
         return of_type(_flatten(self.events), event_type)
 
     def links_in(self, relation: str) -> list[LinkEvent]:
@@ -101,7 +93,7 @@ def outcomes(index: Index) -> Iterator[Outcome]:
     return filter(None, index.each(fold_if_current, _list_keys_newest_first(index)))
 
 
-def verdict_words(outcome: Outcome) -> str:
+def describe_verdict(outcome: Outcome) -> str:
     """Return how a change went, in the words that a user sees."""
     evidence = outcome.line.evidence
     if outcome.rewound and not outcome.failed:
@@ -113,17 +105,17 @@ def verdict_words(outcome: Outcome) -> str:
     return evidence.replace("_", " ")
 
 
-def standing(index: Index, links: list[LinkEvent]) -> list[LinkEvent]:
+def drop_rewound(index: Index, links: list[LinkEvent]) -> list[LinkEvent]:
     """Return the links whose commit still counts: it has not been reset away."""
     return [link for link in links if not _is_all_rewound(_read_change(index, link.commit))]
 
 
-def reverts_in_force(index: Index, outcome: Outcome) -> list[LinkEvent]:
+def find_reverts_in_force(index: Index, outcome: Outcome) -> list[LinkEvent]:
     """Return the reverts of this change that have not themselves been reverted."""
     in_force = []
-    for revert in standing(index, outcome.links_in(Relation.REVERTS)):
+    for revert in drop_rewound(index, outcome.links_in(Relation.REVERTS)):
         undoings = links_to(index, revert.commit, Relation.REVERTS)
-        if not standing(index, undoings):
+        if not drop_rewound(index, undoings):
             in_force.append(revert)
     return in_force
 
@@ -138,7 +130,7 @@ def links_to(index: Index, key: str, relation: str) -> list[LinkEvent]:
     return _find_links_in(_read_change(index, key), relation)
 
 
-def reading_of(key: str, about: list[Event]) -> OutcomeEvent | None:
+def find_own_outcome(key: str, about: list[Event]) -> OutcomeEvent | None:
     """Return how one commit was classified: by its outcome, or by the link that joined it to an earlier one."""
     recorded = []
     carried = []
@@ -203,7 +195,7 @@ def _bears_on_verdict(event: Event, key: str) -> bool:
 def _fold(index: Index, events: EventsByCarrier) -> Outcome | None:
     own_outcomes = {}
     for carrier, about in events.items():
-        own_outcome = reading_of(carrier, about)
+        own_outcome = find_own_outcome(carrier, about)
         if own_outcome:
             own_outcomes[carrier] = own_outcome
     if not own_outcomes:
@@ -249,7 +241,7 @@ def _pick_current_key(events: EventsByCarrier, own_outcomes: dict[str, OutcomeEv
 
 def _find_verdict(index: Index, events: EventsByCarrier, own_outcomes: dict[str, OutcomeEvent], key: str) -> Verdict:
     """Return the strongest evidence: a revert, a failure, a fix that cites it, a validation, and last a merge."""
-    if standing(index, _find_links_in(events, Relation.REVERTS)):
+    if drop_rewound(index, _find_links_in(events, Relation.REVERTS)):
         return Verdict(Evidence.REVERTED)
 
     stated = _find_stated_verdict(events, own_outcomes, key)
@@ -257,7 +249,7 @@ def _find_verdict(index: Index, events: EventsByCarrier, own_outcomes: dict[str,
         return stated
 
     fixes = _find_links_in(events, Relation.FIXES)
-    if standing(index, [link for link in fixes if link.how == How.CITED]):
+    if drop_rewound(index, [link for link in fixes if link.how == How.CITED]):
         return Verdict(Evidence.FIXED)
 
     is_commit = own_outcomes[key].id != key

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gitevolve.git.repo import Repo
 from gitevolve.memory import journal, mending, salvage
-from gitevolve.memory.erasure import cleansed_line, purges_among
+from gitevolve.memory.erasure import apply_purges_to_line, find_purges
 from gitevolve.memory.index.database import INDEX_FILE, Index, create_index
 from gitevolve.memory.index.ingest import ingest_line, ingest_newly_known
 from gitevolve.memory.index.integrity import copy_index, read_stored_lines
@@ -75,11 +75,11 @@ def _read_journal(repo: Repo, index: Index) -> None:
         if tip and mending.is_readable(repo, tip):
             readable_tips.append(tip)
             lines += journal.read_all_lines(repo, tip)
-    lines += salvage.missing_lines(read_stored_lines(repo.state_dir), lines)
+    lines += salvage.find_missing_lines(read_stored_lines(repo.state_dir), lines)
 
-    purged = set(purges_among(lines).values())
+    purged = set(find_purges(lines).values())
     for line in lines:
-        clean = cleansed_line(line, purged)
+        clean = apply_purges_to_line(line, purged)
         if clean:
             ingest_line(index, clean)
     index.set_meta("tip", readable_tips[0] if readable_tips else None)

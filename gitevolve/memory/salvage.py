@@ -5,7 +5,7 @@ from collections.abc import Collection
 from gitevolve.git.objects import write_root
 from gitevolve.git.repo import Repo
 from gitevolve.memory import journal, mending, segments
-from gitevolve.memory.erasure import cleansed_line, purges_among
+from gitevolve.memory.erasure import apply_purges_to_line, find_purges
 from gitevolve.memory.events.codec import try_parse_event
 from gitevolve.memory.index.integrity import read_stored_lines
 
@@ -23,20 +23,20 @@ def salvage(repo: Repo) -> list[bytes]:
         nonlocal restored
         if tip:
             tip = _move_files_back(repo, tip)
-        restored = missing_lines(indexed, journal.read_all_lines(repo, tip))
+        restored = find_missing_lines(indexed, journal.read_all_lines(repo, tip))
         if not restored:
             return tip
-        purged = set(purges_among(restored).values())
+        purged = set(find_purges(restored).values())
         if tip and purged:
             # The journal was put back to a time before a purge.
             return journal.without_purged(repo, tip, purged, restored)
-        return journal.extended(repo, tip, restored, {})
+        return journal.write_extension(repo, tip, restored, {})
 
     mending.advance_journal(repo, restore)
     return restored
 
 
-def missing_lines(indexed: Collection[bytes], held: Collection[bytes]) -> list[bytes]:
+def find_missing_lines(indexed: Collection[bytes], held: Collection[bytes]) -> list[bytes]:
     """Return the lines of the index that the journal lacks, less what was purged or edited there on purpose."""
     held_lines = set(held)
     absent = [line for line in indexed if line not in held_lines]
@@ -45,12 +45,12 @@ def missing_lines(indexed: Collection[bytes], held: Collection[bytes]) -> list[b
 
     # `git filter-repo --replace-text` edits lines to take a secret out, and may leave them unreadable.
     edited = {_identify(line) for line in held_lines.difference(indexed)}
-    purged = set(purges_among([*indexed, *held]).values())
+    purged = set(find_purges([*indexed, *held]).values())
     missing = []
     for line in absent:
         if _identify(line) in edited or line[:LINE_START_BYTES] in edited:
             continue
-        clean = cleansed_line(line, purged)
+        clean = apply_purges_to_line(line, purged)
         if clean and clean not in held_lines:
             missing.append(clean)
     return list(dict.fromkeys(missing))

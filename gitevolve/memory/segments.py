@@ -86,7 +86,7 @@ def is_whole(line: bytes) -> bool:
     return len(line) <= MAX_LINE_BYTES and line not in (CUT_SHORT, MISSING)
 
 
-def appended(newest: bytes, lines: Sequence[bytes]) -> dict[str, bytes]:
+def append_lines(newest: bytes, lines: Sequence[bytes]) -> dict[str, bytes]:
     """Return the files to write so that the journal, whose newest file has this content, gains these lines."""
     current = bytearray(newest)
     # Without this newline, a half-written last line would swallow the next event.
@@ -102,14 +102,14 @@ def appended(newest: bytes, lines: Sequence[bytes]) -> dict[str, bytes]:
         if number == 0 and fits_one_file:
             needed = write_size
         if current and len(current) + needed > SEAL_BYTES:
-            files |= sealed(bytes(current))
+            files |= seal_file(bytes(current))
             current.clear()
         current += line + b"\n"
     files[NEWEST] = bytes(current)
     return files
 
 
-def sealed(content: bytes) -> dict[str, bytes]:
+def seal_file(content: bytes) -> dict[str, bytes]:
     """Return an archive file with this content, by its path."""
     name = hashlib.sha256(content).hexdigest()[:32]
     return {f"{ARCHIVE}/{name}.jsonl": content}

@@ -23,7 +23,7 @@ class Selection(NamedTuple):
     rewound: bool = False
 
 
-def selected(index: Index, wanted: Selection) -> Iterator[Outcome]:
+def select_outcomes(index: Index, wanted: Selection) -> Iterator[Outcome]:
     """Yield the outcomes that fit, newest first. Work that was reset away is left out unless it failed or is wanted."""
     patterns = translate(path for path in wanted.paths if path != ".")
     wants_rewound = wanted.rewound or "rewound" in wanted.statuses

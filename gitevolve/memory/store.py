@@ -7,7 +7,7 @@ from gitevolve.core.errors import EvolveError
 from gitevolve.core.lock import locked
 from gitevolve.git.repo import GitError, Repo
 from gitevolve.memory import journal, mending, salvage, segments
-from gitevolve.memory.erasure import cleansed
+from gitevolve.memory.erasure import apply_purges
 from gitevolve.memory.events.base import Event, is_commit_id
 from gitevolve.memory.events.change_events import How, LinkEvent, RewoundEvent
 from gitevolve.memory.events.codec import DamagedLine, encode_event, parse_event, try_parse_event
@@ -129,7 +129,7 @@ class Memory:
         """Add an event, less any purged text, to the index and the write. Return False if nothing was added."""
         write = self._write
         assert write is not None
-        clean = cleansed(event, line, write.purged)
+        clean = apply_purges(event, line, write.purged)
         if clean is None:
             return False
         if clean is not event:
@@ -137,7 +137,7 @@ class Memory:
         if not ingest_event(self.index, clean, line):
             return False
         write.lines.append(line)
-        write.commits.update(noted_commits(self.index, clean))
+        write.commits.update(find_noted_commits(self.index, clean))
         if isinstance(clean, TombstoneEvent) and clean.purge:
             write.purged.add(clean.target)
         return True
@@ -176,7 +176,7 @@ class Memory:
         if not self._is_open:
             return None
         try:
-            gained, lost = journal.difference(self.repo, self.index.meta("tip"), tip)
+            gained, lost = journal.compare_tips(self.repo, self.index.meta("tip"), tip)
         except GitError:
             # The commit that the index was made from has been pruned.
             return None
@@ -205,7 +205,7 @@ class Memory:
         for line in restored_lines:
             event = try_parse_event(line)
             if event is not None:
-                commits.update(noted_commits(self.index, event))
+                commits.update(find_noted_commits(self.index, event))
         self._append([], commits)
 
     def _ingest(self, lines: list[bytes], tip: str | None) -> None:
@@ -234,7 +234,7 @@ class Memory:
             return
 
         def extend(tip: str | None) -> str:
-            return journal.extended(self.repo, tip, lines, notes)
+            return journal.write_extension(self.repo, tip, lines, notes)
 
         try:
             before, after = mending.advance_journal(self.repo, extend)
@@ -245,7 +245,7 @@ class Memory:
             self.index.set_meta("tip", after)
 
 
-def noted_commits(index: Index, event: Event) -> list[str]:
+def find_noted_commits(index: Index, event: Event) -> list[str]:
     """Return the commits whose note this event may change."""
     if not event.TYPE:
         return []

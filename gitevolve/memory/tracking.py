@@ -18,7 +18,7 @@ SYNC_LOCK = "sync.lock"
 SUMMARY_SUBJECT = "gitevolve: the remotes' journals as last seen"
 
 
-def tracked_tips(repo: Repo) -> dict[str, str]:
+def read_tracked_tips(repo: Repo) -> dict[str, str]:
     """Return each tracking ref's journal: the remote's tip or, if that was pruned, a root commit with its files."""
     refs = read_refs(repo, TRACKING)
     commits = read_commits(repo, list(refs.values()))
@@ -35,14 +35,14 @@ def tracked_tips(repo: Repo) -> dict[str, str]:
 
 def track(repo: Repo, ref: str, tip: str) -> None:
     """Note that a remote's journal stands at `tip`. Hold the sync lock."""
-    tips = tracked_tips(repo)
+    tips = read_tracked_tips(repo)
     tips[ref] = tip
     _store_tips(repo, tips)
 
 
 def summarise(repo: Repo) -> None:
     """Store the tracked tips afresh, which also enters them in the reflogs. Hold the sync lock."""
-    _store_tips(repo, tracked_tips(repo))
+    _store_tips(repo, read_tracked_tips(repo))
 
 
 def _find_tip_in_summary(repo: Repo, summary: Commit, ref: str) -> str | None:

@@ -4,7 +4,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from gitevolve.core.text import one_line
-from gitevolve.learn.catch_up import Progress, no_progress
+from gitevolve.learn.progress import Progress, no_progress
 from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.lessons import ACTIVE, lesson_of
 from gitevolve.memory.outcomes import Outcome
@@ -125,7 +125,7 @@ def propose_routing(memory: Memory, cluster: Cluster) -> None:
         subject=cluster.subject,
         title=f"Route requests about {topic}",
         path=memory.repo.config["proposals.routing_file"],
-        draft=drafts.routing_draft(own_id, cluster),
+        draft=drafts.draft_routing(own_id, cluster),
         evidence=cluster.as_json(),
     )
 

@@ -78,13 +78,13 @@ def proposals(index: Index) -> list[Proposal]:
     """Return the proposals in every status: pending ones first, then in the order that they were first made."""
     found = []
     for event_id in list_ids_by_arrival(index, ProposalEvent):
-        proposal = proposal_of(index, event_id)
+        proposal = read_proposal(index, event_id)
         if proposal:
             found.append(proposal)
     return sorted(found, key=lambda proposal: proposal.status != PENDING)
 
 
-def proposal_of(index: Index, event_id: str) -> Proposal | None:
+def read_proposal(index: Index, event_id: str) -> Proposal | None:
     """Return the proposal with this full id, unless there is none or it was withdrawn before any decision."""
     revisions = _read_revisions(index, event_id)
     if not revisions:
@@ -121,7 +121,7 @@ def find_proposal(index: Index, name: str) -> Proposal | None:
     if len(ids) > 1:
         choices = ", ".join(event_id[:12] for event_id in ids[:AMBIGUOUS_IDS_SHOWN])
         raise EvolveError(f"{name} is ambiguous", f"it could be {choices}")
-    return proposal_of(index, ids[0])
+    return read_proposal(index, ids[0])
 
 
 def propose(memory: Memory, kind: str, subject: str, title: str, path: str, draft: str, evidence: Json) -> str:
@@ -137,7 +137,7 @@ def propose(memory: Memory, kind: str, subject: str, title: str, path: str, draf
         event.draft = draft
         event.evidence = evidence
 
-        known = proposal_of(memory.index, event_id)
+        known = read_proposal(memory.index, event_id)
         if not known or _is_outdated_by(known, event):
             memory.record(event)
     return event_id

@@ -8,7 +8,7 @@ from gitevolve.memory.lessons import Lesson
 from gitevolve.proposals.misses import Cluster
 from gitevolve.proposals.replacements import Replacement
 from gitevolve.proposals.reuse import Reuse
-from gitevolve.recall.lesson_text import lesson_fields, markdown_text
+from gitevolve.recall.lesson_text import escape_markdown, list_lesson_fields
 
 # The format allows 64, and a name that is taken gains a hyphen and 8 characters.
 MAX_NAME_LENGTH = 55
@@ -45,7 +45,7 @@ def draft_skill(proposal_id: str, name: str, reuse: Reuse) -> str:
     sections = [
         _format_front_matter(name, lesson),
         marker(proposal_id),
-        f"# {markdown_text(lesson.title)}",
+        f"# {escape_markdown(lesson.title)}",
         _format_facts(lesson),
         _format_quote(lesson),
         _format_origin(reuse),
@@ -53,13 +53,13 @@ def draft_skill(proposal_id: str, name: str, reuse: Reuse) -> str:
     return "\n\n".join(section for section in sections if section) + "\n"
 
 
-def routing_draft(proposal_id: str, cluster: Cluster) -> str:
+def draft_routing(proposal_id: str, cluster: Cluster) -> str:
     """Return the routing entry for a cluster of missed queries.
 
     It is meant to be committed, so it holds the words that the queries share and none of the queries.
     """
     triggers = cluster.words[:MAX_TRIGGERS]
-    heading = markdown_text(" ".join(triggers))
+    heading = escape_markdown(" ".join(triggers))
     quoted = ", ".join(f"`{word}`" for word in triggers)
     return (
         f"{marker(proposal_id)}\n"
@@ -100,10 +100,10 @@ def _describe_skill(lesson: Lesson) -> str:
 
 def _format_facts(lesson: Lesson) -> str:
     lines = []
-    for label, value in lesson_fields(lesson):
+    for label, value in list_lesson_fields(lesson):
         if label in LITERAL_FIELDS:
             value = f"`{value}`"
-        lines.append(f"- **{label}:** {markdown_text(value)}")
+        lines.append(f"- **{label}:** {escape_markdown(value)}")
     return "\n".join(lines)
 
 
@@ -117,7 +117,7 @@ def _format_quote(lesson: Lesson) -> str:
 def _format_origin(reuse: Reuse) -> str:
     lesson = reuse.lesson
     short_id = lesson.id[:8]
-    source = f"Lesson {markdown_text(short_id)}"
+    source = f"Lesson {escape_markdown(short_id)}"
     if lesson.commit:
         source += f", from commit {lesson.commit[:10]}"
     times = counted(reuse.uses, "time")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted
 from gitevolve.library.loading import read_library
-from gitevolve.library.promoted import promoted_rules
+from gitevolve.library.promoted import read_promoted_rules
 from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.events.fields import Json
 from gitevolve.memory.events.lesson_events import Origin
@@ -15,7 +15,7 @@ from gitevolve.memory.lookup import find_lesson
 from gitevolve.memory.store import Memory
 from gitevolve.proposals.decisions import GUARD, Proposal, find_proposal, proposals
 from gitevolve.proposals.reuse import Reuse, count_reuse
-from gitevolve.recall.relevance import checked, current_lessons
+from gitevolve.recall.relevance import list_current_lessons, retire_outdated
 
 MIN_STRENGTH = 2
 MIN_SHOWN = 3
@@ -46,7 +46,7 @@ def find_candidates(memory: Memory) -> list[Candidate]:
     promoted_ids = _find_promoted_ids(memory.repo.state_dir)
 
     candidates = []
-    for lesson in current_lessons(memory.repo, memory.index):
+    for lesson in list_current_lessons(memory.repo, memory.index):
         if lesson.id in promoted_ids:
             continue
         why = _list_reasons(lesson, reuse_by_lesson.get(lesson.id), accepted_types.get(lesson.id))
@@ -64,7 +64,7 @@ def find_lesson_to_promote(memory: Memory, name: str) -> Lesson:
         lesson = find_lesson(memory, name)
     if not lesson:
         raise EvolveError(f"proposal {name} has no lesson behind it", "`git evolve promote` lists what can be promoted")
-    return checked(memory.repo, memory.index, [lesson])[0]
+    return retire_outdated(memory.repo, memory.index, [lesson])[0]
 
 
 def _find_lesson_behind(memory: Memory, proposal: Proposal) -> Lesson | None:
@@ -80,7 +80,7 @@ def _find_promoted_ids(state_dir: Path) -> set[str]:
     """Return the ids of the lessons that became a rule which the library still has."""
     rule_keys = {rule.key for rule in read_library().rules}
     lesson_ids = set()
-    for lesson_id, rule_id in promoted_rules(state_dir).items():
+    for lesson_id, rule_id in read_promoted_rules(state_dir).items():
         if rule_id.lower() in rule_keys:
             lesson_ids.add(lesson_id)
     return lesson_ids

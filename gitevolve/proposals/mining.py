@@ -13,7 +13,7 @@ from gitevolve.core.files import replace_file
 from gitevolve.git.change import Change, Edit
 from gitevolve.git.diffs import commit_changes
 from gitevolve.git.repo import Repo
-from gitevolve.learn.catch_up import Progress
+from gitevolve.learn.progress import Progress
 from gitevolve.memory.index.changes import ChangeRow, list_significant_commits
 from gitevolve.memory.index.database import Index
 from gitevolve.syntax.forms import Difference, find_changed_form, find_general_pair, read_code_tokens

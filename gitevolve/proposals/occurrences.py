@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitevolve.git.commits import find_commits
 from gitevolve.git.objects import read_blobs
 from gitevolve.git.repo import Repo
-from gitevolve.guard.avoidance import holds
+from gitevolve.guard.avoidance import holds_text
 from gitevolve.syntax.comments import is_comment
 from gitevolve.syntax.paths import path_class
 
@@ -37,7 +37,7 @@ def find_occurrences(
 
 def _find_in_file(path: str, content: str, literal: str) -> Iterator[Occurrence]:
     for number, line in enumerate(content.split("\n"), 1):
-        if literal in line and holds(line, literal) and not is_comment(line, path):
+        if literal in line and holds_text(line, literal) and not is_comment(line, path):
             yield Occurrence(path, number, line)
 
 

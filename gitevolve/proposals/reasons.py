@@ -42,7 +42,7 @@ class LabelledLine(NamedTuple):
     text: str
 
 
-def evidence_fields(proposal: Proposal) -> list[LabelledLine]:
+def describe_evidence(proposal: Proposal) -> list[LabelledLine]:
     """Return a proposal's evidence as labelled lines."""
     evidence = proposal.evidence
     try:

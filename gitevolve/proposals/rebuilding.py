@@ -15,7 +15,7 @@ from gitevolve.proposals.drafts import MAX_TRIGGERS
 from gitevolve.proposals.misses import Cluster
 from gitevolve.proposals.replacements import find_replacements
 from gitevolve.proposals.reuse import Reuse, count_reuse
-from gitevolve.recall.relevance import current_lessons
+from gitevolve.recall.relevance import list_current_lessons
 
 MAX_WORDS = 16
 
@@ -63,7 +63,7 @@ def _rebuild_routing(memory: Memory, wanted: str, about: str) -> None:
 
 def _rebuild_skill(memory: Memory, wanted: str) -> bool:
     """Return whether the id is that of a skill drawn from one of this clone's lessons."""
-    for lesson in current_lessons(memory.repo, memory.index):
+    for lesson in list_current_lessons(memory.repo, memory.index):
         if proposal_id(SKILL, lesson.id).startswith(wanted):
             uses = {used.lesson.id: used for used in count_reuse(memory.repo, memory.index)}
             unused = Reuse(lesson, shown=0, cited=0, sessions=0)

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from gitevolve.git.repo import Repo
-from gitevolve.guard.avoidance import holds
-from gitevolve.learn.catch_up import Progress, no_progress
+from gitevolve.guard.avoidance import holds_text
+from gitevolve.learn.progress import Progress, no_progress
 from gitevolve.memory.index.changes import newest_change_time
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.outcomes import Outcome, outcome_of
@@ -114,7 +114,7 @@ def _judge_by_history(
     old = owner + subject.old
     new = owner + subject.new
     # Where the new form holds the old, the guard would warn of the cure.
-    if holds(new, old):
+    if holds_text(new, old):
         return None
     if _has_secret(f"{old} {new}"):
         return None

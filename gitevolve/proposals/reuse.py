@@ -12,7 +12,7 @@ from gitevolve.memory.index.journal_rows import list_lesson_citations
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of
 from gitevolve.memory.outcomes import outcome_of
 from gitevolve.memory.usage import read_usage
-from gitevolve.recall.relevance import checked
+from gitevolve.recall.relevance import retire_outdated
 
 # By a lesson's id, the session of each of its uses.
 SessionsByLesson = dict[str, list[str]]
@@ -61,7 +61,7 @@ def _find_active_lessons(repo: Repo, index: Index, lesson_ids: list[str]) -> lis
         lesson = lesson_of(index, lesson_id, history=history)
         if lesson:
             lessons.append(lesson)
-    return [lesson for lesson in checked(repo, index, lessons) if lesson.state == ACTIVE]
+    return [lesson for lesson in retire_outdated(repo, index, lessons) if lesson.state == ACTIVE]
 
 
 def _read_showings(state_dir: Path) -> SessionsByLesson:

@@ -6,12 +6,12 @@ from typing import NamedTuple
 from gitevolve.git.repo import Repo
 from gitevolve.memory.events.fields import Json
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.outcomes import verdict_words
-from gitevolve.memory.selection import Selection, selected
+from gitevolve.memory.outcomes import describe_verdict
+from gitevolve.memory.selection import Selection, select_outcomes
 from gitevolve.proposals.decisions import STATUSES, proposals
 from gitevolve.proposals.misses import Cluster, cluster_queries, read_missed_queries
 from gitevolve.proposals.reuse import Reuse, count_reuse
-from gitevolve.recall.relevance import current_lessons
+from gitevolve.recall.relevance import list_current_lessons
 
 MAX_LISTED = 10
 
@@ -45,9 +45,9 @@ def gather_statistics(repo: Repo, index: Index) -> Statistics:
     verdicts = Counter[str]()
     signals = Counter[str]()
     significant = 0
-    for outcome in selected(index, Selection()):
+    for outcome in select_outcomes(index, Selection()):
         kinds[outcome.line.kind] += 1
-        verdicts[verdict_words(outcome)] += 1
+        verdicts[describe_verdict(outcome)] += 1
         if outcome.line.significant:
             significant += 1
             signals.update(outcome.line.signals)
@@ -62,7 +62,7 @@ def gather_statistics(repo: Repo, index: Index) -> Statistics:
         kinds=dict(kinds.most_common()),
         verdicts=dict(verdicts.most_common()),
         signals=dict(signals.most_common()),
-        lessons=len(current_lessons(repo, index)),
+        lessons=len(list_current_lessons(repo, index)),
         uses=sum(reuse.uses for reuse in used),
         reuse=used[:MAX_LISTED],
         misses=sum(query.times for query in queries),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from gitevolve.memory.events.change_events import How, LinkEvent, Relation
 from gitevolve.memory.events.fields import Json
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.outcomes import Outcome, outcome_of, standing
+from gitevolve.memory.outcomes import Outcome, drop_rewound, outcome_of
 
 MAX_STEPS = 6
 MAX_DEPTH = 2 * MAX_STEPS
@@ -30,7 +30,7 @@ class Step(NamedTuple):
         return record | {"note": line.note, "timestamp": line.timestamp, "kind": line.kind, "evidence": line.evidence}
 
 
-def chain(index: Index, outcome: Outcome) -> list[Step]:
+def build_chain(index: Index, outcome: Outcome) -> list[Step]:
     """Return the steps from the change that began it, through this one, to all that fixed or reverted this one."""
     seen = set(outcome.events)
     causes = _follow_causes(index, outcome, seen)
@@ -61,7 +61,7 @@ def _follow_sequels(index: Index, outcome: Outcome, depth: int, seen: set[str]) 
     links = []
     for relation in RELATIONS:
         links += outcome.links_in(relation)
-    oldest_first = sorted(standing(index, links), key=lambda link: link.timestamp)
+    oldest_first = sorted(drop_rewound(index, links), key=lambda link: link.timestamp)
     steps = []
     for link in oldest_first[:MAX_LINKS]:
         if link.commit in seen:

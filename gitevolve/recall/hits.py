@@ -14,12 +14,12 @@ from gitevolve.memory.index.changes import list_significant_since
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.journal_rows import list_judged_since
 from gitevolve.memory.lessons import ACTIVE, SUPERSEDED, Lesson, lesson_of, lessons_from
-from gitevolve.memory.outcomes import Outcome, outcome_of, standing, verdict_words
+from gitevolve.memory.outcomes import Outcome, describe_verdict, drop_rewound, outcome_of
 from gitevolve.memory.usage import log_miss, log_shown
-from gitevolve.recall.lesson_text import lesson_fields
+from gitevolve.recall.lesson_text import list_lesson_fields
 from gitevolve.recall.query import MAX_PATHS, read_query
 from gitevolve.recall.ranking import Candidate, ranked
-from gitevolve.recall.relevance import checked
+from gitevolve.recall.relevance import retire_outdated
 
 DEFAULT_LIMIT = 3
 # Added to a score: what went wrong teaches more than what merely happened.
@@ -79,14 +79,14 @@ class Hit(NamedTuple):
         facts = [age(self.time)]
         if self.outcome:
             facts.append(f"{self.outcome.line.kind} {short_commit}".strip())
-            facts.append(verdict_words(self.outcome))
+            facts.append(describe_verdict(self.outcome))
         name = short_commit if self.commit and not self.lesson else self.id[:8]
         summary = one_line(f"{self.title} ({', '.join(facts)})", 300)
         return f"{name}  {summary}"
 
     def _list_details(self) -> list[tuple[str, str]]:
         if self.lesson:
-            return lesson_fields(self.lesson)
+            return list_lesson_fields(self.lesson)
         if not self.outcome:
             return []
         line = self.outcome.line
@@ -115,7 +115,7 @@ def recall(
     return best_first[:limit]
 
 
-def recent(repo: Repo, index: Index, limit: int = DEFAULT_LIMIT) -> list[Hit]:
+def recall_recent(repo: Repo, index: Index, limit: int = DEFAULT_LIMIT) -> list[Hit]:
     """Return the last week's failures, and its successes that have some evidence behind them; `limit` of each."""
     now = int(time.time())
     history = BranchHistory(repo, index)
@@ -207,7 +207,7 @@ def _make_recent_hit(history: BranchHistory, outcome: Outcome, why: str) -> Hit:
     for lesson in lessons_from(history.index, outcome, history):
         if lesson.state == ACTIVE:
             return _make_lesson_hit(lesson, score, why)
-    reverts = standing(history.index, outcome.links_in(Relation.REVERTS))
+    reverts = drop_rewound(history.index, outcome.links_in(Relation.REVERTS))
     if reverts:
         why += f", reverted by {reverts[0].commit[:10]}"
     return _make_outcome_hit(outcome, score, why)
@@ -234,6 +234,6 @@ def _list_outcomes_since(index: Index, since: int) -> list[Outcome]:
 
 def _drop_outdated(repo: Repo, index: Index, hits: list[Hit]) -> list[Hit]:
     """Return the hits without the lessons whose code is gone."""
-    lessons = checked(repo, index, [hit.lesson for hit in hits if hit.lesson])
+    lessons = retire_outdated(repo, index, [hit.lesson for hit in hits if hit.lesson])
     gone = {lesson.id for lesson in lessons if lesson.state != ACTIVE}
     return [hit for hit in hits if hit.id not in gone]

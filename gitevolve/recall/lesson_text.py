@@ -25,7 +25,7 @@ MAX_TEXT_LENGTH = 4000
 MARKUP = r"[\\`*\[\]<>&|~#]|(?<![^\W_])_|_(?![^\W_])"
 
 
-def lesson_fields(lesson: Lesson) -> list[tuple[str, str]]:
+def list_lesson_fields(lesson: Lesson) -> list[tuple[str, str]]:
     """Return the label and text of each field that has a value."""
     event = lesson.event
     where = ", ".join(event.paths[:MAX_PATHS])
@@ -50,7 +50,7 @@ def lesson_fields(lesson: Lesson) -> list[tuple[str, str]]:
     return [(label, one_line(text, MAX_TEXT_LENGTH)) for label, text in fields if text.strip()]
 
 
-def patterns_page(lessons: list[Lesson]) -> str:
+def format_patterns_page(lessons: list[Lesson]) -> str:
     """Return a Markdown page of these lessons, by their origin and the strongest first."""
     sections: dict[str, list[Lesson]] = {title: [] for title in (*SECTIONS.values(), OTHER_SECTION)}
     for lesson in sorted(lessons, key=lambda lesson: -lesson.strength):
@@ -65,7 +65,7 @@ def patterns_page(lessons: list[Lesson]) -> str:
     return "\n".join(lines)
 
 
-def markdown_text(text: str) -> str:
+def escape_markdown(text: str) -> str:
     """Return one line that no renderer takes for markup. Code spans stay as they are, since nothing in them is."""
     parts = []
     for span in split_code_spans(one_line(text, MAX_TEXT_LENGTH)):
@@ -77,11 +77,11 @@ def markdown_text(text: str) -> str:
 
 
 def _format_lesson(lesson: Lesson) -> list[str]:
-    lines = ["", f"### {markdown_text(lesson.title)}", ""]
-    for label, text in lesson_fields(lesson):
-        lines.append(f"- **{label}:** {markdown_text(text)}")
+    lines = ["", f"### {escape_markdown(lesson.title)}", ""]
+    for label, text in list_lesson_fields(lesson):
+        lines.append(f"- **{label}:** {escape_markdown(text)}")
     source = lesson.event.date
     if lesson.commit:
         source += f", commit {lesson.commit[:10]}"
-    lines.append(f"- **Id:** {markdown_text(lesson.id[:8])} ({source})")
+    lines.append(f"- **Id:** {escape_markdown(lesson.id[:8])} ({source})")
     return lines

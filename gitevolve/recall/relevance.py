@@ -16,14 +16,14 @@ from gitevolve.memory.lessons import ACTIVE, RETIRED, Lesson, lessons
 MAX_PATHS_ASKED = 100
 
 
-def current_lessons(repo: Repo, index: Index) -> list[Lesson]:
+def list_current_lessons(repo: Repo, index: Index) -> list[Lesson]:
     """Return the lessons worth showing today on the current branch, newest first."""
     history = BranchHistory(repo, index)
     active = [lesson for lesson in lessons(index, history) if lesson.state == ACTIVE]
-    return [lesson for lesson in checked(repo, index, active) if lesson.state == ACTIVE]
+    return [lesson for lesson in retire_outdated(repo, index, active) if lesson.state == ACTIVE]
 
 
-def checked(repo: Repo, index: Index, candidates: Iterable[Lesson]) -> list[Lesson]:
+def retire_outdated(repo: Repo, index: Index, candidates: Iterable[Lesson]) -> list[Lesson]:
     """Return the same lessons, with a fix's retired if its files or all its symbols have left HEAD."""
     given = list(candidates)
     gone = _find_gone(repo, index, [lesson for lesson in given if _is_about_code(lesson)])

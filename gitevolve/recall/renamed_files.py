@@ -4,14 +4,14 @@ from collections.abc import Iterable
 
 from gitevolve.core.patterns import Patterns, matches
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.lines import names_of
+from gitevolve.memory.index.places import find_names
 from gitevolve.memory.lessons import Lesson
 
 
 def find_file_names(index: Index, lessons: Iterable[Lesson]) -> dict[str, set[str]]:
     """Return, for each path of these lessons, every name that its file has had."""
     paths = {path for lesson in lessons for path in lesson.event.paths}
-    return {path: {path, *names_of(index, path).values()} for path in paths}
+    return {path: {path, *find_names(index, path).values()} for path in paths}
 
 
 def keep_lessons_about(index: Index, lessons: list[Lesson], patterns: Patterns) -> list[Lesson]:

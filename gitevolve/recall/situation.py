@@ -3,7 +3,7 @@
 from gitevolve.git.diffs import working_change
 from gitevolve.git.repo import Repo
 from gitevolve.memory.index.database import Index
-from gitevolve.recall.hits import Hit, recall, recent
+from gitevolve.recall.hits import Hit, recall, recall_recent
 from gitevolve.syntax.symbols import changed_symbols
 
 
@@ -11,7 +11,7 @@ def recall_unasked(repo: Repo, index: Index, limit: int) -> list[Hit]:
     """Return the hits for the uncommitted work; with a clean tree, the recent outcomes."""
     files = working_change(repo).files
     if not files:
-        return recent(repo, index, limit)
+        return recall_recent(repo, index, limit)
     query = " ".join(changed_symbols(files))
     paths = [file.old_path for file in files]
     return recall(repo, index, query, paths, limit)

@@ -6,10 +6,10 @@ from gitevolve.git.commits import head_commit
 from gitevolve.git.hosts import find_host, find_unpushed
 from gitevolve.git.repo import Repo
 from gitevolve.library.loading import read_library
-from gitevolve.library.rules import LEVELS, Rule, keys, with_status
+from gitevolve.library.rules import LEVELS, Rule, keys, mark_superseded
 from gitevolve.memory.events.base import format_time
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.selection import Selection, selected
+from gitevolve.memory.selection import Selection, select_outcomes
 from gitevolve.report.hot_files import find_hot_files
 from gitevolve.report.lesson_entries import gather_lessons, split_prose
 from gitevolve.report.proposal_entries import FIELD_WIDTH, gather_proposals
@@ -22,7 +22,7 @@ def gather_report(repo: Repo, index: Index) -> Report:
     present = _list_paths(repo, head) if head else set()
     tallies = []
     fixes = []
-    for outcome in selected(index, Selection()):
+    for outcome in select_outcomes(index, Selection()):
         tally = tally_outcome(outcome)
         tallies.append(tally)
         if tally.kind == "fix" and not outcome.failed:
@@ -41,7 +41,7 @@ def gather_report(repo: Repo, index: Index) -> Report:
         lapsed=lapsed,
         proposals=gather_proposals(index),
         levels=list(LEVELS.values()),
-        rules=[_describe_rule(rule) for rule in with_status(read_library().rules)],
+        rules=[_describe_rule(rule) for rule in mark_superseded(read_library().rules)],
         links=Links("", []),
     )
     host = find_host(repo)

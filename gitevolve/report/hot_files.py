@@ -5,7 +5,7 @@ from collections import defaultdict
 from gitevolve.core.text import one_line
 from gitevolve.git.repo import Repo
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.lines import names_of
+from gitevolve.memory.index.places import find_names
 from gitevolve.memory.outcomes import Outcome
 from gitevolve.report.lesson_entries import PATH_WIDTH, describe_outcome
 from gitevolve.report.records import HotFile
@@ -49,7 +49,7 @@ def _find_name_today(index: Index, path: str, present: set[str]) -> str:
     """Return what a file is called at HEAD, or nothing if it is gone."""
     if path in present:
         return path
-    names = names_of(index, path).values()
+    names = find_names(index, path).values()
     return min(present.intersection(names), default="")
 
 

@@ -11,10 +11,10 @@ from gitevolve.memory.events.change_events import Relation
 from gitevolve.memory.events.lesson_events import Origin
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.lessons import ACTIVE, FORGOTTEN, SUPERSEDED, Lesson, lessons
-from gitevolve.memory.outcomes import Outcome, verdict_words
-from gitevolve.recall.chain import Step, chain
-from gitevolve.recall.lesson_text import lesson_fields
-from gitevolve.recall.relevance import checked
+from gitevolve.memory.outcomes import Outcome, describe_verdict
+from gitevolve.recall.chain import Step, build_chain
+from gitevolve.recall.lesson_text import list_lesson_fields
+from gitevolve.recall.relevance import retire_outdated
 from gitevolve.recall.renamed_files import find_file_names
 from gitevolve.report.records import Field, LessonEntry, Related, Style
 from gitevolve.report.timeline import find_day
@@ -32,7 +32,7 @@ SEQUELS = {
 
 def gather_lessons(repo: Repo, index: Index, present: set[str]) -> tuple[list[LessonEntry], list[LessonEntry]]:
     """Return the lessons that apply and, in brief, those that no longer do. `present` is the paths at HEAD."""
-    every_lesson = checked(repo, index, lessons(index, BranchHistory(repo, index)))
+    every_lesson = retire_outdated(repo, index, lessons(index, BranchHistory(repo, index)))
     active = [lesson for lesson in every_lesson if lesson.state == ACTIVE]
     lapsed = {lesson.id: lesson for lesson in every_lesson if _may_show_as_lapsed(lesson)}
     file_names = find_file_names(index, active)
@@ -56,7 +56,7 @@ def gather_lessons(repo: Repo, index: Index, present: set[str]) -> tuple[list[Le
 def describe_outcome(outcome: Outcome) -> Related:
     related = Related(one_line(outcome.commit or ""), find_day(outcome).isoformat(), split_prose(outcome.note))
     if outcome.failed:
-        related.failure = verdict_words(outcome)
+        related.failure = describe_verdict(outcome)
     return related
 
 
@@ -122,14 +122,14 @@ def _list_aliases(lesson: Lesson) -> list[str]:
 
 def _add_details(entry: LessonEntry, index: Index, lesson: Lesson) -> None:
     entry.quote = [one_line(line) for line in lesson.event.quote]
-    for label, text in lesson_fields(lesson):
+    for label, text in list_lesson_fields(lesson):
         if label == "Before" and entry.earlier:
             continue
         if label in FIELD_STYLES:
             entry.fields.append(Field(label, [Span(text)], FIELD_STYLES[label]))
         else:
             entry.fields.append(Field(label, split_code_spans(text)))
-    steps = chain(index, lesson.source) if lesson.source else []
+    steps = build_chain(index, lesson.source) if lesson.source else []
     if len(steps) > 1:
         entry.chain = [_describe_step(step) for step in steps[:MAX_STEPS]]
 

@@ -8,7 +8,7 @@ from gitevolve.memory.events.fields import Json
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.lessons import lesson_of
 from gitevolve.proposals.decisions import GUARD, PENDING, ROUTING, Proposal, proposals
-from gitevolve.proposals.reasons import LabelledLine, evidence_fields
+from gitevolve.proposals.reasons import LabelledLine, describe_evidence
 from gitevolve.proposals.rebuilding import word_accept_command
 from gitevolve.report.lesson_entries import split_prose
 from gitevolve.report.records import Field, ProposalEntry, Style
@@ -52,10 +52,10 @@ def _has_private_lesson(index: Index, proposal: Proposal) -> bool:
 
 def _word_evidence(proposal: Proposal) -> list[LabelledLine]:
     if proposal.type != ROUTING:
-        return evidence_fields(proposal)
+        return describe_evidence(proposal)
     # Only the counts: the queries are the user's own.
     evidence: Json = proposal.evidence | {"samples": []}
-    lines = evidence_fields(proposal._replace(evidence=evidence))
+    lines = describe_evidence(proposal._replace(evidence=evidence))
     return lines[:1]
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gitevolve.core.plain_words import name_signal
 from gitevolve.core.text import one_line
-from gitevolve.memory.outcomes import Outcome, verdict_words
+from gitevolve.memory.outcomes import Outcome, describe_verdict
 
 MAX_PERIODS = 120
 DAYS_IN = {"day": 1, "week": 7}
@@ -43,9 +43,9 @@ def find_day(outcome: Outcome) -> date:
 def tally_outcome(outcome: Outcome) -> Tally:
     line = outcome.line
     if not line.significant:
-        return Tally(find_day(outcome), TRIVIAL, verdict_words(outcome), [])
+        return Tally(find_day(outcome), TRIVIAL, describe_verdict(outcome), [])
     signals = [one_line(name_signal(signal)) for signal in line.signals]
-    return Tally(find_day(outcome), line.kind, verdict_words(outcome), signals)
+    return Tally(find_day(outcome), line.kind, describe_verdict(outcome), signals)
 
 
 def build_timeline(tallies: list[Tally]) -> Timeline:

@@ -1,6 +1,6 @@
 """`validate.on_commit`: trying each new commit from the post-commit hook, and rolling it back where that is safe."""
 
-from gitevolve.core.errors import EvolveError, explained, log_error
+from gitevolve.core.errors import EvolveError, explain_error, log_error
 from gitevolve.core.text import printable
 from gitevolve.git.commits import Commit, head_commit, read_commits
 from gitevolve.git.refs import is_rebasing, operation_under_way
@@ -34,7 +34,7 @@ def validate_new_commit(repo: Repo, under_pre_commit: bool) -> list[str]:
         lines = ["Validation was interrupted; the commit stands."]
     except Exception as error:
         log_error(repo.state_dir, "validate", error)
-        lines = [f"Could not finish validating the commit: {explained(error)}"]
+        lines = [f"Could not finish validating the commit: {explain_error(error)}"]
     return [f"evolve: {printable(line)}" for line in lines]
 
 
@@ -68,9 +68,9 @@ def _act_on_result(repo: Repo, commit: Commit, failure: Failure | None, under_pr
         with opened as memory:
             about = recording.read_verdict(memory, commit, first_parent(commit), commit.sha)
             if not failure:
-                recording.record_verdict(memory, about, Evidence.VALIDATED, "")
+                recording.revise_verdict(memory, about, Evidence.VALIDATED, "")
                 return []
-            recording.record_verdict(memory, about, Evidence.VALIDATION_FAILED, failure.reason)
+            recording.revise_verdict(memory, about, Evidence.VALIDATION_FAILED, failure.reason)
             lines = [f"{commit.sha[:10]} failed validation: {failure.reason}"]
             lines += [f"  {line}" for line in failure.last_lines]
             return lines + _roll_back(memory, commit, failure, under_pre_commit)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
-from gitevolve.core.errors import EvolveError, explained
+from gitevolve.core.errors import EvolveError, explain_error
 from gitevolve.core.lock import locked
 from gitevolve.git.repo import Repo
 from gitevolve.memory.events.fields import Json
@@ -51,4 +51,4 @@ def recoverable() -> Iterator[None]:
     except KeyboardInterrupt:
         raise EvolveError("interrupted part way", cure) from None
     except Exception as error:
-        raise EvolveError(f"stopped part way: {explained(error).cause}", cure) from error
+        raise EvolveError(f"stopped part way: {explain_error(error).cause}", cure) from error

@@ -5,7 +5,8 @@ from gitevolve.core.text import one_line
 from gitevolve.git.refs import current_branch
 from gitevolve.git.repo import Repo
 from gitevolve.git.scratch import rehearsing
-from gitevolve.learn.catch_up import catch_up, current_memory, no_progress
+from gitevolve.learn.catch_up import catch_up, current_memory
+from gitevolve.learn.progress import no_progress
 from gitevolve.memory.events.change_events import Evidence
 from gitevolve.memory.redact import redact
 from gitevolve.memory.store import WRITE_WAIT_SECONDS, Memory
@@ -74,7 +75,7 @@ def perform(memory: Memory, plan: Plan, reason: str, earlier: Verdict | None = N
             snapshot = snapshot._replace(after=after)
         # A revert commit carries the verdict on its target by itself.
         if earlier and not (plan.mode == REVERT and earlier.key == plan.new):
-            recording.record_verdict(memory, earlier, Evidence.ROLLED_BACK, reason)
+            recording.revise_verdict(memory, earlier, Evidence.ROLLED_BACK, reason)
         catch_up(memory, no_progress, WRITE_WAIT_SECONDS)
         snapshots.revise(repo, snapshot._replace(status=DONE))
     return _report_done(repo, plan, snapshot)

@@ -2,7 +2,7 @@
 
 from gitevolve.git.commits import Commit
 from gitevolve.git.diffs import tree_change
-from gitevolve.learn.verdicts import judge, record_commit, record_work
+from gitevolve.learn.verdicts import record_commit, record_verdict, record_work
 from gitevolve.memory.events.base import pick_latest
 from gitevolve.memory.events.change_events import Evidence, VerdictEvent
 from gitevolve.memory.index.changes import find_change, list_with_diff_hash
@@ -29,17 +29,17 @@ def read_verdict(memory: Memory, commit: Commit | None, old: str | None, new: st
     return Verdict(key, evidence, "", old, new)
 
 
-def record_verdict(memory: Memory, about: Verdict, evidence: str, reason: str) -> None:
+def revise_verdict(memory: Memory, about: Verdict, evidence: str, reason: str) -> None:
     """Record a new verdict on the change that `about` speaks of."""
     change = tree_change(memory.repo, about.old, about.new)
-    judge(memory, about.key, change, evidence, reason)
+    record_verdict(memory, about.key, change, evidence, reason)
 
 
 def withdraw_rollback(memory: Memory, earlier: Verdict) -> None:
     """Go back to the verdict from before a rollback, unless something has been learned since."""
     last = _find_last_verdict(memory, earlier.key)
     if last and last.evidence == Evidence.ROLLED_BACK:
-        record_verdict(memory, earlier, earlier.evidence, earlier.reason)
+        revise_verdict(memory, earlier, earlier.evidence, earlier.reason)
 
 
 def _find_last_verdict(memory: Memory, key: str) -> VerdictEvent | None:

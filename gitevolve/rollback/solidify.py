@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from gitevolve.core.errors import EvolveError, explained
+from gitevolve.core.errors import EvolveError, explain_error
 from gitevolve.core.files import replace_file
 from gitevolve.core.patterns import matches
 from gitevolve.core.text import counted
@@ -76,9 +76,9 @@ def solidify(repo: Repo, mode: Mode, summary: str, dry_run: bool, starting: Call
         about = recording.read_verdict(memory, None, change.old, change.new, summary)
         result = result._replace(outcome=about.key, failure=failure)
         if not failure:
-            recording.record_verdict(memory, about, Evidence.VALIDATED, "")
+            recording.revise_verdict(memory, about, Evidence.VALIDATED, "")
             return result
-        recording.record_verdict(memory, about, Evidence.VALIDATION_FAILED, failure.reason)
+        recording.revise_verdict(memory, about, Evidence.VALIDATION_FAILED, failure.reason)
         if mode.name == NONE:
             return result
         return _roll_back(memory, result, change, mode, failure.reason)
@@ -145,7 +145,7 @@ def _noting_by_products(repo: Repo, work: Work) -> Iterator[None]:
     try:
         yield
     except (EvolveError, OSError) as error:
-        known = explained(error)
+        known = explain_error(error)
         raise EvolveError(f"{known.cause}, so nothing was rolled back", known.cure) from None
     finally:
         by_products = set(find_work(repo).untracked) - set(work.paths)

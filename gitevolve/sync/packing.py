@@ -18,7 +18,7 @@ from gitevolve.memory.lookup import find
 from gitevolve.memory.notes import note_for
 from gitevolve.memory.outcomes import Outcome
 from gitevolve.memory.redact.stored import event_without_secrets
-from gitevolve.memory.store import Memory, noted_commits
+from gitevolve.memory.store import Memory, find_noted_commits
 from gitevolve.sync.ledger import Hold, Ledger, Reason
 from gitevolve.sync.remote import list_commits_between
 from gitevolve.sync.sharing import RemoteState, is_lesson_of_commit, judge_event
@@ -60,7 +60,7 @@ def pack(memory: Memory, ledger: Ledger, branches: set[str], named: Iterable[str
             # What a line of an unknown type names cannot be trusted.
             if event.TYPE:
                 sent_keys.update([event.id, event.commit or event.id])
-                noted.update(noted_commits(memory.index, event))
+                noted.update(find_noted_commits(memory.index, event))
         ledger.wake(sent_keys)
     return Parcel(lines, _write_notes(remote.index, noted))
 

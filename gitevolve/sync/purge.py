@@ -13,7 +13,7 @@ from gitevolve.git.commits import find_commits
 from gitevolve.git.refs import read_refs
 from gitevolve.git.repo import Repo
 from gitevolve.memory import journal, mending, segments, tracking
-from gitevolve.memory.erasure import cleansed, has_text_of_commit, is_touched_by_purge, list_marks
+from gitevolve.memory.erasure import apply_purges, has_text_of_commit, is_touched_by_purge, list_marks
 from gitevolve.memory.events.base import Event, content_id
 from gitevolve.memory.events.codec import try_parse_event
 from gitevolve.memory.events.lesson_events import TombstoneEvent
@@ -145,7 +145,7 @@ def _extend_to_copies(memory: Memory) -> None:
     dropped: list[Event] = []
     for row in read_all_rows(memory.index):
         event = row.event
-        if cleansed(event, row.line, purged) is None:
+        if apply_purges(event, row.line, purged) is None:
             dropped.append(event)
     _record_tombstones(memory, find_purge_targets(memory.index, dropped))
 
@@ -161,7 +161,7 @@ def _clean_tracking_refs(memory: Memory) -> dict[str, str]:
     """
     repo = memory.repo
     old_tips = {}
-    for ref, tip in tracking.tracked_tips(repo).items():
+    for ref, tip in tracking.read_tracked_tips(repo).items():
         lines = [*journal.read_all_lines(repo, tip), *journal.dropped_by_merges(repo, None, tip)]
         clean_tip = replace_purged_lines(memory, tip, lines)
         if clean_tip != tip:

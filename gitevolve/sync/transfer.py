@@ -12,7 +12,7 @@ from gitevolve.core.errors import EvolveError
 from gitevolve.core.lock import locked
 from gitevolve.git.repo import GitError, Repo
 from gitevolve.memory import journal, segments, tracking
-from gitevolve.memory.erasure import cleansed_line, purges_among
+from gitevolve.memory.erasure import apply_purges_to_line, find_purges
 from gitevolve.memory.events.base import Event, Sharing
 from gitevolve.memory.events.codec import DamagedLine, parse_event
 from gitevolve.memory.store import WRITE_WAIT_SECONDS, Memory
@@ -178,7 +178,7 @@ def _rehearse(
 ) -> None:
     """Fill in what a sync would receive and send, inside a write that is then thrown away."""
     with suppress(Rehearsed), memory.writing():
-        _take_lines(memory, purges_among(incoming.ever_held), result)
+        _take_lines(memory, find_purges(incoming.ever_held), result)
         incoming = _without_purged_lines(memory, seen, incoming)
         ledger = _pull(memory, request.remote, seen, incoming, result)
         _pack(memory, request, ledger, branches, result)
@@ -187,7 +187,7 @@ def _rehearse(
 
 def _read_seen_tip(repo: Repo, remote: Remote) -> str | None:
     """Return where the remote's journal stood when this clone last saw it."""
-    return tracking.tracked_tips(repo).get(remote.tracking_ref)
+    return tracking.read_tracked_tips(repo).get(remote.tracking_ref)
 
 
 def _fetch(repo: Repo, remote: Remote, seen: str | None, tip: str | None) -> Incoming:
@@ -206,7 +206,7 @@ def _fetch(repo: Repo, remote: Remote, seen: str | None, tip: str | None) -> Inc
 
 def _compare_journals(repo: Repo, seen: str | None, tip: str | None) -> Incoming:
     """Compare two journals by content: a tip that descends from ours may still have lost lines."""
-    gained, lost = journal.difference(repo, seen, tip)
+    gained, lost = journal.compare_tips(repo, seen, tip)
     dropped = journal.dropped_by_merges(repo, seen, tip)
     if dropped:
         at_tip = set(journal.read_all_lines(repo, tip))
@@ -217,7 +217,7 @@ def _compare_journals(repo: Repo, seen: str | None, tip: str | None) -> Incoming
 
 def _follow_purges(memory: Memory, ledger: Ledger, incoming: Incoming, result: Synced) -> bool:
     """Take and carry out the remote's purge tombstones, before anything else. Return whether a tracking ref moved."""
-    _take_lines(memory, purges_among(incoming.ever_held), result)
+    _take_lines(memory, find_purges(incoming.ever_held), result)
     if not memory.purged(since=ledger.last_row):
         return False
     erased = purge.erase(memory)
@@ -234,7 +234,7 @@ def _without_purged_lines(memory: Memory, seen: str | None, incoming: Incoming) 
     clean_tip = purge.replace_purged_lines(memory, incoming.tip, lines)
     if clean_tip == incoming.tip:
         return incoming
-    gained, lost = journal.difference(memory.repo, seen, clean_tip)
+    gained, lost = journal.compare_tips(memory.repo, seen, clean_tip)
     return Incoming(clean_tip, gained, lost, incoming.dropped, tainted=True)
 
 
@@ -251,7 +251,7 @@ def _pull(memory: Memory, remote: Remote, seen: str | None, incoming: Incoming, 
 
     lost = []
     for line in (*incoming.lost, *incoming.dropped):
-        remains = cleansed_line(line, purged)
+        remains = apply_purges_to_line(line, purged)
         if remains:
             lost.append(remains)
     ledger.add_new_rows(index)
@@ -309,8 +309,8 @@ def _push(repo: Repo, remote: Remote, remote_tip: str | None, base: str | None, 
     """
     tip = base
     if parcel.lines:
-        parent = journal.tidied(repo, base) if base else None
-        tip = journal.extended(repo, parent, parcel.lines, parcel.notes)
+        parent = journal.cut_up_newest(repo, base) if base else None
+        tip = journal.write_extension(repo, parent, parcel.lines, parcel.notes)
     if tip and tip != remote_tip:
         tip = transport.rewrite_as_user(repo, tip, remote_tip)
         transport.push_journal(repo, remote, tip)

@@ -65,12 +65,12 @@ def only_reorders(edits: list[HashedEdit]) -> bool:
     return removed == added
 
 
-def traced_files(change: Change, config: Config) -> list[FileChange]:
+def select_code_files(change: Change, config: Config) -> list[FileChange]:
     """Return the files whose lines can carry a fault."""
     return [file for file in change.files if file.edits and path_class(file.path, config) not in FAULTLESS_CLASSES]
 
 
-def spots(files: list[FileChange], max_lines: int, guarded: bool = False) -> list[HashedEdit]:
+def hash_edits(files: list[FileChange], max_lines: int, guarded: bool = False) -> list[HashedEdit]:
     """Return each edit of code in fingerprints, until they hold `max_lines` lines."""
     found: list[HashedEdit] = []
     lines_left = max_lines
@@ -78,14 +78,14 @@ def spots(files: list[FileChange], max_lines: int, guarded: bool = False) -> lis
         for edit in file.edits:
             if lines_left <= 0:
                 return found
-            hashed = spot_of(edit, file.path, lines_left, guarded)
+            hashed = hash_edit(edit, file.path, lines_left, guarded)
             if hashed:
                 lines_left -= len(hashed.removed) + len(hashed.added)
                 found.append(hashed)
     return found
 
 
-def spot_of(edit: Edit, path: str, max_lines: int, guarded: bool) -> HashedEdit | None:
+def hash_edit(edit: Edit, path: str, max_lines: int, guarded: bool) -> HashedEdit | None:
     """Return an edit in fingerprints, or None if only comments or layout changed.
 
     `guarded` adds what only the guard and the search for a cause need: context, wrapping and fine detail.
@@ -110,7 +110,7 @@ def spot_of(edit: Edit, path: str, max_lines: int, guarded: bool) -> HashedEdit 
     return HashedEdit(path, removed, added, before, after, wraps)
 
 
-def comment_spot(edit: Edit, path: str) -> HashedEdit | None:
+def hash_comment_edit(edit: Edit, path: str) -> HashedEdit | None:
     """Return an edit of comments alone, with all their words as one number a side. None if they were only rewrapped."""
     removed = _hash_words(edit.removed)
     added = _hash_words(edit.added)
@@ -120,7 +120,7 @@ def comment_spot(edit: Edit, path: str) -> HashedEdit | None:
     return HashedEdit(path, removed, added, before, after)
 
 
-def statement_spot(hashed: HashedEdit, edit: Edit) -> HashedEdit | None:
+def hash_statement_edit(hashed: HashedEdit, edit: Edit) -> HashedEdit | None:
     """Return an edit inside a statement that spans lines as it would be if the statement stood on one."""
     is_inside_statement = edit.before and edit.before[-1].endswith(("(", "[", ","))
     if not is_inside_statement or len(hashed.removed) + len(hashed.added) > MAX_WRAPS:

@@ -16,7 +16,7 @@ from agent_payloads import CLIENTS, Claude, Codex, Cursor, Gemini
 from gitevolve.agents.adapters import ADAPTERS
 from gitevolve.agents.agent_hook import run_agent_hook
 from gitevolve.context.coaching.conversation import KEPT_CONVERSATIONS, Conversation
-from gitevolve.core.errors import logged_errors
+from gitevolve.core.errors import read_errors
 from gitevolve.core.lock import locked
 from gitevolve.learn.catch_up import current_memory
 from gitevolve.learn.lesson_writing import remember
@@ -47,7 +47,7 @@ def hook(monkeypatch, capfd):
 def tell(hook, tmp_path):
     """Sends a client's payload, and gives what its model would read."""
     yield lambda client, payload: client.advice(payload, hook([client.name], json.dumps(payload).encode()))
-    assert not logged_errors(tmp_path / "repo/.git/evolve")
+    assert not read_errors(tmp_path / "repo/.git/evolve")
 
 
 def teach(repo, text, **options):
@@ -325,7 +325,7 @@ def test_an_error_of_our_own_is_logged_and_not_shown(taught, hook):
     taught.write({".gitevolve.toml": "[guard\n"})
     taught.undo_fix()
     assert hook(["claude"], json.dumps(Claude(taught.path).edit("upload.py")).encode()) == {}
-    assert ".gitevolve.toml" in logged_errors(taught.path / ".git/evolve")[0]["cause"]
+    assert ".gitevolve.toml" in read_errors(taught.path / ".git/evolve")[0]["cause"]
 
 
 def test_of_parallel_hooks_one_says_each_thing(tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gitevolve.core.errors import logged_errors
+from gitevolve.core.errors import read_errors
 
 PROGRAMS = {name: os.environ.get(f"GITEVOLVE_TEST_{name.upper()}") for name in ("gemini", "claude", "codex")}
 GEMINI_SETTINGS = {
@@ -69,7 +69,7 @@ def assert_was_advised(repo, requests, edit, check):
     assert first_to_hear(requests, f"this undoes the fix {repo.fix[:7]}") == edit
     assert first_to_hear(requests, "undoes_fix") == check
     assert repo.json("log")[0]["evidence"] == "uncommitted"
-    assert not logged_errors(repo.path / ".git/evolve")
+    assert not read_errors(repo.path / ".git/evolve")
 
 
 def gemini():

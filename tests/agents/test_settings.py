@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from gitevolve.cli.main import run_command
 from gitevolve.core.errors import EvolveError
 from gitevolve.install.agents import SKILL_SOURCE, install_agent, uninstall_agent
-from gitevolve.install.client_json import settings_in
+from gitevolve.install.client_json import parse_settings
 from gitevolve.install.clients import CLIENTS
 from gitevolve.install.json_text import with_entry, without_entry
 
@@ -72,7 +72,7 @@ def save(path, text):
 
 def load(path):
     text = path.read_text(encoding="utf-8-sig")
-    return tomllib.loads(text) if path.suffix == ".toml" else settings_in(text)
+    return tomllib.loads(text) if path.suffix == ".toml" else parse_settings(text)
 
 
 def snapshot(folder):
@@ -288,7 +288,7 @@ def test_editing_json_text_agrees_with_editing_its_value(members, value, data):
         return data.draw(GAPS) + json.dumps(part) + data.draw(GAPS)
 
     text = "{" + ",".join(f"{spaced(key)}:{spaced(item)}" for key, item in members.items()) + "}"
-    assert settings_in(added := with_entry(text, (), "new", value)) == members | {"new": value}
-    assert settings_in(without_entry(added, ("new",))) == members
+    assert parse_settings(added := with_entry(text, (), "new", value)) == members | {"new": value}
+    assert parse_settings(without_entry(added, ("new",))) == members
     for key in members:
-        assert settings_in(without_entry(text, (key,))) == {k: v for k, v in members.items() if k != key}
+        assert parse_settings(without_entry(text, (key,))) == {k: v for k, v in members.items() if k != key}

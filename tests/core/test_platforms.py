@@ -10,13 +10,13 @@ from pathlib import Path
 
 import pytest
 
-from gitevolve.agents.adapters import ADAPTERS, folder_of
+from gitevolve.agents.adapters import ADAPTERS, read_folder
 from gitevolve.agents.moments import Edited, Ran
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.executables import find_on_path
 from gitevolve.core.programs import find_program, run_program
 from gitevolve.install.client_json import with_hooks, without_hooks
-from gitevolve.install.clients import CLIENTS, hook_entries
+from gitevolve.install.clients import CLIENTS, make_hook_entries
 
 IS_WINDOWS = sys.platform == "win32"
 HEARTBEAT = "import time\nfor _ in range(600):\n open('beats', 'a').write('.'); time.sleep(0.05)"
@@ -72,10 +72,10 @@ def test_pipes_carry_any_script_under_any_code_page():
 def test_cursors_roots_lose_their_slash_on_windows_alone(monkeypatch):
     edit = {"hook_event_name": "postToolUse", "tool_name": "Write", "tool_input": {"file_path": "/C:/work/app.py"}}
     monkeypatch.setattr(sys, "platform", "win32")
-    assert folder_of({"workspace_roots": ["/c:/work"]}) == "c:/work"
+    assert read_folder({"workspace_roots": ["/c:/work"]}) == "c:/work"
     assert ADAPTERS["cursor"].read(edit) == Edited(["C:/work/app.py"])
     monkeypatch.setattr(sys, "platform", "linux")
-    assert folder_of({"workspace_roots": ["/c:/work"]}) == "/c:/work"
+    assert read_folder({"workspace_roots": ["/c:/work"]}) == "/c:/work"
 
 
 def test_claude_codes_powershell_tool_is_read_as_a_command():
@@ -86,7 +86,7 @@ def test_claude_codes_powershell_tool_is_read_as_a_command():
 
 
 def test_settings_from_before_the_powershell_tool_are_upgraded_and_removed():
-    entries = hook_entries(CLIENTS["claude"], shared=True)
+    entries = make_hook_entries(CLIENTS["claude"], shared=True)
     current = with_hooks("", entries, versioned=False)
     former = current.replace("^(Bash|PowerShell)$", "^Bash$").replace("|PowerShell", "")
     former = former.replace('"timeout": 15', '"timeout": 40')

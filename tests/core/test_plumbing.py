@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitevolve.core.errors import ERROR_LOG_BYTES, EvolveError, logged_errors, swallowing
+from gitevolve.core.errors import ERROR_LOG_BYTES, EvolveError, read_errors, swallowing
 from gitevolve.core.lock import Busy, locked
 from gitevolve.core.programs import command_words, run_program
 from gitevolve.core.text import printable
@@ -22,7 +22,7 @@ def test_the_error_log_is_bounded_and_keeps_the_newest(tmp_path):
         with swallowing(tmp_path / "state", "worker"):
             raise EvolveError(f"failure {number} {'x' * 200}", "try again")
     assert sum(path.stat().st_size for path in (tmp_path / "state").iterdir()) < 2.1 * ERROR_LOG_BYTES
-    assert logged_errors(tmp_path / "state")[-1]["cause"].startswith("failure 1499")
+    assert read_errors(tmp_path / "state")[-1]["cause"].startswith("failure 1499")
 
 
 def test_a_lock_has_one_holder(tmp_path):

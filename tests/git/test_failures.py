@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from gitevolve.context.surroundings import surroundings_of
+from gitevolve.context.surroundings import read_surroundings
 from gitevolve.core.errors import EvolveError
 from gitevolve.git.commits import commit_graph, head_commit, is_ancestor, newest_graph, resolve_commits
 from gitevolve.git.diffs import commit_changes, staged_change, tree_change, working_change
@@ -18,7 +18,7 @@ INDEX_READERS = {
     "working": working_change,
     "one edit": lambda opened: uncommitted_edits(opened, ["a.py"]),
     "two edits": lambda opened: uncommitted_edits(opened, ["a.py", "b.py"]),
-    "context": lambda opened: surroundings_of(opened, "", []),
+    "context": lambda opened: read_surroundings(opened, "", []),
 }
 
 

@@ -4,7 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitevolve.classify.citations import acknowledgements, cited_causes, cited_rules, reverted_commits
+from gitevolve.classify.citations import (
+    find_acknowledgements,
+    find_cited_causes,
+    find_cited_rules,
+    find_reverted_commits,
+)
 from gitevolve.classify.classifier import classify
 from gitevolve.core.config import Config
 from gitevolve.git.change import Change, Edit, FileChange
@@ -31,7 +36,12 @@ NOTES = f"Padding still fails with a TypeError, a regression from abcdef1. This 
 
 def studied(message, change=CODE):
     one = analyse_commit(Commit("f" * 40, (), 0, 0, message), change, Config())
-    citations = (cited_causes(message), reverted_commits(message), cited_rules(message), acknowledgements(message))
+    citations = (
+        find_cited_causes(message),
+        find_reverted_commits(message),
+        find_cited_rules(message),
+        find_acknowledgements(message),
+    )
     return one.classification, one.is_repair, one.fix_lesson, one.body.split(), citations
 
 
@@ -133,7 +143,7 @@ def test_a_bump_can_be_explained_acknowledged_and_reverted():
     subject = "fix(deps): update padder to 2.0"
     explained = f"{subject}\n\nImports fail on old hosts because version 1 needs an older OpenSSL."
     assert studied(explained, MANIFEST)[2].cause == "version 1 needs an older OpenSSL."
-    assert acknowledgements(f"{subject}\n\nBumps padder from 1 to 2.\n\nEvolve-Ack: abcd1234") == {"abcd1234": ""}
+    assert find_acknowledgements(f"{subject}\n\nBumps padder from 1 to 2.\n\nEvolve-Ack: abcd1234") == {"abcd1234": ""}
     assert classify(MANIFEST, f'Revert "{subject}"', Config()).kind == "revert"
     assert classify(CODE, "fix: update the limit to 10", Config()).kind == "fix"
 

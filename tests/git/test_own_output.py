@@ -2,7 +2,7 @@
 
 import textwrap
 
-from gitevolve.classify.citations import acknowledgements
+from gitevolve.classify.citations import find_acknowledgements
 from gitevolve.cli.main import run_command
 from gitevolve.git.messages import parse_message
 
@@ -77,8 +77,8 @@ def test_a_warning_acknowledges_nothing_however_it_is_wrapped():
     warning = "evolve: warning: a.py:1: this undoes\n  If you mean it, add this trailer to the commit message:"
     for width in range(30, 100):
         message = "Simplify\n\n" + rewrap(f"{warning}  Evolve-Ack: abcd1234", width)
-        assert acknowledgements(message) == {}, width
-        assert acknowledgements(f"{message}\nEvolve-Ack: 5678abcd keep") == {"5678abcd": "keep"}, width
+        assert find_acknowledgements(message) == {}, width
+        assert find_acknowledgements(f"{message}\nEvolve-Ack: 5678abcd keep") == {"5678abcd": "keep"}, width
 
 
 def test_the_authors_words_around_a_paste_stay():

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from gitevolve.git.diffs import working_change
-from gitevolve.guard.avoidance import holds
+from gitevolve.guard.avoidance import holds_text
 from gitevolve.learn.catch_up import current_memory
-from gitevolve.learn.verdicts import judge, record_work
+from gitevolve.learn.verdicts import record_verdict, record_work
 from stories import CACHED, CLIENT, FIXED, module, with_fix
 
 PATH = "net/client.py"
@@ -184,7 +184,7 @@ def test_only_the_same_attempt_repeats_a_failed_validation(installed):
     installed.write({PATH: CACHED})
     with current_memory(installed.open()) as memory:
         change = working_change(memory.repo)
-        judge(memory, record_work(memory, change), change, "validation_failed", "pytest: NameError: functools")
+        record_verdict(memory, record_work(memory, change), change, "validation_failed", "pytest: NameError: functools")
     (warning,) = warnings(installed)
     assert (warning["type"], warning["commit"]) == ("repeats_failure", None) and "NameError" in warning["message"]
     assert named(installed, {PATH: "import functools\n" + CACHED}) == []
@@ -231,8 +231,12 @@ def test_text_to_avoid_is_scoped_and_an_exception_confirms_the_rule(installed):
 
 
 def test_text_to_avoid_is_literal_and_whole():
-    assert holds("x = strcpy(a, b)", "strcpy(") and holds("a.*b", ".*")
-    assert not holds("safe_strcpy(a)", "strcpy(") and not holds("evaluate", "eval") and not holds("ab", ".*")
+    assert holds_text("x = strcpy(a, b)", "strcpy(") and holds_text("a.*b", ".*")
+    assert (
+        not holds_text("safe_strcpy(a)", "strcpy(")
+        and not holds_text("evaluate", "eval")
+        and not holds_text("ab", ".*")
+    )
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from gitevolve.git.diffs import working_change
 from gitevolve.guard.avoidance import MAX_PLACES
 from gitevolve.guard.precedents import MAX_WARNINGS
 from gitevolve.learn.catch_up import current_memory
-from gitevolve.learn.verdicts import judge, record_work
+from gitevolve.learn.verdicts import record_verdict, record_work
 from stories import CACHED, CLIENT, FIXED, module, with_fix
 from team import BUGGY, Member, Team
 
@@ -229,7 +229,7 @@ def test_rolled_back_work_is_guarded_with_additions_until_acknowledged(repo, fix
     repo.write({PATH: FIXED_AND_CACHED})
     with current_memory(repo.open()) as memory:
         change = working_change(memory.repo)
-        judge(memory, record_work(memory, change), change, "rolled_back", "The cache grew without bound")
+        record_verdict(memory, record_work(memory, change), change, "rolled_back", "The cache grew without bound")
     repo.stage({"other.py": module("other")})
     (warning,) = repo.rows("check")[0]["warnings"]
     repo.git("reset", "-q", "--hard")

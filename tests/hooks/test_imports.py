@@ -12,7 +12,7 @@ ALLOWED = {
         "guard",
         *(f"syntax.{name}" for name in ("comments", "fingerprints", "languages", "paths")),
         "classify.citations",
-        *(f"library.{name}" for name in ("derived", "folder", "guards")),
+        *(f"library.{name}" for name in ("folder", "guards")),
         *(f"memory.{name}" for name in ("branch", "events", "index", "lessons", "outcomes", "usage")),
     ),
     "post-commit": (*ALWAYS, "learn.queue"),

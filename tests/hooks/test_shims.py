@@ -8,7 +8,7 @@ import venv
 
 import pytest
 
-from gitevolve.core.errors import logged_errors
+from gitevolve.core.errors import read_errors
 from gitevolve.core.lock import locked
 from gitevolve.install.hooks import install_hooks
 from gitevolve.learn.catch_up import WORKER_LOCK
@@ -79,7 +79,7 @@ def test_a_commit_is_learned_in_the_background_from_a_bare_path(repo, bare_path)
     install_hooks(repo.open())
     head = repo.commit("Fix the crash", {"app.py": "x = 1\n"}, env=bare_path)
     eventually(lambda: not list((repo.path / ".git/evolve/queue").iterdir()))
-    assert head in journal(repo) and not logged_errors(repo.open().state_dir)
+    assert head in journal(repo) and not read_errors(repo.open().state_dir)
 
 
 def test_post_commit_queues_by_itself_and_starts_only_the_worker(repo, spy):
@@ -184,4 +184,4 @@ def test_a_second_worker_leaves_at_once(repo, spy):
     head = repo.commit("One")
     with locked(repo.open().state_dir / WORKER_LOCK, 0):
         repo.evolve("hook", "worker")
-    assert queue(repo).commits == [head] and not logged_errors(repo.open().state_dir)
+    assert queue(repo).commits == [head] and not read_errors(repo.open().state_dir)

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from gitevolve.core.errors import logged_errors
+from gitevolve.core.errors import read_errors
 from gitevolve.hooks import worker
 from gitevolve.hooks.git_hook import run_git_hook
 from gitevolve.learn import catch_up
@@ -43,7 +43,7 @@ def test_a_bad_config_loses_no_commit(installed):
     installed.stage({".gitevolve.toml": "[guard\n", "app.py": "x = 1\n"})
     assert installed.run("git", "commit", "-qm", "One").stderr.startswith("evolve: not checked: ")
     broken = installed.head()
-    assert ".gitevolve.toml is not valid TOML" in logged_errors(installed.open().state_dir)[-1]["cause"]
+    assert ".gitevolve.toml is not valid TOML" in read_errors(installed.open().state_dir)[-1]["cause"]
     installed.commit("Two", {".gitevolve.toml": None})
     assert broken in journal(installed)
 
@@ -80,4 +80,4 @@ def test_a_worker_that_hangs_is_stopped(installed, monkeypatch):
         assert run_git_hook(["worker"]) == 0
     finally:
         signal.signal(signal.SIGALRM, handler)
-    assert logged_errors(installed.open().state_dir)[0]["cause"] == "the worker was stopped after 1 s"
+    assert read_errors(installed.open().state_dir)[0]["cause"] == "the worker was stopped after 1 s"

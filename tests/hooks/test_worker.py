@@ -12,9 +12,10 @@ from gitevolve.core.errors import swallowing
 from gitevolve.core.lock import locked
 from gitevolve.install.hooks import install_hooks
 from gitevolve.learn import catch_up, visit
-from gitevolve.learn.catch_up import OutOfTime, current_memory, work
-from gitevolve.learn.queue import queue_commit, queued_files
-from gitevolve.learn.tips import local, present_tips, save_tips, visited_tips
+from gitevolve.learn.catch_up import current_memory, work
+from gitevolve.learn.progress import OutOfTime
+from gitevolve.learn.queue import list_queued_files, queue_commit
+from gitevolve.learn.tips import read_present_tips, read_visited_tips, save_tips, select_local_commits
 from gitevolve.memory.store import open_memory
 
 
@@ -52,7 +53,7 @@ def test_the_callers_lock_is_free_once_git_returns(repo, shell, descriptor):
     repo.write({hook: repo.read(hook).replace("/bin/sh", shutil.which(shell)), ".git/hooks/prepare-commit-msg": None})
     repo.stage({"app.py": "x = 1\n"})
     assert run_with_lock(repo, descriptor, "git", "commit", "-qm", "One")
-    wait_for(lambda: not queued_files(repo.open().state_dir))
+    wait_for(lambda: not list_queued_files(repo.open().state_dir))
     assert known(repo, [repo.head()]) == [True]
 
 
@@ -63,7 +64,7 @@ def test_a_worker_that_was_handed_a_descriptor_leaves_the_work_to_one_without(re
     # A worker that stayed would wait for this lock.
     with locked(state_dir / "write.lock", 0):
         assert run_with_lock(repo, 7, sys.executable, "-m", "gitevolve", "hook", "worker")
-    wait_for(lambda: not queued_files(state_dir))
+    wait_for(lambda: not list_queued_files(state_dir))
 
 
 @pytest.mark.parametrize("moved", [False, True])
@@ -91,11 +92,11 @@ def test_a_detached_head_is_kept_when_the_repository_moves(repo, tmp_path):
     repo.git("worktree", "add", "-q", "--detach", tmp_path / "linked")
     linked = type(repo)(tmp_path / "linked")
     detached = linked.commit("Two")
-    save_tips(linked.open(), present_tips(linked.open(), None))
+    save_tips(linked.open(), read_present_tips(linked.open(), None))
     repo.path = repo.path.rename(tmp_path / "moved")
-    assert detached in local(present_tips(repo.open(), visited_tips(repo.open())))
+    assert detached in select_local_commits(read_present_tips(repo.open(), read_visited_tips(repo.open())))
     shutil.rmtree(repo.path / ".git/worktrees")
-    assert detached not in local(present_tips(repo.open(), visited_tips(repo.open())))
+    assert detached not in select_local_commits(read_present_tips(repo.open(), read_visited_tips(repo.open())))
 
 
 @pytest.fixture

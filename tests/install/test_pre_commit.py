@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from gitevolve.core.errors import logged_errors
+from gitevolve.core.errors import read_errors
 from gitevolve.install.health import read_status
 from gitevolve.install.hooks import install_hooks, uninstall_hooks
-from gitevolve.learn.queue import queued_files
+from gitevolve.learn.queue import list_queued_files
 from source_copy import committed_copy
 
 pytestmark = pytest.mark.xdist_group("pre-commit")
@@ -98,7 +98,7 @@ def test_the_readme_snippet_warns_as_it_stands(repo, built, monkeypatch):
     repo.run(*re.search("`(pre-commit install.*?)`", before)[1].split())
     repo.commit("Set up pre-commit")
     deadline = time.monotonic() + 120
-    while queued_files(repo.open().state_dir):
+    while list_queued_files(repo.open().state_dir):
         assert time.monotonic() < deadline
         time.sleep(0.05)
 
@@ -146,7 +146,7 @@ def test_both_installs_record_once_and_warn_once(repo, use, native_first):
     assert commit_output(repo, "Read a number", BREACH).count("evolve: warning") == 1
     assert [event["commit"] for event in repo.events("outcome")].count(repo.head()) == 1
     assert repo.read(".git/mine") == repo.read("../home/validated") == "ran\n"
-    assert not logged_errors(repo.open().state_dir)
+    assert not read_errors(repo.open().state_dir)
     assert {route.via for route in read_status(repo.open()).hooks} == {"native", "pre-commit"}
 
     uninstall_hooks(repo.open())

@@ -1,4 +1,4 @@
-from gitevolve.core.errors import logged_errors
+from gitevolve.core.errors import read_errors
 from gitevolve.learn import commit_reader
 from stories import with_fix
 
@@ -11,4 +11,4 @@ def test_a_commit_that_cannot_be_analysed_is_logged_and_holds_up_no_other(repo, 
     )
     first, second = commit_reader.analyse_commits(repo.open(), [cause, fix])
     assert first is None and second.commit.sha == fix
-    assert [error["where"] for error in logged_errors(repo.open().state_dir)] == [f"learning {cause[:10]}"]
+    assert [error["where"] for error in read_errors(repo.open().state_dir)] == [f"learning {cause[:10]}"]

@@ -7,7 +7,7 @@ import pytest
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.learn.catch_up import current_memory
-from gitevolve.learn.distil.model_wording import awaiting_wording, request_for, reword, submit_wording
+from gitevolve.learn.distil.model_wording import list_wording_requests, make_wording_request, reword, submit_wording
 from gitevolve.learn.lesson_writing import forget, remember
 from gitevolve.learn.visit import backfill
 from gitevolve.memory.lessons import lessons
@@ -95,14 +95,14 @@ def test_the_plain_lesson_outlives_a_failing_model(repo, memory, tmp_path, code,
 
 
 def test_a_model_that_keeps_failing_is_not_run_for_every_lesson(memory):
-    results = list(reword(memory, ["no-such-model"], awaiting_wording(memory, 1) * 9))
+    results = list(reword(memory, ["no-such-model"], list_wording_requests(memory, 1) * 9))
     assert [result.status for result in results] == ["failed"] * 3
     assert "cannot find the program no-such-model" in results[0].error
 
 
 def test_memory_can_be_written_while_the_model_runs_and_a_forgotten_lesson_stays_so(memory, tmp_path):
     forgetting = f"import subprocess; subprocess.run(['git', 'evolve', 'forget', 'HEAD'], timeout=50); {ANSWER}"
-    (result,) = reword(memory, model(tmp_path, forgetting), awaiting_wording(memory, 5))
+    (result,) = reword(memory, model(tmp_path, forgetting), list_wording_requests(memory, 5))
     assert "it was forgotten" in result.error
     assert only_lesson(memory).state == "forgotten"
 
@@ -110,7 +110,7 @@ def test_memory_can_be_written_while_the_model_runs_and_a_forgotten_lesson_stays
 def test_a_fix_with_no_lesson_gets_one_that_survives_an_amend(repo, memory):
     forget(memory, only_lesson(memory))
     sha = commit_and_learn(repo, memory, "fix: bug", {"net.py": "def fetch(sock):\n    return sock.read(9)\n"})
-    assert [request.id for request in awaiting_wording(memory, 5)] == [sha]
+    assert [request.id for request in list_wording_requests(memory, 5)] == [sha]
     lesson = submit_wording(memory, sha, REPLY)
     assert (lesson.commit, lesson.event.paths, lesson.event.symbols) == (sha, ["net.py"], ["fetch"])
     repo.git("commit", "-q", "--amend", "-m", "fix: a bug")
@@ -118,15 +118,15 @@ def test_a_fix_with_no_lesson_gets_one_that_survives_an_amend(repo, memory):
 
 
 def test_a_skipped_change_is_not_offered_again_unless_named(memory):
-    (request,) = awaiting_wording(memory, 5)
+    (request,) = list_wording_requests(memory, 5)
     assert submit_wording(memory, request.id, {"skip": True}) is None
-    assert awaiting_wording(memory, 5) == []
-    assert request_for(memory, "HEAD") == request
+    assert list_wording_requests(memory, 5) == []
+    assert make_wording_request(memory, "HEAD") == request
 
 
 def test_a_persons_own_words_and_ordinary_commits_are_left_alone(memory):
     rule = remember(memory, "Never read without a deadline")
-    assert rule.id not in [request.id for request in awaiting_wording(memory, 5)]
+    assert rule.id not in [request.id for request in list_wording_requests(memory, 5)]
     for name in (rule.id, "HEAD~"):
         with pytest.raises(EvolveError, match=r"not open to rewording|has no lesson"):
             submit_wording(memory, name, REPLY)
@@ -135,12 +135,12 @@ def test_a_persons_own_words_and_ordinary_commits_are_left_alone(memory):
 def test_the_prompt_of_a_huge_change_is_bounded(repo, memory):
     files = {f"m{n}.py": "".join(f"value_{i} = compute({'a, ' * 40})\n" for i in range(200)) for n in range(9)}
     commit_and_learn(repo, memory, "fix: crash on start\n\n" + "It failed badly. " * 1000, files)
-    assert len(request_for(memory, "HEAD").prompt) < 12_000
+    assert len(make_wording_request(memory, "HEAD").prompt) < 12_000
 
 
 def test_with_no_model_set_only_a_dry_run_works(repo, memory):
     assert "distill.command" in repo.refusal("distill")
-    assert repo.json("distill", "--dry-run") == [awaiting_wording(memory, 1)[0]._asdict()]
+    assert repo.json("distill", "--dry-run") == [list_wording_requests(memory, 1)[0]._asdict()]
 
 
 def test_a_projects_file_cannot_name_the_program(repo, memory, tmp_path):

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gitevolve.context.assembly import LEFT_OUT, fitted
+from gitevolve.context.assembly import LEFT_OUT, fit_to_budget
 from gitevolve.context.budget import estimate_tokens
-from gitevolve.context.dependencies import dependencies_in
+from gitevolve.context.dependencies import read_dependencies
 from gitevolve.context.entries import HEADINGS, Entry
 from gitevolve.library.rules import Problem
 from gitevolve.library.triggers import Words, words_of
@@ -82,7 +82,7 @@ def test_each_source_routes_and_the_nearest_comes_first(repo, write_rule, contex
 )
 def test_manifests_give_their_dependencies(repo, name, text):
     repo.write({name: text})
-    assert dependencies_in(repo.path / name) == ["redis"]
+    assert read_dependencies(repo.path / name) == ["redis"]
 
 
 def test_dependencies_come_as_skeletons_and_the_rest_not_at_all(shelf, write_rule, context, evolve):
@@ -136,7 +136,7 @@ def test_a_long_safety_rule_shrinks_before_another_is_dropped(repo, write_rule, 
 @given(st.lists(st.tuples(st.sampled_from(HEADINGS), st.text(min_size=1), st.integers(1, 20))), st.integers(0, 900))
 def test_the_budget_is_never_exceeded_and_omissions_are_said(blocks, budget):
     entries = [Entry(head, f"id-{n}", "", [], text * times, text) for n, (head, text, times) in enumerate(blocks)]
-    built = fitted(entries, budget, [Problem("a.md", "unreadable", "")] * (budget % 2))
+    built = fit_to_budget(entries, budget, [Problem("a.md", "unreadable", "")] * (budget % 2))
     assert estimate_tokens(built.text) <= budget
     assert all(entry.skeleton in built.text for entry, form in built.entries if form != LEFT_OUT)
     if built.left_out and budget >= 60:

@@ -11,7 +11,7 @@ from gitevolve.library.adopt import adopt_rules
 from gitevolve.library.builtin import BUILT_IN
 from gitevolve.library.guards import guard_rules
 from gitevolve.library.loading import read_library
-from gitevolve.library.markdown import edit_rule_text, parse_rule, rendered
+from gitevolve.library.markdown import edit_rule_text, format_rule, parse_rule
 from gitevolve.library.naming import make_slug
 
 CLEAN = "---\nid: pin\nlevel: G0\nrationale: a --- b\ntriggers: [no, 1.10]\n---\n# Pin it\n\nOne.\n\n---\n\nTwo.\n"
@@ -68,8 +68,8 @@ def test_a_bad_file_names_its_fault(front, cause):
 @given(lines, st.lists(lines, unique=True, max_size=3), st.lists(lines, unique=True, max_size=3))
 def test_any_text_survives_writing_and_editing(rationale, avoid, triggers):
     rule = BUILT_IN[1]._replace(rationale=rationale, avoid=avoid, instead=rationale)
-    assert parse_rule(rendered(rule), rule.file) == rule
-    assert parse_rule(edit_rule_text(rendered(rule), {"triggers": triggers}), rule.file) == rule._replace(
+    assert parse_rule(format_rule(rule), rule.file) == rule
+    assert parse_rule(edit_rule_text(format_rule(rule), {"triggers": triggers}), rule.file) == rule._replace(
         triggers=triggers
     )
 

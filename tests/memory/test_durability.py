@@ -147,7 +147,7 @@ def test_a_purge_killed_at_every_step_is_finished_by_repeating_it(ours):
 
 def test_git_killed_between_moving_the_two_refs(ours, monkeypatch):
     monkeypatch.setattr(journal, "STALE_LOCK_SECONDS", 0.3)
-    half = journal.extended(ours.open(), ours.tip(), [lesson_line("Half moved")], {})
+    half = journal.write_extension(ours.open(), ours.tip(), [lesson_line("Half moved")], {})
     ours.git("update-ref", journal.JOURNAL_REF, half)
     ours.write({f".git/{NOTES}.lock": half, f".git/{journal.JOURNAL_REF}.lock": ""})
     ours.remember("Later")
@@ -223,7 +223,7 @@ def test_damaged_and_half_written_lines_are_reported_and_skipped(ours):
 
 @pytest.mark.parametrize("strategy", ["theirs", "cat_sort_uniq"])
 def test_stock_notes_merge_drops_neither_side(ours, strategy):
-    side = journal.extended(ours.open(), ours.tip(), [lesson_line("Theirs")], {})
+    side = journal.write_extension(ours.open(), ours.tip(), [lesson_line("Theirs")], {})
     ours.git("update-ref", "refs/notes/side", side)
     ours.remember("Ours")
     ours.git("notes", "--ref=evolve", "merge", "-q", "-s", strategy, "refs/notes/side")

@@ -36,7 +36,7 @@ def test_sealed_files_never_change_and_a_write_touches_only_the_newest(ours):
     for batch in range(6):
         written += (lines := [lesson_line(f"Lesson {batch} {n}", remedy="word " * 2000) for n in range(5)])
         before, after = journal.append(repo, lines)
-        assert journal.difference(repo, before, after) == (lines, [])
+        assert journal.compare_tips(repo, before, after) == (lines, [])
         files = segments.files_of(repo, after)
         assert sealed.items() <= files.items()
         sealed = {path: blob for path, blob in files.items() if path != segments.NEWEST}
@@ -50,7 +50,7 @@ def test_cutting_into_files_keeps_every_line(writes):
     files, written = {segments.NEWEST: b""}, []
     for sizes in writes:
         lines = [b"%d" % (len(written) + number) + b"x" * size for number, size in enumerate(sizes)]
-        files |= segments.appended(files[segments.NEWEST], lines)
+        files |= segments.append_lines(files[segments.NEWEST], lines)
         written += lines
         assert files[segments.NEWEST].endswith(lines[-1] + b"\n")
     assert sorted(line for content in files.values() for line in content.splitlines()) == sorted(written)
@@ -72,7 +72,7 @@ def test_a_write_starts_again_when_the_ref_moves_under_it(ours):
     def build(tip):
         if rivals:
             ours.plant(rivals.pop())
-        return journal.extended(repo, tip, [lesson_line("Ours")], {})
+        return journal.write_extension(repo, tip, [lesson_line("Ours")], {})
 
     journal.advance(repo, build)
     assert ours.titles() == {"Rival", "Ours"}

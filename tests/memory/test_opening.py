@@ -1,6 +1,6 @@
 import pytest
 
-from gitevolve.core.errors import ERROR_LOG, EvolveError, log_error, logged_errors
+from gitevolve.core.errors import ERROR_LOG, EvolveError, log_error, read_errors
 from gitevolve.git.repo import Repo
 from gitevolve.memory.index.database import INDEX_FILE, DamagedIndex
 from gitevolve.memory.store import IndexDiscarded, open_memory
@@ -43,4 +43,4 @@ def test_the_error_log_keeps_no_secret_nor_part_of_one(tmp_path, padding):
     token = "ghp_" + "Ab3dEf6hIj9kLm2nOp5qRs8tUv1wXy4zAb7c"
     log_error(tmp_path, "worker", EvolveError(f"{'x' * padding} git said {token}", f"revoke {token}"))
     assert token[:8] not in (tmp_path / ERROR_LOG).read_text()
-    assert logged_errors(tmp_path)[0]["cause"].endswith("git said [redacted]")
+    assert read_errors(tmp_path)[0]["cause"].endswith("git said [redacted]")

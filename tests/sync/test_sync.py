@@ -5,7 +5,7 @@ import pytest
 
 from gitevolve.git.diffs import tree_change
 from gitevolve.learn.lesson_writing import remember
-from gitevolve.learn.verdicts import judge, record_work
+from gitevolve.learn.verdicts import record_verdict, record_work
 from gitevolve.memory import segments
 from gitevolve.memory.events.lesson_events import LessonEvent
 from gitevolve.memory.index.database import discard_index
@@ -141,7 +141,7 @@ def test_private_events_stay_until_they_are_named(team):
             remember(memory, f"Heard by {origin}", origin=origin).id for origin in ("command", "conversation", "import")
         ]
         work = record_work(memory, change, "Grow the pool")
-        judge(memory, work, change, "rolled_back", "The pool ran out of memory")
+        record_verdict(memory, work, change, "rolled_back", "The pool ran out of memory")
         decide(memory, propose(memory, "skill", "s", "Asked about payroll", "a.md", "payroll", {}), "rejected")
     ours.sync()
     assert {event["type"] for event in team.remote.journal() if not event.get("commit")} == {"decision"}

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitevolve.memory import segments
-from gitevolve.memory.erasure import cleansed, list_marks
+from gitevolve.memory.erasure import apply_purges, list_marks
 from gitevolve.memory.events.base import format_time
 from gitevolve.memory.events.change_events import LinkEvent, OutcomeEvent, Relation
 from gitevolve.memory.events.codec import MAX_LINE_BYTES, try_parse_event
@@ -188,6 +188,6 @@ def test_whatever_passes_the_check_can_be_folded(changes):
     for event in [*SOUND, *(SOUND[number] | {key: value} for (number, key), value in changes)]:
         ingest_line(index, line := json.dumps(event).encode())
         if parsed := try_parse_event(line):
-            assert cleansed(parsed, line, list_marks(parsed, line)) is None or parsed.purge
+            assert apply_purges(parsed, line, list_marks(parsed, line)) is None or parsed.purge
     assert list(outcomes(index)) and [lesson.as_json() for lesson in lessons(index)]
     assert "\x1b" not in note_for(index, SHA)

@@ -160,9 +160,9 @@ class Coach:
         key = f"cure {cure.id}"
         if key not in self.conversation.claim_unsaid([cure.id, key]):
             return ""
-        from gitevolve.recall.lesson_text import lesson_fields
+        from gitevolve.recall.lesson_text import list_lesson_fields
 
-        details = [f"  {label}: {text}" for label, text in lesson_fields(cure)]
+        details = [f"  {label}: {text}" for label, text in list_lesson_fields(cure)]
         return _quote("gitevolve has seen this error cured before.", [f"{cure.id[:8]} {cure.title}", *details], CITE)
 
     def _find_new_rules(self, prompt: str = "", paths: Sequence[str] = ()) -> str:
@@ -177,13 +177,13 @@ class Coach:
         new_ids = self.conversation.claim_unsaid(called_for)
         if not new_ids:
             return ""
-        from gitevolve.context.assembly import fitted
+        from gitevolve.context.assembly import fit_to_budget
         from gitevolve.context.entries import find_lesson_entries, find_rule_entries
 
         lessons = find_lesson_entries(self.repo, self.index, work)
         entries = [entry for entry in find_rule_entries(self.repo, rules, work, lessons) if entry.id in new_ids]
         budget = min(self.repo.config["context.budget"], RULES_BUDGET)
-        return _add_heading(RULES_HEADING, fitted(entries, budget, []).text)
+        return _add_heading(RULES_HEADING, fit_to_budget(entries, budget, []).text)
 
     def _check_edit(self, change: "Change") -> list[str]:
         """Return the guard's warnings, and a line on whatever it could not check."""

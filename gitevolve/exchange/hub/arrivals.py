@@ -21,7 +21,7 @@ from gitevolve.exchange.importers.genes import (
 from gitevolve.exchange.records import ForeignRecord
 from gitevolve.memory.events.fields import Json
 from gitevolve.memory.store import Memory
-from gitevolve.proposals.decisions import ASSET, Proposal, proposal_id, proposal_of, propose
+from gitevolve.proposals.decisions import ASSET, Proposal, proposal_id, propose, read_proposal
 
 
 class Proposed(NamedTuple):
@@ -96,7 +96,7 @@ def sync_as_proposals(hub: Hub, memory: Memory, scope: str) -> list[Arrival]:
 
 
 def _find_proposal(memory: Memory, asset_id: str) -> Proposal | None:
-    return proposal_of(memory.index, proposal_id(ASSET, asset_id))
+    return read_proposal(memory.index, proposal_id(ASSET, asset_id))
 
 
 def _propose_assets(memory: Memory, rows: list[ForeignRecord]) -> list[Arrival]:

@@ -11,7 +11,7 @@ from gitevolve.exchange.imported_events import make_imported_id
 from gitevolve.exchange.importers.kodelyth import SAMPLE_LENGTH, SOURCE
 from gitevolve.exchange.intake import OTHER_PROJECT, Intake, Skipped
 from gitevolve.exchange.records import ForeignRecord, clean_lines, clean_text, keep_distinct
-from gitevolve.library.markdown import front_matter, joined
+from gitevolve.library.markdown import format_front_matter, join_front_matter
 from gitevolve.memory.events.base import of_type
 from gitevolve.memory.events.fields import Json
 from gitevolve.memory.events.lesson_events import DecisionEvent
@@ -124,7 +124,7 @@ def _read_skill(intake: Intake, record: ForeignRecord) -> ImportedProposal:
     description, body = _split_skill(text)
     title = clean_text(description, folders=record.folders) or name.replace("-", " ")
     # Their front matter is often not YAML, so it is rebuilt.
-    front = front_matter({"name": name, "description": title})
+    front = format_front_matter({"name": name, "description": title})
     marker = drafts.marker(proposal_id(SKILL, lesson_id))
     skills_dir = intake.memory.repo.config["proposals.skills_dir"]
     return ImportedProposal(
@@ -132,7 +132,7 @@ def _read_skill(intake: Intake, record: ForeignRecord) -> ImportedProposal:
         subject=lesson_id,
         title=title,
         path=str(PurePosixPath(skills_dir, name, "SKILL.md")),
-        draft=joined(front, f"\n{marker}\n\n{body.lstrip()}"),
+        draft=join_front_matter(front, f"\n{marker}\n\n{body.lstrip()}"),
         evidence={"source": SOURCE, "lesson_id": lesson_id, "uses": record.text("evidence.reuseCount", COUNT_WIDTH)},
     )
 
@@ -175,7 +175,7 @@ def _read_route(intake: Intake, record: ForeignRecord) -> ImportedProposal:
         title=f"Route requests about {' '.join(words)}",
         path=intake.memory.repo.config["proposals.routing_file"],
         # Their draft quotes prompts and is meant to be committed, so ours is written from its words instead.
-        draft=drafts.routing_draft(proposal_id(ROUTING, subject), Cluster(subject, words, [])),
+        draft=drafts.draft_routing(proposal_id(ROUTING, subject), Cluster(subject, words, [])),
         evidence={"source": SOURCE, "words": words, "misses": miss_count, "samples": samples},
     )
 

@@ -4,7 +4,7 @@ import json
 
 from gitevolve.exchange.intake import PURGED, Intake, Skipped
 from gitevolve.exchange.records import ForeignRecord
-from gitevolve.memory.erasure import cleansed_line, purges_among
+from gitevolve.memory.erasure import apply_purges_to_line, find_purges
 from gitevolve.memory.events.base import Event, UnknownEvent
 from gitevolve.memory.events.change_events import OutcomeEvent
 from gitevolve.memory.events.codec import parse_event
@@ -24,12 +24,12 @@ def take_own_lines(intake: Intake, records: list[ForeignRecord]) -> None:
     index = intake.memory.index
     lines = [_encode_record(record) for record in records]
     purged = find_purged_targets(index)
-    purged.update(purges_among(lines).values())
+    purged.update(find_purges(lines).values())
 
     seen = set()
     for record, line in zip(records, lines, strict=True):
         with intake.handling(record):
-            kept = cleansed_line(line, purged)
+            kept = apply_purges_to_line(line, purged)
             if not kept:
                 raise Skipped(PURGED)
             event = parse_event(kept)

@@ -72,12 +72,12 @@ class Draft(NamedTuple):
     change: Change
 
 
-def awaiting_wording(memory: Memory, limit: int) -> list[Request]:
+def list_wording_requests(memory: Memory, limit: int) -> list[Request]:
     """Return requests for plain lessons, and for significant fixes and reverts that gave none; newest first."""
     return list(islice(_make_requests(memory.repo, memory.index), limit))
 
 
-def request_for(memory: Memory, name: str) -> Request:
+def make_wording_request(memory: Memory, name: str) -> Request:
     """Return the request for one lesson or commit, even if it was worded or skipped before."""
     wordable, draft = _find_named(memory, name)
     return _make_request(memory.repo, wordable, draft)

@@ -142,17 +142,19 @@ def lenient(shape: Shape[T], default: T, key: str = "") -> Field[T]:
     return Field(shape, default, key, is_required=False, is_lenient=True)
 
 
-class Record(dict[str, Any]):
+class Record:
     """A JSON object with typed fields. Set a field only on a record that you made or copied."""
 
     FIELDS: ClassVar[dict[str, Field[Any]]] = {}
 
-    @property
-    def data(self) -> Json:
-        return self
+    def __init__(self, data: Json) -> None:
+        self.data = data
 
-    def __or__(self, other: Any) -> Self:  # type: ignore[override]
-        return type(self)({**self, **other})
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Record) and self.data == other.data
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.data!r})"
 
     def __init_subclass__(cls) -> None:
         own_fields = {field.key: field for field in cls.__dict__.values() if isinstance(field, Field)}

@@ -7,6 +7,12 @@ from typing import NamedTuple
 from gitevolve.core.patterns import Patterns
 from gitevolve.memory.index.database import Index
 
+TABLES = """
+CREATE TABLE avoids (lesson TEXT, text TEXT, scope TEXT, PRIMARY KEY (lesson, text, scope)) WITHOUT ROWID;
+-- Where a lesson that comes from no change applies.
+CREATE TABLE scopes (lesson TEXT, scope TEXT, PRIMARY KEY (lesson, scope)) WITHOUT ROWID;
+"""
+
 
 class AvoidedText(NamedTuple):
     """A literal text that some revision of a lesson says to avoid."""

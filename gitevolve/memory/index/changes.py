@@ -7,6 +7,18 @@ from typing import NamedTuple
 
 from gitevolve.memory.index.database import Index
 
+TABLES = """
+-- Each commit, and each piece of uncommitted work (whose `merged` is NULL). `size` counts the lines that it added.
+CREATE TABLE changes (
+    n INTEGER PRIMARY KEY, key TEXT UNIQUE, time INT, diff_hash TEXT, kind TEXT, significant INT, scan INT, merged INT,
+    files INT, size INT, parent TEXT
+);
+CREATE INDEX changes_by_hash ON changes (diff_hash);
+CREATE INDEX changes_by_time ON changes (time);
+CREATE INDEX changes_unscanned ON changes (n) WHERE scan = 0;
+CREATE INDEX changes_unmerged ON changes (n) WHERE merged = 0;
+"""
+
 COLUMNS = "n, changes.key, time, diff_hash, kind, size, files, changes.parent"
 
 

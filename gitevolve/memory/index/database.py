@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from gitevolve.core.disk import create_file, remove_file
 from gitevolve.core.errors import EvolveError
@@ -16,47 +16,7 @@ if TYPE_CHECKING:
 
 INDEX_FILE = "index.sqlite"
 # An index of any other version is rebuilt. Every version keeps what `read_stored_lines` reads.
-SCHEMA_VERSION = 8
-SCHEMA = """
-CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
--- Every distinct journal line. One that this version cannot fold has no type; a damaged one has a problem.
-CREATE TABLE events (
-    seq INTEGER PRIMARY KEY, digest BLOB UNIQUE, type TEXT, id TEXT, sha TEXT, target TEXT, problem TEXT, line BLOB
-);
-CREATE INDEX events_by_id ON events (id);
-CREATE INDEX events_by_commit ON events (sha) WHERE sha IS NOT NULL;
-CREATE INDEX events_by_target ON events (target) WHERE target IS NOT NULL;
-CREATE INDEX events_by_type ON events (type);
--- Each commit, and each piece of uncommitted work (whose `merged` is NULL). `size` counts the lines that it added.
-CREATE TABLE changes (
-    n INTEGER PRIMARY KEY, key TEXT UNIQUE, time INT, diff_hash TEXT, kind TEXT, significant INT, scan INT, merged INT,
-    files INT, size INT, parent TEXT
-);
-CREATE INDEX changes_by_hash ON changes (diff_hash);
-CREATE INDEX changes_by_time ON changes (time);
-CREATE INDEX changes_unscanned ON changes (n) WHERE scan = 0;
-CREATE INDEX changes_unmerged ON changes (n) WHERE merged = 0;
--- Hashes of the names in the code that a change added.
-CREATE TABLE vocabularies (change INTEGER PRIMARY KEY, names BLOB);
-CREATE TABLE paths (n INTEGER PRIMARY KEY, path TEXT UNIQUE);
--- Both directions of every rename.
-CREATE TABLE renames (one INT, other INT, PRIMARY KEY (one, other)) WITHOUT ROWID;
-CREATE TABLE touches (path INT, time INT, change INT, PRIMARY KEY (path, time, change)) WITHOUT ROWID;
--- A place is a path's number and a line's fingerprint in one integer.
-CREATE TABLE lines (place INT, change INT, added INT, PRIMARY KEY (place, change, added)) WITHOUT ROWID;
--- What the guard looks for: the edits of an undone fix, or of a failure.
-CREATE TABLE mistakes (n INTEGER PRIMARY KEY, type TEXT, key TEXT, size INT, spots TEXT);
-CREATE TABLE mistake_lines (place INT, mistake INT, PRIMARY KEY (place, mistake)) WITHOUT ROWID;
-CREATE TABLE avoids (lesson TEXT, text TEXT, scope TEXT, PRIMARY KEY (lesson, text, scope)) WITHOUT ROWID;
--- Where a lesson that comes from no change applies.
-CREATE TABLE scopes (lesson TEXT, scope TEXT, PRIMARY KEY (lesson, scope)) WITHOUT ROWID;
--- The owner of each row of `search`: a change's key, or the id of a lesson that comes from none.
-CREATE TABLE documents (n INTEGER PRIMARY KEY, owner TEXT);
-CREATE INDEX documents_by_owner ON documents (owner);
-CREATE VIRTUAL TABLE search USING fts5 (
-    title, body, paths, code, content='', tokenize='porter unicode61 remove_diacritics 2'
-);
-"""
+SCHEMA_VERSION = 9
 MIN_ABBREVIATION = 4
 BATCH = 50
 BUSY_WAIT_SECONDS = 30
@@ -143,14 +103,8 @@ class Index:
         """Return the events that name a commit, a piece of uncommitted work, a lesson or a proposal."""
         return self._select_events("sha = ?1 OR target = ?1 OR id = ?1", key)
 
-    @overload
-    def of_type(self, event_type: "type[E]") -> "list[E]": ...
-
-    @overload
-    def of_type(self, event_type: str) -> "list[Event]": ...
-
-    def of_type(self, event_type: Any) -> list[Any]:
-        return self._select_events("type = ?", event_type if isinstance(event_type, str) else event_type.TYPE)
+    def of_type(self, event_type: "type[E]") -> "list[E]":
+        return cast("list[E]", self._select_events("type = ?", event_type.TYPE))
 
     def knows(self, key: str) -> bool:
         """Return whether a commit, or a piece of uncommitted work, has been recorded."""
@@ -232,6 +186,8 @@ def open_index(state_dir: Path) -> Index | None:
 
 def create_index(state_dir: Path) -> Index:
     """Make an empty index in the place of any that is there."""
+    from gitevolve.memory.index.schema import SCHEMA
+
     discard_index(state_dir)
     # SQLite gives its other two files the permissions of this one.
     create_file(state_dir / INDEX_FILE)
@@ -246,6 +202,8 @@ def create_index(state_dir: Path) -> Index:
 
 def blank_index() -> Index:
     """Return an empty index that has no file."""
+    from gitevolve.memory.index.schema import SCHEMA
+
     database = sqlite3.connect(":memory:", isolation_level=None)
     database.executescript(SCHEMA)
     return Index(database, Path())

@@ -9,13 +9,11 @@ from gitevolve.memory.events.codec import DamagedLine, parse_event
 from gitevolve.memory.index import avoided
 from gitevolve.memory.index.changes import Indexed
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.journal_rows import digest_line, insert_damaged_row, insert_row, take_out_unknown_rows
+from gitevolve.memory.index.journal_rows import insert_damaged_row, insert_row, take_out_unknown_rows
 from gitevolve.memory.index.places import path_number
 from gitevolve.memory.index.precedents import REPEATS_FAILURE, add_precedent
 from gitevolve.memory.index.search import add_document
 from gitevolve.syntax.fingerprints import HashedEdit
-
-line_digest = digest_line
 
 
 def ingest_line(index: Index, line: bytes) -> None:

@@ -7,6 +7,17 @@ from typing import NamedTuple
 from gitevolve.memory.events.base import Event, list_known_types, wrap_event
 from gitevolve.memory.index.database import DamagedIndex, Index, check_abbreviation
 
+TABLES = """
+-- Every distinct journal line. One that this version cannot fold has no type; a damaged one has a problem.
+CREATE TABLE events (
+    seq INTEGER PRIMARY KEY, digest BLOB UNIQUE, type TEXT, id TEXT, sha TEXT, target TEXT, problem TEXT, line BLOB
+);
+CREATE INDEX events_by_id ON events (id);
+CREATE INDEX events_by_commit ON events (sha) WHERE sha IS NOT NULL;
+CREATE INDEX events_by_target ON events (target) WHERE target IS NOT NULL;
+CREATE INDEX events_by_type ON events (type);
+"""
+
 IS_PURGE = "json_extract(CAST(line AS TEXT), '$.purge')"
 TIMESTAMP = "json_extract(CAST(line AS TEXT), '$.timestamp')"
 RELATION = "json_extract(CAST(line AS TEXT), '$.rel')"

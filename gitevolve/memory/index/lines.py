@@ -4,8 +4,16 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.places import FINGERPRINT_MASK, encode_places, find_names, make_places, path_number
+from gitevolve.memory.index.places import FINGERPRINT_MASK, encode_places, make_places, path_number
 from gitevolve.syntax.fingerprints import HashedEdit
+
+TABLES = """
+-- Hashes of the names in the code that a change added.
+CREATE TABLE vocabularies (change INTEGER PRIMARY KEY, names BLOB);
+CREATE TABLE touches (path INT, time INT, change INT, PRIMARY KEY (path, time, change)) WITHOUT ROWID;
+-- A place is a path's number and a line's fingerprint in one integer.
+CREATE TABLE lines (place INT, change INT, added INT, PRIMARY KEY (place, change, added)) WITHOUT ROWID;
+"""
 
 
 class Sighting(NamedTuple):
@@ -73,7 +81,3 @@ def add_vocabulary(index: Index, change_number: int, vocabulary: bytes) -> None:
 def read_vocabularies(index: Index, change_numbers: list[int]) -> dict[int, bytes]:
     query = "SELECT change, names FROM vocabularies WHERE change IN (SELECT value FROM json_each(?))"
     return dict(index.execute(query, (str(change_numbers),)))
-
-
-# Its former name.
-names_of = find_names

@@ -5,6 +5,12 @@ from collections.abc import Iterable
 
 from gitevolve.memory.index.database import Index
 
+TABLES = """
+CREATE TABLE paths (n INTEGER PRIMARY KEY, path TEXT UNIQUE);
+-- Both directions of every rename.
+CREATE TABLE renames (one INT, other INT, PRIMARY KEY (one, other)) WITHOUT ROWID;
+"""
+
 FINGERPRINT_BITS = 32
 FINGERPRINT_MASK = 2**FINGERPRINT_BITS - 1
 # Renames are followed until a file has this many names.

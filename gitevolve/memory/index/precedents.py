@@ -8,6 +8,12 @@ from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.places import FINGERPRINT_BITS, encode_places, make_places, path_number
 from gitevolve.syntax.fingerprints import HashedEdit, only_reorders
 
+TABLES = """
+-- What the guard looks for: the edits of an undone fix, or of a failure.
+CREATE TABLE precedents (n INTEGER PRIMARY KEY, type TEXT, key TEXT, size INT, edits TEXT);
+CREATE TABLE precedent_lines (place INT, precedent INT, PRIMARY KEY (place, precedent)) WITHOUT ROWID;
+"""
+
 UNDOES_FIX = "undoes_fix"
 REPEATS_FAILURE = "repeats_failure"
 
@@ -35,22 +41,23 @@ def add_precedent(index: Index, precedent_type: str, key: str, edits: Sequence[H
         return
     stored = json.dumps(EDITS.write(edits), separators=(",", ":"))
     row = (precedent_type, key, len(places), stored)
-    number = index.execute("INSERT INTO mistakes VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
-    index.database.executemany("INSERT INTO mistake_lines VALUES (?, ?)", [(place, number) for place in places])
+    number = index.execute("INSERT INTO precedents VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
+    index.database.executemany("INSERT INTO precedent_lines VALUES (?, ?)", [(place, number) for place in places])
 
 
 def find_precedent_shares(index: Index, files: Iterable[int], fingerprints: Iterable[int]) -> dict[int, float]:
     """Return, by each precedent's number, the share of its lines that are among these."""
     query = """
         SELECT n, count() * 1.0 / size
-        FROM json_each(?) CROSS JOIN mistake_lines ON place = value CROSS JOIN mistakes ON n = mistake GROUP BY n"""
+        FROM json_each(?) CROSS JOIN precedent_lines ON place = value CROSS JOIN precedents ON n = precedent
+        GROUP BY n"""
     return dict(index.execute(query, (encode_places(files, fingerprints),)))
 
 
 def read_precedent(index: Index, number: int) -> Precedent:
     from gitevolve.memory.events.stored_edits import EDITS
 
-    query = "SELECT type, key, spots FROM mistakes WHERE n = ?"
+    query = "SELECT type, key, edits FROM precedents WHERE n = ?"
     precedent_type, key, stored = index.execute(query, (number,)).fetchone()
     return Precedent(precedent_type, key, EDITS.read(json.loads(stored)))
 
@@ -59,7 +66,7 @@ def list_guarded_paths(index: Index) -> set[str]:
     """Return the paths in which some precedent has a line."""
     query = f"""
         SELECT path FROM paths WHERE EXISTS (
-            SELECT 1 FROM mistake_lines
+            SELECT 1 FROM precedent_lines
             WHERE place >= n << {FINGERPRINT_BITS} AND place < (n + 1) << {FINGERPRINT_BITS}
         )"""
     return set(index.column(query))

@@ -6,6 +6,15 @@ from collections.abc import Iterable
 
 from gitevolve.memory.index.database import Index
 
+TABLES = """
+-- The owner of each row of `search`: a change's key, or the id of a lesson that comes from none.
+CREATE TABLE documents (n INTEGER PRIMARY KEY, owner TEXT);
+CREATE INDEX documents_by_owner ON documents (owner);
+CREATE VIRTUAL TABLE search USING fts5 (
+    title, body, paths, code, content='', tokenize='porter unicode61 remove_diacritics 2'
+);
+"""
+
 # Scripts that put no spaces between words: Thai, kana, Han and Hangul.
 UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"
 COMPOUND = r"\b[^\W_]*(?:_|[a-z][A-Z])\w*"
