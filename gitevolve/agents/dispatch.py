@@ -21,7 +21,7 @@ def respond(moment: Moment, place: Place, limit: int) -> str:
     parts = []
     if _is_started(repo):
         with swallowing(repo.state_dir, "agent-hook"):
-            index = open_index(repo.state_dir)
+            index = open_index(repo.state_dir, for_advice=True)
             conversation = Conversation(repo.state_dir, place.session, place.subagent)
             with closing(index) if index else nullcontext():
                 parts = _dispatch(Coach(repo, index, conversation), moment, place, limit)

@@ -99,7 +99,7 @@ def _advise(repo: Repo, commit: PendingCommit, console: Console) -> Findings:
     """Show the warnings, and fill the editor's template."""
     base = _find_base(repo, commit)
     message = read_message(commit.message_file)
-    index = open_index(repo.state_dir)
+    index = open_index(repo.state_dir, for_advice=True)
     change = read_quickly(repo, index, base)
     findings = Findings([], "")
     if repo.config["guard.enabled"]:

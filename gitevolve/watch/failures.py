@@ -99,7 +99,7 @@ def _may_be_cure(change: Change) -> bool:
 
 def _find_lessons(repo: Repo, signature: Signature) -> list[Lesson]:
     """Return the lesson of an error's cure, or else the lessons that quote the error."""
-    index = open_index(repo.state_dir)
+    index = open_index(repo.state_dir, for_advice=True)
     if not index:
         return []
     with closing(index):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 INDEX_FILE = "index.sqlite"
 # An index of any other version is rebuilt. Every version keeps what `read_stored_lines` reads.
 SCHEMA_VERSION = 9
+PREVIOUS_VERSION = 8
 MIN_ABBREVIATION = 4
 BATCH = 50
 BUSY_WAIT_SECONDS = 30
@@ -167,8 +168,11 @@ def check_abbreviation(prefix: str) -> str:
     return prefix.lower().encode(errors="replace").decode()
 
 
-def open_index(state_dir: Path) -> Index | None:
-    """Open the index. Return None if it is missing, or of another version, or not a database at all."""
+def open_index(state_dir: Path, for_advice: bool = False) -> Index | None:
+    """Open the index. Return None if it is missing, or of another version, or not a database at all.
+
+    A hook that only advises cannot wait for a rebuild, so `for_advice` also accepts the previous release's index.
+    """
     path = state_dir / INDEX_FILE
     if not path.exists():
         return None
@@ -178,10 +182,16 @@ def open_index(state_dir: Path) -> Index | None:
         if not is_corruption(error):
             raise
         return None
-    if database.execute("PRAGMA user_version").fetchone() != (SCHEMA_VERSION,):
-        database.close()
-        return None
-    return Index(database, path)
+    (version,) = database.execute("PRAGMA user_version").fetchone()
+    if version == SCHEMA_VERSION:
+        return Index(database, path)
+    if version == PREVIOUS_VERSION and for_advice:
+        from gitevolve.memory.index.previous import add_stand_ins
+
+        add_stand_ins(database)
+        return Index(database, path)
+    database.close()
+    return None
 
 
 def create_index(state_dir: Path) -> Index:
