@@ -70,7 +70,7 @@ def without_private_titles(remote_index: Index, index: Index, lesson: LessonEven
 
 def _join_text(lesson: LessonEvent) -> str:
     """Return all that a lesson has taken from its commit."""
-    prose = [lesson.title, lesson.symptom, lesson.cause, lesson.remedy]
+    prose = [lesson.title, lesson.symptom, lesson.cause, lesson.remedy, lesson.details]
     code = [*lesson.quote, *lesson.paths, *lesson.symbols, *lesson.tests]
     return "\n".join(prose + code)
 

@@ -47,6 +47,8 @@ class LessonEvent(Event):
     symptom = required(TEXT)
     cause = required(TEXT)
     remedy = required(TEXT)
+    # The author's sentences that have no sure label.
+    details = lenient(TEXT, "")
     # Files, or patterns in a lesson that comes from no change.
     paths = required(TEXTS)
     symbols = required(TEXTS)
@@ -96,7 +98,7 @@ class LessonEvent(Event):
         index.add_words(
             self.change_key or self.id,
             title=self.title,
-            body=f"{self.symptom} {self.cause} {self.remedy}",
+            body=f"{self.symptom} {self.cause} {self.remedy} {self.details}",
             paths=self.paths[:SEARCHED_PATHS],
             code=[*self.symbols, *self.avoid, *self.quote],
         )
@@ -114,7 +116,7 @@ class LessonEvent(Event):
         return self.origin == Origin.PROPOSAL
 
     def private_texts(self) -> list[str]:
-        return [self.title, self.remedy]
+        return [self.title, self.remedy, self.details]
 
     def text_marks(self) -> set[str]:
         return {_mark_title(self.title)}
