@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from gitevolve.cli.output import emit, json_option, say, table
+from gitevolve.cli.output import emit, json_option, say_verbatim, table
 from gitevolve.cli.values import TEXT
 from gitevolve.core.config import Config, config_files
 from gitevolve.core.config_file import setting_for, write_value
@@ -54,7 +54,7 @@ def _read(scope: str | None, key: str | None, as_json: bool) -> None:
     if as_json:
         emit(*({"key": name, "value": value, "scope": resolved.scope_of(name)} for name, value in values.items()))
     elif key:
-        say(_written(values[key]))
+        say_verbatim(_written(values[key]))
     else:
         table(("Key", "From", "Value"), ((name, resolved.scope_of(name), _written(v)) for name, v in values.items()))
 

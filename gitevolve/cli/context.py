@@ -3,7 +3,7 @@
 import click
 
 from gitevolve.cli.opening import memory_to_read
-from gitevolve.cli.output import emit, json_option, say, warn
+from gitevolve.cli.output import emit, json_option, say_verbatim, warn
 from gitevolve.cli.values import COUNT, TEXT, spell_as_stored
 from gitevolve.context.assembly import build_context
 from gitevolve.core.text import counted
@@ -25,6 +25,6 @@ def context(query: tuple[str, ...], paths: tuple[str, ...], budget: int | None, 
     if as_json:
         emit(built.as_json())
     elif built.text:
-        say(built.text)
+        say_verbatim(built.text)
     elif built.left_out:
         warn(f"Nothing fits in {counted(built.budget, 'token')}; raise --budget.")

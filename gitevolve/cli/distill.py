@@ -3,7 +3,7 @@
 import click
 
 from gitevolve.cli.opening import memory_to_read
-from gitevolve.cli.output import emit, json_option, say
+from gitevolve.cli.output import emit, json_option, say, say_verbatim
 from gitevolve.cli.values import COUNT
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import one_line
@@ -49,7 +49,7 @@ def _print_prompts(requests: list[Request], as_json: bool) -> None:
             emit(request._asdict())
         else:
             say(f"{request.id[:8]}  {one_line(request.title)}", bold=True)
-            say(request.prompt)
+            say_verbatim(request.prompt)
 
 
 def _printed(result: Result, as_json: bool) -> Result:

@@ -3,7 +3,7 @@
 import click
 
 from gitevolve.cli.opening import memory_to_read, memory_to_write
-from gitevolve.cli.output import emit, fields, json_option, say, warn
+from gitevolve.cli.output import emit, fields, json_option, say, say_verbatim, warn
 from gitevolve.cli.values import TEXT
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.patterns import translate
@@ -45,7 +45,7 @@ def lessons(
     if as_json:
         emit(*(lesson.as_json() for lesson in found[:limit]))
     elif markdown:
-        say(format_patterns_page(found[:limit]))
+        say_verbatim(format_patterns_page(found[:limit]))
     else:
         shown = found[: limit or (None if everything else SHOWN_BY_DEFAULT)]
         for lesson in shown:

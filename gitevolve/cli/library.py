@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitevolve.cli.output import emit, json_option, say, table, warn
+from gitevolve.cli.output import emit, json_option, say, say_verbatim, table, warn
 from gitevolve.cli.values import COUNT, TEXT
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted
@@ -75,7 +75,7 @@ def promote(
         return say(f"Rule {done.rule.id} already says this: {done.rule.path}")
     action = f"Would be {done.action}" if dry_run else done.action.title()
     say(f"{action}: {done.rule.path}", bold=True)
-    return say(f"\n{done.text.rstrip()}")
+    return say_verbatim(f"\n{done.text.rstrip()}")
 
 
 @click.command()
@@ -98,7 +98,7 @@ def weave(mermaid: bool, as_json: bool) -> None:
         files = {name.removesuffix(".json"): str(library_dir() / name) for name in weaver.WOVEN_FILES}
         emit({"rules": len(rules), **files} | ({"mermaid": weaver.draw_mermaid(rules)} if mermaid else {}))
     elif mermaid:
-        say(weaver.draw_mermaid(rules))
+        say_verbatim(weaver.draw_mermaid(rules))
     else:
         say(f"Wove {counted(len(rules), 'rule')} into {' and '.join(weaver.WOVEN_FILES)} in {library_dir()}")
 
@@ -136,7 +136,7 @@ def show_rule(name: str, as_json: bool) -> None:
     if as_json:
         emit(rule.as_json())
     else:
-        say(read_text(library_dir() / rule.file).rstrip())
+        say_verbatim(read_text(library_dir() / rule.file).rstrip())
 
 
 @library.command("path")
@@ -147,7 +147,7 @@ def show_path(as_json: bool) -> None:
     if as_json:
         emit({"path": str(library_dir())})
     else:
-        say(str(library_dir()))
+        say_verbatim(str(library_dir()))
 
 
 @library.command("log")
@@ -182,7 +182,7 @@ def show_diff(name: str | None, as_json: bool) -> None:
         return emit(revision._asdict() | {"patch": patch})
     say(f"{revision.commit[:10]}  {revision.timestamp[:10]}  {revision.subject}", bold=True)
     for line in patch.splitlines():
-        say(line, fg=DIFF_COLOURS.get(line[:1]))
+        say_verbatim(line, fg=DIFF_COLOURS.get(line[:1]))
     return None
 
 

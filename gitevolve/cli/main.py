@@ -103,7 +103,7 @@ def run_command(arguments: list[str], may_retry: bool = True) -> int:
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "git evolve"
         if isinstance(error, click.exceptions.NoArgsIsHelpError):
-            warn(error.format_message())
+            error.show()
         else:
             warn(f"{command}: {one_line(error.format_message(), 400)} See `{command} -h`.")
         return 2

@@ -2,7 +2,7 @@
 
 import click
 
-from gitevolve.cli.output import emit, json_option, say
+from gitevolve.cli.output import emit, json_option, say_verbatim
 
 COMPLETE_VARIABLE = "_GIT_EVOLVE_COMPLETE"
 # Git's own completion calls a function of this name, with `words`, `cword` and `cur` set.
@@ -33,7 +33,7 @@ def show_help(context: click.Context, names: tuple[str, ...], as_json: bool) -> 
     if as_json:
         emit({"command": context.command_path, "help": context.get_help()})
     else:
-        say(context.get_help())
+        say_verbatim(context.get_help())
 
 
 @click.command()
@@ -64,4 +64,4 @@ def completion(context: click.Context, shell: str, as_json: bool) -> None:
     if as_json:
         emit({"shell": shell, "script": scripts[shell]})
     else:
-        say(scripts[shell].rstrip())
+        say_verbatim(scripts[shell].rstrip())

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from gitevolve.cli.opening import HOW_TO_START, memory_to_read, memory_to_write
-from gitevolve.cli.output import emit, fields, json_option, progress_bar, say, table, warn
+from gitevolve.cli.output import emit, fields, json_option, progress_bar, say, say_verbatim, table, warn
 from gitevolve.cli.values import COUNT, TEXT
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted, one_line
@@ -238,7 +238,7 @@ def _print_proposal(proposal: Proposal) -> None:
     )
     fields([("Lesson", lesson_id[:8]), *describe_evidence(proposal)])
     if proposal.draft.strip():
-        say(f"\n{proposal.draft.rstrip()}")
+        say_verbatim(f"\n{proposal.draft.rstrip()}")
 
 
 def _print_table(found: list[Proposal]) -> None:

@@ -44,7 +44,8 @@ def show(name: str, as_json: bool) -> None:
     if isinstance(thing, Outcome):
         _print_outcome(thing)
     for lesson in lessons:
-        say("" if isinstance(thing, Lesson) else "\n", nl=False)
+        if isinstance(thing, Outcome):
+            say()
         print_lesson(lesson)
     if len(steps) > 1:
         say("\nChain", bold=True)
