@@ -36,15 +36,21 @@ class Learned(NamedTuple):
 
 
 def learn_graph(
-    memory: Memory, graph: Mapping[str, list[str]], progress: Progress = no_progress, gone: Collection[str] = ()
+    memory: Memory,
+    graph: Mapping[str, list[str]],
+    progress: Progress = no_progress,
+    gone: Collection[str] = (),
+    only: Collection[str] | None = None,
 ) -> Learned:
     """Learn the commits of a graph that are new to memory.
 
     `graph` gives each commit's parents, parents first. `gone` are commits that have just left the branches.
+    With `only`, the graph's other commits are passed over.
     """
     repo = memory.repo
-    wanted = find_unlearned(repo, memory.index, graph)
-    arrived = find_arrived(memory.index, graph)
+    chosen = graph if only is None else {sha: parents for sha, parents in graph.items() if sha in only}
+    wanted = find_unlearned(repo, memory.index, chosen)
+    arrived = find_arrived(memory.index, chosen)
     if arrived:
         _index_commits(memory, arrived, progress)
 
