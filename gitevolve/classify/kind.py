@@ -11,6 +11,7 @@ from gitevolve.classify.significance import FilesByClass, Significance
 from gitevolve.classify.words import MessageWords
 from gitevolve.git.messages import parse_message
 from gitevolve.git.subjects import remove_prefixes
+from gitevolve.syntax.changelogs import find_fix_fragment
 
 PREFIXES = {kind: kind for kind in KINDS} | {
     "bugfix": "fix",
@@ -56,7 +57,7 @@ def find_kind(message: str, wording: MessageWords, by_class: FilesByClass, signi
     if not significance.live:
         return _find_inert_kind(significance.inert)
     if significance.live == "code":
-        evidence = _find_fix_evidence(message, wording)
+        evidence = _find_fix_evidence(message, wording) or _find_fragment(by_class)
         if evidence:
             return Kind("fix", evidence)
     name = _guess_kind(wording, by_class, significance)
@@ -127,6 +128,12 @@ def _find_fix_evidence(message: str, wording: MessageWords) -> str:
     if terms.THEMES.get(verb) in ("mend", "guard") or verb in ("dont", "do", "stop", "plug"):
         return wording.find(terms.DEFECTS, subject_only=True)
     return ""
+
+
+def _find_fragment(by_class: FilesByClass) -> str:
+    """Return the path of a changelog fragment that marks the change as a fix, or nothing."""
+    # A fragment in YAML has the class of code.
+    return find_fix_fragment(by_class.get("docs", []) + by_class["code"])
 
 
 def _guess_kind(wording: MessageWords, by_class: FilesByClass, significance: Significance) -> str:

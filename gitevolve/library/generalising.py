@@ -144,8 +144,10 @@ def _choose_words(event: LessonEvent) -> RuleWords:
         return RuleWords(event.title, cause, advice)
     symptom = _make_sentence(_drop_echo(event.symptom, event.title))
     cause = _make_sentence(_drop_echo(event.cause, event.title))
+    details = _make_sentence(_drop_echo(event.details, event.title))
     advice = _drop_echo(_find_advice(event), event.title)
-    return RuleWords(event.title, f"{symptom} {cause}", advice)
+    reason = " ".join(text for text in (symptom, cause, details) if text)
+    return RuleWords(event.title, reason, advice)
 
 
 def _find_advice(event: LessonEvent) -> str:

@@ -4,8 +4,8 @@ import re
 
 from gitevolve.core.code_spans import fence_code, split_code_spans
 from gitevolve.core.plain_words import name_signal
-from gitevolve.core.text import one_line
-from gitevolve.memory.events.lesson_events import Origin, Wording
+from gitevolve.core.text import one_line, printable
+from gitevolve.memory.events.lesson_events import LessonEvent, Origin, Wording
 from gitevolve.memory.lessons import Lesson
 
 OTHER_SECTION = "Other lessons"
@@ -21,6 +21,8 @@ SECTIONS: dict[str, str] = {
 MAX_PATHS = 8
 MAX_EARLIER = 3
 MAX_TEXT_LENGTH = 4000
+MAX_QUOTE_WIDTH = 200
+TAB_WIDTH = 4
 # An underscore inside a word is no markup.
 MARKUP = r"[\\`*\[\]<>&|~#]|(?<![^\W_])_|_(?![^\W_])"
 
@@ -38,6 +40,7 @@ def list_lesson_fields(lesson: Lesson) -> list[tuple[str, str]]:
     fields = [
         ("Symptom", event.symptom),
         ("Cause", event.cause),
+        ("Details", event.details),
         ("Remedy", event.remedy),
         ("Avoid", ", ".join(event.avoid)),
         ("Where", where),
@@ -48,6 +51,15 @@ def list_lesson_fields(lesson: Lesson) -> list[tuple[str, str]]:
     if event.wording == Wording.MODEL:
         fields.append(("Wording", "written by a model"))
     return [(label, one_line(text, MAX_TEXT_LENGTH)) for label, text in fields if text.strip()]
+
+
+def list_quote_lines(event: LessonEvent) -> list[str]:
+    """Return the lines of a lesson's quote, safe to print and with their indentation."""
+    lines = []
+    for line in event.quote:
+        text = " ".join(printable(line).splitlines())
+        lines.append(text.expandtabs(TAB_WIDTH)[:MAX_QUOTE_WIDTH].rstrip())
+    return lines
 
 
 def format_patterns_page(lessons: list[Lesson]) -> str:

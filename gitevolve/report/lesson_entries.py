@@ -13,7 +13,7 @@ from gitevolve.memory.index.database import Index
 from gitevolve.memory.lessons import ACTIVE, FORGOTTEN, SUPERSEDED, Lesson, lessons
 from gitevolve.memory.outcomes import Outcome, describe_verdict
 from gitevolve.recall.chain import Step, build_chain
-from gitevolve.recall.lesson_text import list_lesson_fields
+from gitevolve.recall.lesson_text import list_lesson_fields, list_quote_lines
 from gitevolve.recall.relevance import retire_outdated
 from gitevolve.recall.renamed_files import find_file_names
 from gitevolve.report.records import Field, LessonEntry, Related, Style
@@ -121,7 +121,7 @@ def _list_aliases(lesson: Lesson) -> list[str]:
 
 
 def _add_details(entry: LessonEntry, index: Index, lesson: Lesson) -> None:
-    entry.quote = [one_line(line) for line in lesson.event.quote]
+    entry.quote = list_quote_lines(lesson.event)
     for label, text in list_lesson_fields(lesson):
         if label == "Before" and entry.earlier:
             continue

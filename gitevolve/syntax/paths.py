@@ -66,6 +66,8 @@ BUILD_SUFFIXES = word_set(
 )
 DOCS_FOLDERS = word_set("docs doc documentation man manpages javadoc changelog.d newsfragments .changeset")
 SITE_FOLDERS = word_set("website www changelog changelogs")
+FRAGMENT_FOLDERS = word_set("changelog changes news newsfragments changelog.d")
+FRAGMENT_SUFFIXES = word_set("bugfix feature trivial removal doc misc vendor")
 SITE_DATA_SUFFIXES = word_set("yml yaml png jpg jpeg gif svg webp")
 # A documentation site has a program of its own, which can break like any other.
 SITE_PROGRAM_FOLDERS = word_set("src theme templates components scripts")
@@ -183,6 +185,8 @@ def _in_docs(folders: list[str], extension: str) -> bool:
         return False
     if folders[0] in DOCS_FOLDERS:
         return extension not in SITE_PROGRAM_SUFFIXES or SITE_PROGRAM_FOLDERS.isdisjoint(folders)
+    if folders[-1] in FRAGMENT_FOLDERS and extension in FRAGMENT_SUFFIXES:
+        return True
     if folders[0] in SITE_FOLDERS and extension in SITE_DATA_SUFFIXES:
         return True
     return (extension in DOCS_ASSET_SUFFIXES or extension in DOCS_SUFFIXES) and not DOCS_FOLDERS.isdisjoint(folders)

@@ -4,8 +4,11 @@ from gitevolve.core.text import one_line
 from gitevolve.git.change import Change
 from gitevolve.git.repo import Repo
 from gitevolve.learn.command_errors import make_storable
-from gitevolve.learn.distil import excerpts
+from gitevolve.learn.distil.diff_words import describe_edit
+from gitevolve.learn.distil.excerpts import read_excerpts, select_with_imports
 from gitevolve.learn.distil.lesson import TITLE_WIDTH, unworded_lesson
+from gitevolve.learn.distil.quotes import choose_quote
+from gitevolve.learn.distil.withholding import find_secrets, scrub, select_quotable
 from gitevolve.memory.events.base import limit_paths, next_revision, pick_latest
 from gitevolve.memory.events.lesson_events import LessonEvent, Origin
 from gitevolve.memory.lessons import revisions_of
@@ -28,12 +31,12 @@ def record_cure(repo: Repo, lesson_id: str, command: str, error: str, change: Ch
 
 
 def _write_lesson(repo: Repo, lesson_id: str, command: str, error: str, change: Change) -> LessonEvent:
-    edits = excerpts.code_edits(change.files)
-    secrets = excerpts.secrets_in(edits)
-    command = make_storable(excerpts.scrubbed(command, secrets), COMMAND_WIDTH)
-    error = excerpts.scrubbed(error, secrets)
+    edits = select_with_imports(read_excerpts(change.files))
+    secrets = find_secrets(edits)
+    command = make_storable(scrub(command, secrets), COMMAND_WIDTH)
+    error = scrub(error, secrets)
     from_diff = unworded_lesson(error, change, repo.config)
-    quotable = excerpts.quotable(edits, error)
+    quotable = select_quotable(edits, error)
 
     title = one_line(error or f"`{command}` fails", TITLE_WIDTH)
     lesson = LessonEvent.titled(lesson_id, Origin.COMMAND, title)
@@ -43,13 +46,13 @@ def _write_lesson(repo: Repo, lesson_id: str, command: str, error: str, change: 
         lesson.symptom = f"`{command}` failed and printed nothing."
     lesson.cause = from_diff.cause
     if quotable == edits and len(change.files) == 1:
-        lesson.remedy = excerpts.described(edits)
+        lesson.remedy = describe_edit(edits)
     if not lesson.remedy:
         lesson.remedy = redact(f"It passed after a change to {_name_paths(change.paths)}.")
     lesson.paths = limit_paths(from_diff.paths)
     lesson.symbols = from_diff.symbols
     lesson.tests = from_diff.tests
-    lesson.quote = from_diff.quote or excerpts.quote(quotable, error)
+    lesson.quote = from_diff.quote or choose_quote(quotable, "", error).lines
     return lesson
 
 

@@ -43,7 +43,8 @@ def test_a_real_commit_gives_every_field(repo):
         "paths": ["parse.py"],
         "symbols": ["parse"],
         "tests": ["tests/test_parse.py::test_empty"],
-        "quote": ["+ if not text:", "+ return None"],
+        "quote": ["  def parse(text):", "+     if not text:", "+         return None"],
+        "details": "",
     }
 
 
@@ -53,17 +54,17 @@ FROM_THE_DIFF = "In fetch, use `return sock.read(timeout=5)` instead of `return 
 @pytest.mark.parametrize(
     ("message", "symptom", "cause", "remedy"),
     [
-        ("Fix crash on empty input", "Crash on empty input.", "", FROM_THE_DIFF),
+        ("Fix crash on empty input", "", "", FROM_THE_DIFF),
         ("fix: close the socket on timeout", "", "", FROM_THE_DIFF),
-        ("Fix a bug that broke uploads\n\nAdded testcases.", "A bug that broke uploads.", "", FROM_THE_DIFF),
+        ("Fix a bug that broke uploads\n\nAdded testcases.", "", "", FROM_THE_DIFF),
         ("Fix date format", "", "", FROM_THE_DIFF),
         ("修复读取超时的问题", "", "", FROM_THE_DIFF),
-        ("Fix typo that crashed the reader", "Typo that crashed the reader.", "", FROM_THE_DIFF),
-        ("Avoid a hang on slow peers", "A hang on slow peers.", "", FROM_THE_DIFF),
+        ("Fix typo that crashed the reader", "", "", FROM_THE_DIFF),
+        ("Avoid a hang on slow peers", "", "", FROM_THE_DIFF),
         (
             "Fix reads\n\nThe socket had no deadline. This caused workers to hang.\n\nPass a timeout.",
-            "This caused workers to hang.",
-            "The socket had no deadline.",
+            "",
+            "",
             "Pass a timeout.",
         ),
         (
@@ -115,7 +116,7 @@ def test_a_fix_outside_the_code_gives_no_lesson(changed):
 def test_a_large_change_needs_words_that_say_something():
     assert fix("Fix the reader", LARGE) is None
     lesson = fix("Fix hang when the peer stops reading", LARGE)
-    assert (lesson.cause, lesson.remedy, len(lesson.quote)) == ("", "", 6)
+    assert (lesson.cause, lesson.remedy, len(lesson.quote)) == ("", "", 12)
 
 
 def test_a_build_fix_that_explains_itself_is_kept():
@@ -136,11 +137,9 @@ def test_trailers_templates_and_our_own_output_are_not_prose():
 def test_the_changelog_and_a_new_comment_explain_what_the_message_does_not():
     entry = file("CHANGES.rst", [], ["-   Fix a hang when the peer", "    stops reading. :issue:`12`"])
     code = file("net.py", [], ["    # A peer may keep the connection open for ever.", "    sock.settimeout(5)"])
-    assert fix("Fix #12", entry, code)[:3] == (
-        "Fix a hang when the peer stops reading",
-        "A hang when the peer stops reading.",
-        "A peer may keep the connection open for ever.",
-    )
+    lesson = fix("Fix #12", entry, code)
+    assert lesson.title == "Fix a hang when the peer stops reading"
+    assert lesson.details == 'A comment in the fix: "A peer may keep the connection open for ever."'
 
 
 @pytest.mark.parametrize(
@@ -181,7 +180,7 @@ def test_a_bare_revert_invents_no_reason(subject):
 
 def test_a_reverts_own_subject_is_its_reason():
     lesson = distil_revert("Revert the timeout, it broke large downloads", UNDOING, Config(), "wip")
-    assert lesson[:2] == ("Reverted: a change to net.py", "The timeout, it broke large downloads.")
+    assert lesson.title == "Revert the timeout, it broke large downloads"
 
 
 def test_reverted_documentation_gives_no_lesson():
@@ -226,8 +225,9 @@ def test_any_text_gives_a_bounded_printable_lesson_or_none(message, code):
         distil_rollback(message, change, Config(), code),
     ]
     for lesson in filter(None, lessons):
-        assert 0 < len(lesson.title) <= 120 and len(lesson.quote) <= 6
+        assert 0 < len(lesson.title) <= 120 and len(lesson.quote) <= 12
         assert all(
-            len(text) <= 400 and "\x1b" not in text and "\n" not in text for text in (*lesson[:4], *lesson.quote)
+            len(text) <= 400 and "\x1b" not in text and "\n" not in text
+            for text in (*lesson[:4], lesson.details, *lesson.quote)
         )
-        assert all(line.startswith(("- ", "+ ")) for line in lesson.quote)
+        assert all(line.startswith(("- ", "+ ", "  ")) for line in lesson.quote)

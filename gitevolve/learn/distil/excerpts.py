@@ -1,200 +1,211 @@
-"""What a diff adds to a lesson: where it applies, its tests, its authors' own notes, and a few lines to quote."""
+"""The edits of a change that alter what the program does, and the part that each of their lines plays."""
 
 import re
-from itertools import islice
+from enum import Enum
 from typing import NamedTuple
 
 from gitevolve.core.config import Config
-from gitevolve.core.text import one_line
 from gitevolve.git.change import Change, Edit, FileChange
-from gitevolve.learn.distil.phrases import tells_of_exposed_secret
-from gitevolve.memory.redact import MARK, redact, without_secrets
+from gitevolve.learn.distil.sources import Site, Sources
 from gitevolve.syntax.comments import is_comment
-from gitevolve.syntax.languages import FREE, WORDS, syntax_of
-from gitevolve.syntax.line_kinds import are_imports, remove_docstrings
+from gitevolve.syntax.definitions import measure_depth
+from gitevolve.syntax.languages import FREE, PYTHON, WORDS, syntax_of
+from gitevolve.syntax.line_kinds import remove_docstrings
 from gitevolve.syntax.paths import path_class
-from gitevolve.syntax.symbols import edit_symbol
-from gitevolve.syntax.tests import find_test_name, is_test_function, is_test_support
+from gitevolve.syntax.tests import TEST_MARK, has_test_mark
 
-FILES_READ = 40
-EDITS_READ = 30
-LINES_READ = 40
-TEXT_READ = 6000
-MAX_TESTS = 3
-QUOTED_LINES = 6
-QUOTE_WIDTH = 120
-PHRASE_WIDTH = 110
+MAX_FILES = 80
+MAX_EDITS = 40
+# Of each side of an edit.
+MAX_LINES = 80
 
-CHANGELOG = re.compile(r"(?i)(?:^|/)(?:change(?:s|log)|news|history)(?:\.(?:md|rst|txt))?$|(?:^|/)\.changeset/")
-SECRETS_FILE = re.compile(
-    r"(?i)(?:^|/)(?:\.env[^/]*|\.\w*(?:netrc|npmrc|pypirc|pgpass)|id_\w+)$|secret|credential|\.(?:pem|key)$"
-)
-SECRET_SOURCES = ("environ[", "environ.", "getenv", "env.", "env[", "env(", "env::var", "secrets.", "keyring", "vault")
 EXAMPLE = re.compile(r"(?:^|/)(?:examples?|samples?|demos?|playground)/")
+TYPES_FILES = (".d.ts", ".pyi")
+# How a statement at the margin starts if it only names other code, or only describes types.
+IMPORT = re.compile(r"import\b|from \S++ import |#\s*+include|(?:pub )?use |using \S++;|export (?:\*|\{)|.*= require\(")
+TYPES = re.compile(r"(?:export )?(?:declare |interface |type \{|type \w++(?:<.*>)? =)|if (?:\w++\.)?TYPE_CHECKING")
+INNER_IMPORT = re.compile(r"\s++(?:import [\w.]++$|from \S++ import )")
+LINTER_COMMENT = re.compile(r"\s*+(?://|#|/\*) ?(?:eslint|@ts-|prettier|nolint|noqa|type:|pylint|pyright|mypy|fmt:)")
+HINTED_LINE = re.compile(r"\s*+(?:(?:async )?def |\) ->|\*{0,2}[\w.]++: [\w\"].*(?:[,\]]| = .*)$)")
+TRAILING_COMMENT = re.compile(r"\s++(?:#|//|/\*) .*")
+ANNOTATION = re.compile(r" -> [^:]++|(?<=\w): (?:[\w.\"| ]|\[[^=]*?\](?=[,)]| =|$))++")
+
+
+class Role(Enum):
+    """The part that a line plays."""
+
+    CODE = "code"
+    # A comment, a docstring or a blank line.
+    PROSE = "prose"
+    # An import or a type, which only follows from the code.
+    SUPPORT = "support"
+    # A test inside a file of the product.
+    TEST = "test"
 
 
 class Excerpt(NamedTuple):
-    """An edit's lines of code, without blank lines and comments."""
+    """An edit, with the role of each of its lines up to MAX_LINES."""
 
     file: FileChange
     edit: Edit
-    removed: list[str]
-    added: list[str]
+    site: Site
+    removed_roles: list[Role]
+    added_roles: list[Role]
+
+    @property
+    def removed(self) -> list[str]:
+        return _select_lines(self.edit.removed, self.removed_roles, Role.CODE)
+
+    @property
+    def added(self) -> list[str]:
+        return _select_lines(self.edit.added, self.added_roles, Role.CODE)
 
 
-def files_by_class(change: Change, config: Config) -> dict[str, list[FileChange]]:
+def group_files(change: Change, config: Config) -> dict[str, list[FileChange]]:
+    """Return a change's files by their path class."""
     classes: dict[str, list[FileChange]] = {}
-    for file in change.files[:FILES_READ]:
+    for file in change.files[:MAX_FILES]:
         classes.setdefault(path_class(file.path, config), []).append(file)
     return classes
 
 
-def code_edits(files: list[FileChange]) -> list[Excerpt]:
-    found = []
-    every_edit = ((file, edit) for file in files for edit in file.edits)
-    for file, edit in islice(every_edit, EDITS_READ):
-        removed, added = _code(edit.removed, edit, file.path), _code(edit.added, edit, file.path)
-        if removed != added and not _only_laid_out_anew(removed, added, edit, file.path):
-            found.append(Excerpt(file, edit, removed, added))
-    return found
+def read_excerpts(files: list[FileChange], sources: Sources | None = None) -> list[Excerpt]:
+    """Return the first edits of these files, each with the roles of its lines."""
+    sources = sources or Sources()
+    excerpts: list[Excerpt] = []
+    for file in files:
+        for edit in file.edits[: MAX_EDITS - len(excerpts)]:
+            site = sources.locate(file, edit)
+            removed_roles = _find_removed_roles(edit, site)
+            added_roles = _find_added_roles(edit, site)
+            excerpts.append(Excerpt(file, edit, site, removed_roles, added_roles))
+    return excerpts
 
 
-def main_edits(edits: list[Excerpt]) -> list[Excerpt]:
-    """Without edits to imports and examples, which only follow from the others."""
-    edits = [edit for edit in edits if not EXAMPLE.search(edit.file.path)] or edits
-    return [edit for edit in edits if not are_imports(edit.removed + edit.added)] or edits
+def select_code(excerpts: list[Excerpt]) -> list[Excerpt]:
+    """Return the edits that change code, and more than its layout and its type hints."""
+    return [excerpt for excerpt in excerpts if _changes_code(excerpt)]
 
 
-def covering_tests(files: list[FileChange]) -> list[str]:
-    """New tests by name; else the changed ones; else their files."""
-    files = [file for file in files if not is_test_support(file.path)]
-    edits = [(file.path, edit) for file in files for edit in file.edits[:EDITS_READ] if edit.added][:EDITS_READ]
-    new = [(path, find_test_name(line)) for path, edit in edits for line in edit.added[:200]]
-    if not any(name for _, name in new):
-        enclosing = [(path, edit_symbol(edit)) for path, edit in edits]
-        new = [(path, name) for path, name in enclosing if is_test_function(name)]
-    named = [f"{path}::{name}" for path, name in new if name]
-    return list(dict.fromkeys(named or (path for path, _ in edits)))[:MAX_TESTS]
+def select_with_imports(excerpts: list[Excerpt]) -> list[Excerpt]:
+    """Return the edits that change code, with imports and types counted as code."""
+    promoted = []
+    for excerpt in excerpts:
+        removed_roles = _promote_support(excerpt.removed_roles)
+        added_roles = _promote_support(excerpt.added_roles)
+        promoted.append(excerpt._replace(removed_roles=removed_roles, added_roles=added_roles))
+    return select_code(promoted)
 
 
-def changelog_entry(change: Change) -> str:
-    """The one short entry that the change adds to a changelog."""
-    edits = [edit for file in change.files[:FILES_READ] if CHANGELOG.search(file.path) for edit in file.edits]
-    if len(edits) != 1 or edits[0].removed or len(edits[0].added) > 12:
-        return ""
-    entries = re.split(r"(?m)^ ?[-*] +", "\n".join(edits[0].added))[1:]
-    text = entries[0].partition("\n\n")[0] if len(entries) == 1 else ""
-    return " ".join(
-        re.sub(r":(?:issue|pr|ghsa):`[^`]*+`,?|:\w++:(?=`)|\(`#[^)]*+\)", "", text).replace("``", "`").split()
-    )
+def is_example(file: FileChange) -> bool:
+    return bool(EXAMPLE.search(file.path))
 
 
-def added_comment(edits: list[Excerpt]) -> str:
-    """The first short comment that was written beside new code."""
-    for file, edit, _, added in edits[:4]:
-        comment = [line.strip() for line in edit.added[:12] if line not in added and is_comment(line, file.path)]
-        if not added or not 0 < len(comment) <= 5 or (comment[0].startswith("/*") and not comment[-1].endswith("*/")):
-            continue
-        # A comment that replaces or continues another is seen only in part.
-        if not any(is_comment(line, file.path) for line in edit.before[-1:] + edit.removed[:12]):
-            return " ".join(line.lstrip("#/*-;: ").rstrip("*/ ") for line in comment).strip()
-    return ""
+def is_prose(line: str, path: str) -> bool:
+    """Tell whether a line is blank, a comment, or a word to a linter."""
+    return not line.strip() or is_comment(line, path) or bool(LINTER_COMMENT.match(line))
 
 
-def secrets_in(edits: list[Excerpt]) -> list[str]:
-    """A message may repeat a secret with nothing around it to show that it is one; the diff shows that."""
-    code = "\n".join(line for edit in edits[:8] for line in edit.removed[:8] + edit.added[:8])
-    hidden = without_secrets(code)
-    values = re.findall(r"[^\s\"'`=:,;()@]{5,}", code) if hidden != code else []
-    return [value for value in dict.fromkeys(values) if value not in hidden]
+def count_lines(excerpts: list[Excerpt]) -> int:
+    return sum(len(excerpt.removed) + len(excerpt.added) for excerpt in excerpts)
 
 
-def scrubbed(text: str, secrets: list[str]) -> str:
-    text = redact(text)[:TEXT_READ]
-    for secret in secrets:
-        text = text.replace(secret, MARK)
-    return text
+def fold_line(line: str) -> str:
+    """Return a line without what a formatter or a remark at its end can change."""
+    if "#" in line or "/" in line:
+        line = TRAILING_COMMENT.sub("", line)
+    return "".join(line.split()).replace("'", '"').rstrip(",;")
 
 
-def quotable(edits: list[Excerpt], message: str) -> list[Excerpt]:
-    """A secret with no telling shape or name still shows by the message, by its file, or by what replaces it."""
-    if tells_of_exposed_secret(message):
+def _select_lines(lines: list[str], roles: list[Role], wanted: Role) -> list[str]:
+    return [line for line, role in zip(lines, roles, strict=False) if role is wanted]
+
+
+def _promote_support(roles: list[Role]) -> list[Role]:
+    return [Role.CODE if role is Role.SUPPORT else role for role in roles]
+
+
+def _find_added_roles(edit: Edit, site: Site) -> list[Role]:
+    lines = edit.added[:MAX_LINES]
+    roles = _find_roles(lines, site)
+    if not site.is_whole_file:
+        return _mark_docstrings_by_look(lines, roles, edit, site)
+    for offset in range(len(lines)):
+        if site.outline.is_docstring(site.start + offset):
+            roles[offset] = Role.PROSE
+    return roles
+
+
+def _find_removed_roles(edit: Edit, site: Site) -> list[Role]:
+    lines = edit.removed[:MAX_LINES]
+    if not lines:
         return []
-    hidden = {path for path in {edit.file.path for edit in edits} if SECRETS_FILE.search(path)}
-    return [edit for edit in edits if edit.file.path not in hidden and not _may_hold_secret(edit)]
+    if site.is_whole_file and site.outline.is_in_string(site.start) and site.outline.is_docstring(site.start):
+        return [Role.PROSE] * len(lines)
+    return _mark_docstrings_by_look(lines, _find_roles(lines, site), edit, site)
 
 
-def quote(edits: list[Excerpt], about: str) -> list[str]:
-    """The lines of a small change, or of the edit that shares most words with `about`."""
-    if size(edits) > QUOTED_LINES:
-        wanted = set(re.findall(r"[a-z]{4,}", about.lower()))
-        edits = [max(edits, key=lambda edit: _relevance(edit, wanted))]
-    lines = []
-    for edit in edits:
-        removed, added = _differing(edit)
-        removed = removed[: max(QUOTED_LINES // 2, QUOTED_LINES - len(added))]
-        lines += [f"- {line}" for line in removed] + [f"+ {line}" for line in added]
-    return [one_line(redact(line), QUOTE_WIDTH) for line in lines[:QUOTED_LINES]]
+def _mark_docstrings_by_look(lines: list[str], roles: list[Role], edit: Edit, site: Site) -> list[Role]:
+    if syntax_of(site.outline.path) is not PYTHON:
+        return roles
+    outside = set(remove_docstrings(lines, edit.before))
+    return [role if line in outside else Role.PROSE for line, role in zip(lines, roles, strict=True)]
 
 
-def described(edits: list[Excerpt], taken_back: bool = False) -> str:
-    """A very small change as an instruction: to make it, or to leave it unmade. "" for any other change."""
-    if len(edits) != 1 or size(edits) > QUOTED_LINES:
-        return ""
-    old, new = (_on_one_line(lines) for lines in _differing(edits[0]))
-    if max(len(old), len(new)) > PHRASE_WIDTH or old == new:
-        return ""
-    if taken_back:
-        action = (
-            f"keep `{old}` rather than `{new}`" if old and new else f"leave out `{new}`" if new else f"keep `{old}`"
-        )
-    else:
-        action = f"use `{new}` instead of `{old}`" if old and new else f"add `{new}`" if new else f"remove `{old}`"
-    return f"In {edit_symbol(edits[0].edit) or edits[0].file.path}, {action}."
+def _find_roles(lines: list[str], site: Site) -> list[Role]:
+    """Return each line's role, which it takes from the statement at the margin that it belongs to."""
+    path = site.outline.path
+    roles = []
+    block_role = None
+    follows_test_mark = False
+    for line in lines:
+        if is_prose(line, path):
+            roles.append(Role.PROSE)
+            continue
+        if not measure_depth(line):
+            is_test_mark = bool(TEST_MARK.match(line))
+            block_role = Role.TEST if is_test_mark or follows_test_mark else _judge_statement(line, path)
+            follows_test_mark = is_test_mark
+        elif block_role is None:
+            block_role = _find_block_role(line, site)
+        roles.append(Role.SUPPORT if "import " in line and INNER_IMPORT.match(line) else block_role)
+    return roles
 
 
-def size(edits: list[Excerpt]) -> int:
-    return sum(len(edit.removed) + len(edit.added) for edit in edits)
+def _find_block_role(line: str, site: Site) -> Role:
+    """Return the role of the outermost block around an edit's first line."""
+    outline = site.outline
+    headers = site.list_headers(line)
+    if not headers:
+        return _judge_statement("", outline.path)
+    if has_test_mark(outline, headers[-1]) or outline.lines[headers[-1]].startswith("mod tests"):
+        return Role.TEST
+    return _judge_statement(outline.lines[headers[-1]], outline.path)
 
 
-def _code(lines: list[str], edit: Edit, path: str) -> list[str]:
-    code = [line for line in lines[:LINES_READ] if line.strip() and not is_comment(line, path)]
-    return remove_docstrings(code, edit.before) if code and path.endswith(".py") else code
+def _judge_statement(line: str, path: str) -> Role:
+    if path.endswith(TYPES_FILES) or IMPORT.match(line) or TYPES.match(line):
+        return Role.SUPPORT
+    return Role.CODE
 
 
-def _only_laid_out_anew(removed: list[str], added: list[str], edit: Edit, path: str) -> bool:
-    """Where indentation has meaning, it has none on a line that continues another."""
-    if " ".join(removed).split() != " ".join(added).split():
-        return False
-    continues_a_line = bool(edit.before) and edit.before[-1].endswith(("\\", ",", "(", "["))
-    return continues_a_line or syntax_of(path).layout in (FREE, WORDS)
-
-
-def _may_hold_secret(edit: Excerpt) -> bool:
-    old, new = "\n".join(edit.removed).lower(), "\n".join(edit.added).lower()
-    if old and any(source in new and source not in old for source in SECRET_SOURCES):
+def _changes_code(excerpt: Excerpt) -> bool:
+    removed = excerpt.removed
+    added = excerpt.added
+    if not removed or not added:
+        return bool(removed or added)
+    syntax = syntax_of(excerpt.file.path)
+    if _fold_lines(removed, syntax is PYTHON) != _fold_lines(added, syntax is PYTHON):
         return True
-    return (
-        "private key-" in old or "private key-" in new or "PRIVATE KEY-" in "".join(edit.edit.before + edit.edit.after)
-    )
+    if syntax.layout in (FREE, WORDS):
+        return False
+    # Where indentation has meaning, it has none on a line that continues another.
+    before = excerpt.edit.before
+    continues_a_line = bool(before) and before[-1].endswith(("\\", ",", "(", "["))
+    return not continues_a_line and measure_depth(removed[0]) != measure_depth(added[0])
 
 
-def _on_one_line(lines: list[str]) -> str:
-    text = redact("\n".join(lines))
-
-    def separator(end: re.Match[str]) -> str:
-        return " " if text.count("(", 0, end.start()) > text.count(")", 0, end.start()) else "; "
-
-    return " ".join(re.sub(r"(?<=[\w)\]\"'])\n(?=\w)", separator, text).split())
-
-
-def _differing(edit: Excerpt) -> tuple[list[str], list[str]]:
-    """Where room is short, lines that were only indented anew give way."""
-    removed, added = [line.strip() for line in edit.removed], [line.strip() for line in edit.added]
-    gone, new = [line for line in removed if line not in added], [line for line in added if line not in removed]
-    return (gone, new) if (gone or new) and size([edit]) > QUOTED_LINES else (removed, added)
-
-
-def _relevance(edit: Excerpt, wanted: set[str]) -> tuple[int, bool, int]:
-    text = "\n".join(edit.removed[:QUOTED_LINES] + edit.added[:QUOTED_LINES]).lower()
-    return sum(word in text for word in wanted), bool(edit.added), -abs(size([edit]) - QUOTED_LINES)
+def _fold_lines(lines: list[str], has_hints: bool) -> str:
+    if has_hints:
+        lines = [ANNOTATION.sub("", line) if HINTED_LINE.match(line) else line for line in lines]
+    return "".join(map(fold_line, lines)).replace(",", "")

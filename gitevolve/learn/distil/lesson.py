@@ -1,33 +1,45 @@
 """From a fix, a revert or a rollback to the words of a lesson. Most commits give none."""
 
-import re
 from typing import NamedTuple
 
 from gitevolve.classify.citations import AUTOSQUASH_PREFIXES
 from gitevolve.core.config import Config
 from gitevolve.core.text import one_line
+from gitevolve.git.blob_reader import ReadLines
 from gitevolve.git.change import Change, FileChange
 from gitevolve.git.messages import parse_message
 from gitevolve.git.own_output import remove_own_output
-from gitevolve.learn.distil import excerpts, prose
-from gitevolve.learn.distil import phrases as words
-from gitevolve.learn.distil.excerpts import Excerpt, scrubbed
-from gitevolve.learn.distil.message import Account, plain_title, read_account, split_sentences, statement
-from gitevolve.learn.distil.prose import Explanation
+from gitevolve.learn.distil import phrases, worth
+from gitevolve.learn.distil.diff_words import describe_edit, list_comments
+from gitevolve.learn.distil.excerpts import (
+    Excerpt,
+    count_lines,
+    group_files,
+    is_example,
+    read_excerpts,
+    select_code,
+    select_with_imports,
+)
+from gitevolve.learn.distil.message import Account, make_title, read_account, remove_area, split_sentences
+from gitevolve.learn.distil.places import list_symbols, list_tests
+from gitevolve.learn.distil.prose import FIELD_WIDTH, Explanation, explain, join_sentences, select_telling
+from gitevolve.learn.distil.quotes import Quote, choose_quote
+from gitevolve.learn.distil.revert_titles import word_revert
+from gitevolve.learn.distil.sources import Sources
+from gitevolve.learn.distil.withholding import find_secrets, scrub, select_quotable
 from gitevolve.memory.redact import redact
+from gitevolve.syntax.changelogs import is_changelog, read_entries
 from gitevolve.syntax.paths import path_class
-from gitevolve.syntax.symbols import changed_symbols
 
 TITLE_WIDTH = 120
-FIELD_WIDTH = 400
+TEST_WIDTH = 240
 MAX_PATHS = 8
-MAX_SYMBOLS = 6
-# Changed lines of code up to which a quote can stand in for an explanation.
-SMALL_CHANGE = 12
+# The path classes that a revert or a rollback may be about, the foremost first.
+SUBSTANCE = ("code", "build", "ci", "test", "lock")
 
 
 class LessonText(NamedTuple):
-    """Redacted and bounded. A field is "" where the evidence does not say."""
+    """A lesson's words, redacted and bounded. A field is "" where the evidence does not say."""
 
     title: str
     symptom: str
@@ -37,177 +49,225 @@ class LessonText(NamedTuple):
     symbols: list[str]
     tests: list[str]
     quote: list[str]
+    # The author's sentences that have no sure label.
+    details: str = ""
 
 
-def distil_fix(message: str, change: Change, config: Config, is_certain: bool = True) -> LessonText | None:
-    """None for a fix that teaches nothing: a chore, or one whose message and diff both leave the reader guessing.
+class Substance(NamedTuple):
+    """The part of a change that a lesson is about."""
 
-    Where its kind is only a guess, the message must tell what went wrong, or when.
+    paths: list[str]
+    excerpts: list[Excerpt]
+
+
+def distil_fix(
+    message: str,
+    change: Change,
+    config: Config,
+    is_certain: bool = True,
+    description: str = "",
+    read_lines: ReadLines | None = None,
+) -> LessonText | None:
+    """Return a fix's lesson, or None for a chore and for a fix that leaves its reader guessing.
+
+    If the commit is not certain to be a fix, its words must tell what went wrong, or when. `description` is that of
+    its pull request. Without `read_lines`, functions and tests are named from the diff alone.
     """
-    classes = excerpts.files_by_class(change, config)
-    product = excerpts.main_edits(excerpts.code_edits(classes.get("code", [])))
-    edits = product or excerpts.code_edits(classes.get("build", []) + classes.get("test", []))
-    if not edits or parse_message(message).subject.startswith(AUTOSQUASH_PREFIXES):
+    if parse_message(message).subject.startswith(AUTOSQUASH_PREFIXES):
         return None
-    secrets = excerpts.secrets_in(edits)
-    changelog = split_sentences(scrubbed(excerpts.changelog_entry(change), secrets))
-    account = _titled(read_account(message, secrets), changelog)
-    told = prose.explain(account, changelog)
-    # Outside the product itself, only a fix that explains itself is worth a reader's time.
-    in_product = product and not excerpts.EXAMPLE.search(product[0].file.path)
-    if _is_noise(account, told) or not (in_product or (account.sentences and told.symptom and any(told[1:]))):
+    classes = group_files(change, config)
+    sources = Sources(read_lines)
+    product_files = [file for file in classes.get("code", []) if _is_product(file)]
+    product = read_excerpts(product_files, sources)
+    code = select_code(product)
+    excerpts = code or select_with_imports(product) or _read_other_code(classes, sources)
+    if not excerpts:
         return None
-    if not (is_certain or told.symptom or told.cause or words.mentions(account.title, words.CONDITIONS)):
+
+    secrets = find_secrets(excerpts)
+    changelog = _read_changelog(change, secrets)
+    account = _choose_title(read_account(message, secrets, description), changelog)
+    title = account.title
+    told = explain(account, changelog)
+    if worth.is_noise(title, told):
         return None
-    shown = excerpts.quotable(edits, message)
-    told = told._replace(cause=told.cause or _reason_in_comment(shown))
-    if shown == edits and not _adds_to(account.title, told.remedy):
-        told = told._replace(remedy=excerpts.described(shown) or told.remedy)
-    tests = excerpts.covering_tests(classes.get("test", []))
-    if not _can_be_acted_on(account.title, told, excerpts.size(edits), bool(tests)):
+    # Outside the product's own code, only a fix that explains itself is worth a reader's time.
+    if not code and not (any(told) and worth.names_fault("", told)):
         return None
-    return _lesson(account.title, told, _files(edits), tests, excerpts.quote(shown, account.title))
+    if not (is_certain or worth.names_fault(title, told) or phrases.mentions(title, phrases.CONDITIONS)):
+        return None
+
+    quotable = select_quotable(excerpts, f"{message}\n{description}")
+    quote = choose_quote(quotable, remove_area(title), " ".join(told))
+    told = _add_comment(told, title, quote, secrets)
+    tests = list_tests(classes.get("test", []), product, sources)
+    if not worth.can_be_acted_on(title, told, count_lines(excerpts), bool(tests)):
+        return None
+    if not told.remedy and len(quotable) == len(excerpts):
+        told = told._replace(remedy=describe_edit(excerpts))
+    return _make_text(title, told, _make_substance(excerpts), quote, tests)
 
 
-def distil_revert(message: str, change: Change, config: Config, reverted_subject: str) -> LessonText | None:
-    """`change` is the reverting commit's own diff. The quote shows the attempt, as it was made."""
-    files, edits = _substance(change.inverse(), config)
-    if not files:
+def distil_revert(
+    message: str,
+    change: Change,
+    config: Config,
+    reverted_subject: str,
+    description: str = "",
+    read_lines: ReadLines | None = None,
+) -> LessonText | None:
+    """Return a revert's lesson. `change` is the revert's own diff; the quote shows the attempt, as it was made."""
+    substance = _find_substance(_invert(change), config, Sources(read_lines))
+    if not substance.paths:
         return None
-    secrets = excerpts.secrets_in(edits)
-    account = read_account(message, secrets)
-    named, remark = _revert_title(account.title)
-    tried = read_account(reverted_subject, secrets).title or plain_title(named or remark)
-    if words.says_something(remark, 2) and words.words_of(remark) != words.words_of(tried):
-        account.sentences.insert(0, remark)
-    told = _why_taken_back(account)
-    if not any(told) and path_class(files[0].path, config) in ("test", "ci", "lock"):
+    secrets = find_secrets(substance.excerpts)
+    account = read_account(message, secrets, description)
+    reverted_title = read_account(reverted_subject, secrets).title
+    quotable = select_quotable(substance.excerpts, f"{message}\n{reverted_subject}\n{description}")
+    quote = choose_quote(quotable, reverted_title or account.title)
+
+    place = _name_place(_order_paths(substance, quote))
+    title, remark = word_revert(parse_message(message).own_text, account.title, reverted_title, place)
+    sentences = [remark, *account.sentences] if remark else account.sentences
+    told = explain(account._replace(title="", sentences=sentences), [])
+    if not any(told) and path_class(substance.paths[0], config) in ("test", "ci", "lock"):
         return None
-    shown = excerpts.quotable(edits, f"{message}\n{reverted_subject}")
-    told = told._replace(remedy=told.remedy or (excerpts.described(shown, taken_back=True) if shown == edits else ""))
-    tried = re.sub(r'^Revert "(.*)"$', r"the revert of \1", tried)
-    title = f"Reverted: {tried if words.says_something(tried) else _place(files)}"
-    return _lesson(title, told, files, [], excerpts.quote(shown, tried))
+    if not told.remedy and len(quotable) == len(substance.excerpts):
+        told = told._replace(remedy=describe_edit(quotable, taken_back=True))
+    return _make_text(title, told, substance, quote, [])
 
 
 def distil_rollback(
     reason: str, change: Change, config: Config, subject: str = "", fate: str = "Rolled back"
 ) -> LessonText | None:
-    """`change` is the work rolled back; `reason` is a person's words, or a failed command with its error."""
-    files, edits = _substance(change, config)
-    files = files or change.files
-    secrets = excerpts.secrets_in(edits)
-    why = " ".join(scrubbed(remove_own_output(reason), secrets).split())
-    if not files or not why:
+    """Return the lesson of work that was rolled back. `reason` is a person's words, or a command with its error."""
+    substance = _find_substance(change, config, Sources())
+    substance = substance._replace(paths=substance.paths or change.paths)
+    secrets = find_secrets(substance.excerpts)
+    why = " ".join(scrub(remove_own_output(reason), secrets).split())
+    if not substance.paths or not why:
         return None
     tried = read_account(subject, secrets).title
+    if phrases.says_something(tried):
+        title = f"{fate}: {tried}"
+    else:
+        title = f"{fate} {_name_place(substance.paths)}: {why}"
     symptom, _, cause = why.partition(" because ")
-    title = f"{fate}: {tried}" if words.says_something(tried) else f"{fate} {_place(files)}: {why}"
-    quote = excerpts.quote(excerpts.quotable(edits, f"{reason}\n{subject}"), f"{tried} {why}")
-    return _lesson(title, Explanation(symptom.rstrip(","), words.capitalised(cause), ""), files, [], quote)
+    told = Explanation(symptom.rstrip(","), phrases.capitalise(cause))
+    quotable = select_quotable(substance.excerpts, f"{reason}\n{subject}")
+    return _make_text(title, told, substance, choose_quote(quotable, tried, why), [])
 
 
 def unworded_lesson(message: str, change: Change, config: Config) -> LessonText:
-    """Only what the diff shows, for a change whose words someone else will supply."""
-    files, edits = _substance(change, config)
-    tests = excerpts.covering_tests(excerpts.files_by_class(change, config).get("test", []))
-    quote = excerpts.quote(excerpts.quotable(edits, message), message)
-    return _lesson("", Explanation("", "", ""), files or change.files, tests, quote)
+    """Return only what the diff shows, for a change whose words someone else will supply."""
+    sources = Sources()
+    substance = _find_substance(change, config, sources)
+    substance = substance._replace(paths=substance.paths or change.paths)
+    tests = list_tests(group_files(change, config).get("test", []), substance.excerpts, sources)
+    quote = choose_quote(select_quotable(substance.excerpts, message), "", message)
+    return _make_text("", Explanation(), substance, quote, tests)
 
 
-def _titled(account: Account, changelog: list[str]) -> Account:
-    """In place of a subject such as "Fix #12", the first sentence that says something."""
-    if words.says_something(statement(account.title)):
+def _is_product(file: FileChange) -> bool:
+    return not is_example(file) and not is_changelog(file.path)
+
+
+def _read_other_code(classes: dict[str, list[FileChange]], sources: Sources) -> list[Excerpt]:
+    """Return the edits to examples, the build and tests."""
+    examples = [file for file in classes.get("code", []) if is_example(file)]
+    files = examples or classes.get("build", []) + classes.get("test", [])
+    return select_code(read_excerpts(files, sources))
+
+
+def _read_changelog(change: Change, secrets: list[str]) -> list[str]:
+    """Return the sentences of the one changelog entry that is about a fix. Of several, none is sure to be."""
+    entries = read_entries(change)
+    if len(entries) > 1:
+        entries = [entry for entry in entries if entry.is_fix]
+    texts = {entry.text for entry in entries}
+    if len(texts) != 1:
+        return []
+    return split_sentences(scrub(texts.pop(), secrets))
+
+
+def _choose_title(account: Account, changelog: list[str]) -> Account:
+    """Return the account with a sentence that says something in place of a subject such as "Fix #12"."""
+    statement = remove_area(account.title)
+    is_weak = not phrases.says_something(statement, 2) or phrases.is_chore(account.title)
+    if changelog and is_weak and not phrases.is_chore(changelog[0]):
+        return account._replace(title=make_title(changelog[0]))
+    if phrases.says_something(statement):
         return account
-    sentences = [*account.labelled.get("symptom", []), *account.sentences, *changelog]
-    return account._replace(title=plain_title(next((text for text in sentences if words.says_something(text, 2)), "")))
+    for sentence in select_telling([*account.labelled.get("symptom", []), *account.sentences], ""):
+        return account._replace(title=make_title(sentence))
+    return account._replace(title="")
 
 
-def _is_noise(account: Account, told: Explanation) -> bool:
-    if not account.title:
-        return True
-    if words.tells_of_harm(f"{account.title} {told.symptom}"):
-        return False
-    return words.is_chore(account.title) and not (account.sentences and told.symptom and told.cause)
-
-
-def _can_be_acted_on(title: str, told: Explanation, changed_lines: int, tested: bool) -> bool:
-    """A reader needs to know what went wrong or when, and a small diff can show what to do about it."""
-    explained = [text for text in told if _adds_to(title, text)]
-    # "Add a flag (fixes #12)" answers a wish, and nothing had gone wrong.
-    if statement(title).lower().startswith(("add ", "added ", "implement")) and not told.symptom:
-        is_repair = words.mentions(title, words.CONDITIONS | words.FAILURE | words.SAFEGUARDS)
-        return is_repair and (changed_lines <= SMALL_CHANGE or bool(told.cause))
-    # With nothing but its title to go on, a reader needs to see the whole of the change.
-    is_told = explained or told.symptom or words.mentions(title, words.CONDITIONS | words.FAILURE | words.SAFEGUARDS)
-    if changed_lines <= (SMALL_CHANGE if is_told else excerpts.QUOTED_LINES):
-        return True
-    if len(explained) > 1 or (explained and (told.symptom or told.remedy)):
-        return True
-    is_specific = told.symptom or words.mentions(title, words.CONDITIONS) or (tested and told.remedy)
-    return words.says_something(statement(title), 3 if is_specific else 5)
-
-
-def _adds_to(title: str, text: str) -> bool:
-    return not set(words.words_of(text)) <= set(words.words_of(title))
-
-
-def _reason_in_comment(edits: list[Excerpt]) -> str:
-    comment = excerpts.added_comment(edits)
-    gives_reason = words.mentions(comment, words.NECESSITY) and not words.mentions(comment, frozenset({"todo", "xxx"}))
-    return prose.joined(split_sentences(redact(comment))) if gives_reason and comment.count(" ") >= 4 else ""
-
-
-def _revert_title(title: str) -> tuple[str, str]:
-    """The subject that a revert's title quotes, and what it says besides."""
-    if quoted := re.search(r'(?i)\brevert\w*+[:,]? "(.*)"[ :,-]*+(.*)', title):
-        return quoted[1], quoted[2]
-    return "", re.sub(r"(?i)^revert\w*+ ", "", title)
-
-
-def _why_taken_back(account: Account) -> Explanation:
-    """Whatever a revert says is its reason, though it may not sound like a failure."""
-    told = prose.explain(account._replace(title=""))
-    if told.symptom or told.cause:
+def _add_comment(told: Explanation, title: str, quote: Quote, secrets: list[str]) -> Explanation:
+    """Return the explanation with the reason that a new comment gives for the quoted code, if there is room."""
+    if not quote.excerpt:
         return told
-    return Explanation("", prose.joined([text for text in account.sentences if words.says_something(text)]), "")
+    for comment in list_comments(quote.excerpt):
+        if not phrases.gives_reason(comment) or not phrases.adds_to(" ".join([title, *told]), comment):
+            continue
+        sentences = select_telling(split_sentences(scrub(comment, secrets)), "")
+        details = f'{told.details} A comment in the fix: "{join_sentences(sentences)}"'.lstrip()
+        if sentences and len(details) <= FIELD_WIDTH:
+            return told._replace(details=details)
+    return told
 
 
-def _substance(change: Change, config: Config) -> tuple[list[FileChange], list[Excerpt]]:
-    """The files and edits that matter most in a change; none if it was only documentation."""
-    classes = excerpts.files_by_class(change, config)
-    for name in ("code", "build", "ci", "test", "lock"):
+def _invert(change: Change) -> Change:
+    """Return the change that a revert takes back, with the ids of its files as they were then."""
+    return Change([file.inverse()._replace(new_blob=file.old_blob) for file in change.files])
+
+
+def _find_substance(change: Change, config: Config, sources: Sources) -> Substance:
+    """Return the files and edits that matter most in a change; none if it was only documentation."""
+    classes = group_files(change, config)
+    for name in SUBSTANCE:
         files = classes.get(name, [])
-        if edits := excerpts.main_edits(excerpts.code_edits(files)):
-            return _files(edits), edits
-        if name == "code" and (lineless := [file for file in files if not file.edits]):
-            return lineless, []
-    return [], []
+        product_files = [file for file in files if _is_product(file)]
+        edits = read_excerpts(product_files or files, sources)
+        excerpts = select_code(edits) or select_with_imports(edits)
+        if excerpts:
+            return _make_substance(excerpts)
+        lineless = [file.path for file in files if not file.edits]
+        if name == "code" and lineless:
+            return Substance(lineless, [])
+    return Substance([], [])
 
 
-def _files(edits: list[Excerpt]) -> list[FileChange]:
-    """Each file with only its edits of code."""
-    files: dict[str, FileChange] = {}
-    for edit in edits:
-        if edit.file.path not in files:
-            files[edit.file.path] = edit.file._replace(edits=[])
-        files[edit.file.path].edits.append(edit.edit)
-    return list(files.values())
+def _make_substance(excerpts: list[Excerpt]) -> Substance:
+    paths = dict.fromkeys(excerpt.file.path for excerpt in excerpts)
+    return Substance(list(paths), excerpts)
 
 
-def _place(files: list[FileChange]) -> str:
-    return f"a change to {files[0].path}" + (f" and {len(files) - 1} more" if len(files) > 1 else "")
+def _order_paths(substance: Substance, quote: Quote) -> list[str]:
+    """Return the paths with the quoted one first."""
+    quoted = [quote.excerpt.file.path] if quote.excerpt else []
+    return list(dict.fromkeys(quoted + substance.paths))
 
 
-def _lesson(title: str, told: Explanation, files: list[FileChange], tests: list[str], quote: list[str]) -> LessonText:
-    symptom, cause, remedy = (one_line(redact(text), FIELD_WIDTH) for text in told)
+def _name_place(paths: list[str]) -> str:
+    if len(paths) == 1:
+        return f"a change to {paths[0]}"
+    name = paths[0].rpartition("/")[2]
+    return f"a change to {name} and {len(paths) - 1} more"
+
+
+def _make_text(title: str, told: Explanation, substance: Substance, quote: Quote, tests: list[str]) -> LessonText:
+    """Return a lesson's words, redacted and bounded. The place of the quote comes first among its places."""
+    quoted = [quote.excerpt] if quote.excerpt else []
+    symptom, cause, remedy, details = (one_line(redact(text), FIELD_WIDTH) for text in told)
     return LessonText(
-        one_line(redact(title), TITLE_WIDTH),
-        symptom,
-        cause,
-        remedy,
-        [file.path for file in files[:MAX_PATHS]],
-        [redact(name) for name in changed_symbols(files, MAX_SYMBOLS)],
-        [one_line(redact(test), 200) for test in tests],
-        quote,
+        title=one_line(redact(title), TITLE_WIDTH),
+        symptom=symptom,
+        cause=cause,
+        remedy=remedy,
+        paths=_order_paths(substance, quote)[:MAX_PATHS],
+        symbols=[redact(name) for name in list_symbols(quoted + substance.excerpts)],
+        tests=[one_line(redact(test), TEST_WIDTH) for test in tests],
+        quote=quote.lines,
+        details=details,
     )

@@ -1,49 +1,81 @@
 """The author's words in a commit message as a title and sentences, without templates, asides and pasted output."""
 
 import re
+from enum import Enum, auto
 from typing import NamedTuple
 
 from gitevolve.git.messages import parse_message
 from gitevolve.git.subjects import remove_prefixes
-from gitevolve.learn.distil.excerpts import scrubbed
-from gitevolve.learn.distil.phrases import capitalised
+from gitevolve.learn.distil.phrases import capitalise
+from gitevolve.learn.distil.withholding import scrub
 
-MAX_SENTENCES = 14
-MAX_LINES = 100
-MAX_PARAGRAPH = 2000
-FIELDS = ("symptom", "cause", "remedy")
+MAX_SENTENCES = 20
+MAX_LINES = 120
+MAX_PARAGRAPH_LENGTH = 2000
+MAX_ERROR_LENGTH = 160
+# A subject longer than this may have been wrapped onto the next line.
+WRAPPED_SUBJECT_LENGTH = 50
 
 # Credit, references and accounts of testing, which explain nothing.
 ASIDE = re.compile(
     r"(?i)(?:bug|links?|refs?|url|see(?: also)?|issue|pr|cve|test(?:s|ed| plan)?):|\[\d+\]|\W*+generated with"
-    r"|(?:reported|reviewed|tested|assisted|pointed out) by|thanks|follow-?up to "
+    r"|(?:reported|reviewed|tested|assisted|pointed out) by|thanks|follow-?up to |(?:\w++ ){1,2}#\d++\.?$"
+    r"|\(?cherry.picked from|conflicts:|--HG--|\w++ : \S++$"
 )
-TEMPLATE = re.compile(r"#++ |[-*] \[[ xX]\]|[-=_*~]{3,}+$|\*\*[^*]++\*\*:?$|<|\||>")
+TEMPLATE = re.compile(r"#++ |[-*] \[[ xX]\]|[-=_*~]{3,}+$|\*\*[^*]++\*\*:?$|<|\||>|!\[")
+# What follows a heading of this kind is not about the fault.
+OTHER_HEADING = re.compile(r"(?i)(?:#++ |\*\*)\W*+(?:how (?:to|has|was)|test|verif|checklist|screenshot|valid)")
 LABEL = re.compile(
-    r"(?i)[#* ]*+(?:(symptoms?|problem|impact)|((?:root[ -])?cause|reason|why)|(fix|solution|remedy))"
-    r"\**+(?::\**+ *+|$)(?!#\d)"
+    r"(?i)[#* ]*+(?:the )?(?:(?P<symptom>symptoms?|problem)|(?P<cause>(?:root[ -])?cause|reason for revert)"
+    r"|(?P<remedy>fix|solution|remedy))\**+(?::\**+ *+|$)(?!#\d)"
 )
 ITEM = re.compile(r"(?:[-*+]|\d[.)]) ++")
 OUTPUT = re.compile(
     r"```|Traceback \(|\$ |#\d++ ++0x|==\d++==|at \S++ \(|File \"|\d{4}-\d\d-\d\d\S|\S+?\.\w++:(?:\d| In )|In f\w+ '"
+    r"|[^ ]*+\|[^ ]*+\||\d++ ++0x|@@ |\^|(?:Direct|Indirect) leak of|SUMMARY: |\w++=\S++$"
 )
 ERROR_LINE = re.compile(r"(?:Error|Exception|Warning|Sanitizer|\berror|ERROR|\bwarning|panic|fatal)(?:\[\w++\])?: \S")
 TICKET = r"(?:(?:issues?|bugs?|pr|ticket) ?#?\d++|(?:[\w.-]{1,40}/[\w.-]{1,40})?#\d++|gh-\d++|https?://\S++)"
 REFERENCES = re.compile(
-    rf"(?i)\[rule:[^\]]{{0,90}}\]|\[(?:skip ci|ci skip)\]|\((?:\w++:? )?{TICKET}(?:, (?:\w++ )?{TICKET})*+\)"
+    rf"(?i)\[rule:[^\]]{{0,90}}\]|\[(?:skip ci|ci skip|squash|svn r\d++)\]"
+    rf"|\((?:\w++:? )?{TICKET}(?:,? (?:\w++ )?{TICKET})*+\)"
     rf"|\b(?:(?:this|which|that|and) )?(?:also |should )?(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|re)"
-    rf"(?: for)?[.:]? {TICKET}(?:(?:,| and) {TICKET}){{0,9}}+(?:[.,;]? ?$|[.;:,](?= )| -(?= ))"
+    rf"(?: for)?[.:]? {TICKET}(?:(?:,| and)? {TICKET}){{0,9}}+(?:[.,;]? ?$|[.;:,](?= )| -(?= ))"
 )
+REFERENCE_HINTS = ("#", "[", "://", "ssue", "gh-")
 REVERT_NOTICE = re.compile(
-    r"(?i)this (?:partially )?reverts\s++(?:commit\s++)?[0-9a-f]{7,64}(?:, reversing\s++changes made to \w++)?[.,]?"
-    r"|reverted commit `[0-9a-f]{7,64}`\.?|reason for revert: *+"
+    r"(?i)this (?:partially |partly )?reverts\s++(?:commit\s++)?[0-9a-f]{7,64}(?:\s++\(\"[^\"]*+\"\))?"
+    r"(?:, reversing\s++changes made to \w++)?(?:[.,]|$|(?=\n))|reverted commit `[0-9a-f]{7,64}`\.?"
 )
 PREFIX = re.compile(r"(?i)(?:(?:bug|hot)?fix|revert|chore|perf|feat)(?:\(([^()]{1,40})\))?!?: *+|\[\w*fix\] *+")
 AREA = re.compile(r"\[[^\]]{1,30}\]:? |[\w./*,-]++(?: [\w./*,-]++){0,2}: ")
-SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.\.) (?=[A-Z`\"_]|\w++[(.]|[a-z]++_)")
+SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.\.) (?=[A-Z`\"'_]|\w++[(.]|[a-z]++_|(?:this|it|we|the) )"
+)
+PULL_REQUEST_NUMBER = re.compile(r"\([#!]\d++\)\s*+$")
+
+
+class Kind(Enum):
+    """What a line of a message is."""
+
+    BLANK = auto()
+    LABEL = auto()
+    ASIDE = auto()
+    OUTPUT = auto()
+    TEMPLATE = auto()
+    ITEM = auto()
+    PROSE = auto()
+
+
+class Paragraph(NamedTuple):
+    # The field that its author's label names, or "".
+    field: str
+    lines: list[str]
 
 
 class Account(NamedTuple):
+    """What an author tells of a change."""
+
     title: str
     sentences: list[str]
     # The sentences under a heading such as "Cause:", by field.
@@ -52,91 +84,145 @@ class Account(NamedTuple):
     error: str
 
 
-def read_account(message: str, secrets: list[str]) -> Account:
-    """Return the title and sentences of a message, redacted and without these secrets."""
+def read_account(message: str, secrets: list[str], description: str = "") -> Account:
+    """Return the title and sentences of a message and of its pull request, redacted and without these secrets."""
     parsed = parse_message(message)
-    text = scrubbed(f"{parsed.subject}\n{parsed.body}", secrets)
-    subject, *body = text.split("\n", MAX_LINES)[:MAX_LINES]
-    # Some authors run the body on from the subject, with no blank line between them.
-    while body and body[0][:1].islower() and len(subject) > 50 and not ASIDE.match(body[0]):
-        subject += " " + body.pop(0)
+    body = _remove_squashed_steps(parsed.subject, parsed.body)
+    text = scrub(f"{parsed.subject}\n{body}\n\n{description}", secrets)
+    if "evert" in text:
+        text = REVERT_NOTICE.sub("", text)
+    subject, *lines = text.split("\n")[:MAX_LINES]
+    while lines and _goes_on_from(subject, lines[0]):
+        subject += " " + lines.pop(0)
+
     title, *sentences = split_sentences(subject) or [""]
-    paragraphs, error = _paragraphs(_without_boilerplate(subject, body))
+    paragraphs, error = _read_paragraphs(lines)
     labelled: dict[str, list[str]] = {}
-    for field, paragraph in paragraphs:
-        if field:
-            labelled.setdefault(field, split_sentences(paragraph))
-        elif len(sentences) < MAX_SENTENCES:
-            sentences += [text for text in split_sentences(paragraph) if " " in text or not text.isascii()]
-    return Account(plain_title(title), list(dict.fromkeys(sentences))[:MAX_SENTENCES], labelled, error)
+    for paragraph in paragraphs:
+        found = split_sentences(" ".join(paragraph.lines))
+        if paragraph.field and paragraph.field not in labelled:
+            labelled[paragraph.field] = found
+        else:
+            sentences += [sentence for sentence in found if " " in sentence or not sentence.isascii()]
+    distinct = list(dict.fromkeys(sentences))
+    return Account(make_title(title), distinct[:MAX_SENTENCES], labelled, error)
 
 
-def plain_title(subject: str) -> str:
+def make_title(subject: str) -> str:
     """Return a subject without its prefixes and its Conventional Commit type. The type's scope stays."""
     subject = remove_prefixes(subject)
-    if prefix := PREFIX.match(subject):
-        subject = (f"{prefix[1]}: " if prefix[1] else "") + subject[prefix.end() :]
-    return capitalised(subject.rstrip(".,: "))
+    prefix = PREFIX.match(subject)
+    if prefix:
+        scope = f"{prefix[1]}: " if prefix[1] else ""
+        subject = scope + subject[prefix.end() :]
+    return capitalise(subject.rstrip(".,: "))
 
 
-def statement(title: str) -> str:
-    """Without the area that it starts with, as in `parser: ...`."""
+def remove_area(title: str) -> str:
+    """Return a title without the area that it starts with, as in `parser: ...`."""
     area = AREA.match(title)
-    return title[area.end() :] if area and not ERROR_LINE.search(title[: area.end() + 1]) else title
+    if not area or ERROR_LINE.search(title[: area.end() + 1]):
+        return title
+    return title[area.end() :]
 
 
 def split_sentences(paragraph: str) -> list[str]:
-    text = " ".join(paragraph[:MAX_PARAGRAPH].split()).replace("``", "`")
-    if any(hint in text for hint in ("#", "[", "://", "ssue", "gh-")):
-        text = re.sub(r" (?=[.,](?: |$))", "", " ".join(REFERENCES.sub("", text).split()))
-    return [sentence for part in SENTENCE_END.split(text) if (sentence := part.strip(" ,;")).strip(".")]
+    """Return a paragraph's sentences, without their references to tickets."""
+    text = " ".join(paragraph[:MAX_PARAGRAPH_LENGTH].split()).replace("``", "`")
+    if any(hint in text for hint in REFERENCE_HINTS):
+        # Twice, for a reference that is at the end only once the pull request's number is gone.
+        for _ in range(2):
+            text = " ".join(REFERENCES.sub("", text).split())
+        text = re.sub(r" (?=[.,](?: |$))", "", text)
+    sentences = [part.strip(" ,;") for part in SENTENCE_END.split(text)]
+    return [sentence for sentence in sentences if sentence.strip(".")]
 
 
-def _without_boilerplate(subject: str, lines: list[str]) -> list[str]:
-    body = "\n".join(lines).strip("\n")
-    # A squashed pull request lists the subjects of its commits; after the first, they answer its review.
-    if subject.endswith(")") and body.startswith("* ") and "\n\n* " in body:
-        body = re.sub(r"(?m)(?<=\n\n)\* .{0,50}+$", "", body)
-    return (REVERT_NOTICE.sub("", body) if "evert" in body else body).split("\n")
+def _goes_on_from(subject: str, line: str) -> bool:
+    """Tell whether an author ran the body on from the subject, with no blank line between them."""
+    return line[:1].islower() and len(subject) > WRAPPED_SUBJECT_LENGTH and not ASIDE.match(line)
 
 
-def _paragraphs(lines: list[str]) -> tuple[list[tuple[str, str]], str]:
-    """Each paragraph or list item with the field that its label names, and the first line of a pasted error."""
-    paragraphs: list[tuple[str, list[str]]] = [("", [])]
-    error, fenced, in_aside = "", False, False
+def _remove_squashed_steps(subject: str, body: str) -> str:
+    """Return a body without the commits that a squash lists: they answer its review, and may not have lasted."""
+    body, _, _ = body.partition("Squashed commit of the following:")
+    if not PULL_REQUEST_NUMBER.search(subject):
+        return body
+    opening, *steps = re.split(r"(?:\A\s*+|\n\n)\* ", body)
+    if not steps or re.match(r"[^\n]*+(?:\n  [^\n]*+)*+\n\* ", steps[0]):
+        # A list with no blank lines is the author's own.
+        return body
+    if opening.strip():
+        return opening
+    # The first step is the change itself, and its body tells why.
+    _, _, first_body = steps[0].partition("\n\n")
+    return f"\n{first_body}"
+
+
+def _read_paragraphs(lines: list[str]) -> tuple[list[Paragraph], str]:
+    """Return each paragraph or list item, and the first line of a pasted error."""
+    paragraphs = [Paragraph("", [])]
+    error = ""
+    is_fenced = False
+    is_off_topic = False
+    kind = Kind.BLANK
     for line in lines:
-        text, (field, current) = line.strip()[:MAX_PARAGRAPH], paragraphs[-1]
-        fenced ^= text.startswith("```")
-        role = "output" if fenced else _role_of_line(line, text, any(current))
-        # The rest of a wrapped aside is no prose either.
-        in_aside = role == "aside" or (in_aside and role == "prose")
-        if role == "output" and not error and ERROR_LINE.search(text):
-            error = text[:160]
-        if role == "label" and (label := LABEL.match(text)):
-            paragraphs.append((FIELDS[(label.lastindex or 1) - 1], [text[label.end() :]]))
-        elif role == "item":
-            paragraphs.append(("" if any(current) else field, [ITEM.sub("", text, 1)]))
-        elif role == "prose" and not in_aside:
-            current.append(text)
-        elif any(current):
-            paragraphs.append(("", []))
-    return [(field, " ".join(parts)) for field, parts in paragraphs if any(parts)], error
+        text = line.strip()[:MAX_PARAGRAPH_LENGTH]
+        if text.startswith("```"):
+            is_fenced = not is_fenced
+        kind = Kind.OUTPUT if is_fenced else _judge_line(line, text, kind)
+        if kind in (Kind.TEMPLATE, Kind.LABEL) and text.startswith(("#", "**")):
+            is_off_topic = bool(OTHER_HEADING.match(text))
+        if is_off_topic:
+            continue
+        if kind is Kind.OUTPUT and not error and ERROR_LINE.search(text):
+            error = text[:MAX_ERROR_LENGTH]
+        _add_line(paragraphs, text, kind)
+    return [paragraph for paragraph in paragraphs if any(paragraph.lines)], error
 
 
-def _role_of_line(line: str, text: str, continues_prose: bool) -> str:
+def _add_line(paragraphs: list[Paragraph], text: str, kind: Kind) -> None:
+    current = paragraphs[-1]
+    has_text = any(current.lines)
+    label = LABEL.match(text) if kind is Kind.LABEL else None
+    if label:
+        paragraphs.append(Paragraph(label.lastgroup or "", [text[label.end() :]]))
+    elif kind is Kind.ITEM:
+        field = "" if has_text else current.field
+        paragraphs.append(Paragraph(field, [ITEM.sub("", text, count=1)]))
+    elif kind is Kind.PROSE:
+        current.lines.append(text)
+    elif has_text or kind is not Kind.BLANK:
+        paragraphs.append(Paragraph("", []))
+
+
+def _judge_line(line: str, text: str, above: Kind) -> Kind:
     if not text:
-        return "blank"
+        return Kind.BLANK
+    if LABEL.match(text) and above is not Kind.OUTPUT and not (above is Kind.PROSE and text[0].islower()):
+        return Kind.LABEL
     item = ITEM.match(text)
-    if LABEL.match(text):
-        return "label"
-    if ASIDE.match(text, item.end() if item else 0):
-        return "aside"
-    if OUTPUT.match(text) or text.endswith(("{", "}", ");")):
-        return "output"
+    continues_prose = above in (Kind.PROSE, Kind.ITEM, Kind.LABEL)
+    if ASIDE.match(text, item.end() if item else 0) and not (continues_prose and text[0].islower()):
+        return Kind.ASIDE
+    if _is_output(line, text, continues_prose):
+        return Kind.OUTPUT
     if TEMPLATE.match(text):
-        return "template"
+        return Kind.TEMPLATE
     if item:
-        return "item"
-    is_set_off = line.startswith(("    ", "\t")) or (line.startswith("  ") and not continues_prose)
-    opens_with_error = ": " in text and not continues_prose and ERROR_LINE.search(text[: text.find(" ") + 2])
-    return "output" if opens_with_error or (is_set_off and not (continues_prose and text[0].islower())) else "prose"
+        return Kind.ITEM
+    # The rest of a wrapped aside is no prose either, and nor is the rest of pasted output.
+    if above is Kind.ASIDE or (above is Kind.OUTPUT and not re.match(r"[A-Z][a-z]*+,? [a-z]++ [a-z]", text)):
+        return above
+    return Kind.PROSE
+
+
+def _is_output(line: str, text: str, continues_prose: bool) -> bool:
+    if OUTPUT.match(text) or text.endswith(("{", "}", ");")):
+        return True
+    if ITEM.match(text):
+        return False
+    if continues_prose:
+        return line.startswith(("    ", "\t")) and not text[0].islower()
+    first_word, _, _ = text.partition(" ")
+    return line.startswith(("  ", "\t")) or bool(ERROR_LINE.search(text[: len(first_word) + 2]))

@@ -14,10 +14,11 @@ from gitevolve.git.change import Change
 from gitevolve.git.diffs import commit_changes
 from gitevolve.git.repo import Repo, outside_env
 from gitevolve.learn.commit_lessons import make_lesson, make_lesson_id, read_commit_if_present
-from gitevolve.learn.distil.lesson import FIELD_WIDTH, TITLE_WIDTH, unworded_lesson
-from gitevolve.learn.distil.message import plain_title
+from gitevolve.learn.distil.lesson import TITLE_WIDTH, unworded_lesson
+from gitevolve.learn.distil.message import make_title
 from gitevolve.learn.distil.phrases import is_chore
 from gitevolve.learn.distil.prompt import make_prompt
+from gitevolve.learn.distil.prose import FIELD_WIDTH
 from gitevolve.memory.events.base import next_revision
 from gitevolve.memory.events.change_events import Relation
 from gitevolve.memory.events.fields import Json
@@ -153,7 +154,7 @@ def _find_unworded(index: Index) -> Iterator[Wordable]:
         for lesson in lessons:
             if _may_be_worded(lesson) and lesson.event.wording == Wording.PLAIN:
                 yield lesson
-        if not lessons and _may_teach(index, outcome) and not is_chore(plain_title(outcome.note)):
+        if not lessons and _may_teach(index, outcome) and not is_chore(make_title(outcome.note)):
             yield outcome
 
 
@@ -267,6 +268,9 @@ def _apply_reply(lesson: LessonEvent, reply: Mapping[str, Any]) -> LessonEvent:
     worded.symptom = texts.get("symptom", lesson.symptom)
     worded.cause = texts.get("cause", lesson.cause)
     worded.remedy = texts.get("remedy", lesson.remedy)
+    # The model has read those sentences, and sorted what they say into the other texts.
+    if lesson.details:
+        worded.details = ""
     worded.wording = Wording.MODEL
     return worded
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from gitevolve.classify.words import word_set, words
+from gitevolve.classify.words import stem, word_set, words
 
 # A message made of these alone says that something was fixed, and not what.
 EMPTY = word_set("""
@@ -62,27 +62,36 @@ FAILURE_PHRASE = re.compile(
     r"|null pointer|data loss|r[au]n(?:s|ning)? out of|forever|too many)\b"
 )
 ERROR_NAME = re.compile(r"[a-z](?:Error|Exception|Warning)\b")
-CONSEQUENCE = re.compile(
-    r"(?:as a result|so|thus|hence|therefore|consequently)\b"
-    r"|(?:this|that|which) (?:\w+ ){0,2}(?:caus|lead|led|result|mean|ma[dk]e|br[eo]a?k|trigger)"
+PLAIN_FAILURE = re.compile(r"\b(?:fail(?:s|ed|ing)?|breaks|broke|throws|threw|aborts)\b")
+# A sentence with any of these may tell of the fix, or leans on another, so it is not surely a symptom.
+NOT_A_SYMPTOM = re.compile(
+    r"^(?:th(?:is|at|ese|ose)|it|so|also|but|otherwise|since|because|as|found|there)\b"
+    r"|\b(?:fix\w*|avoid\w*|prevent\w*|ensur\w+|should|must|needs?|now|instead|no longer|patch|commit|never|if)\b"
 )
 CAUSE_OPENING = re.compile(
-    r"(?:because|since|caused by|due to|the (?:root )?(?:cause|reason|culprit)"
-    r"|the (?:problem|issue|bug) (?:is|was) that|it turn\w+ out"
-    r"|(?:this|that|it)(?: \w+)? (?:is|was|happen\w+|occur\w+) (?:caused by|due to|because|a result of))\b"
+    r"the (?:root )?(?:cause|reason|culprit)\b"
+    r"|(?:this|that|it)(?: \w+)? (?:is|was|happen\w+|occur\w+) (?:caused by|due to|because|a result of)\b"
 )
-CAUSE = word_set("because since due assumed assumes assumption expects requires forgot reason")
 # In a comment, these give a reason; other comments only say what the code does.
-NECESSITY = CAUSE | word_set("must need needs otherwise cannot cant may might workaround bug doesnt wont")
-REMEDY = re.compile(
-    r"(?:(?:this|the) (?:patch|commit|change|pr|fix|solution)|instead|now|to (?:fix|avoid|solve|prevent|address)"
-    r"|with this|let'?s|(?:we|it) (?:should|must|need to|have to)|(?:this )?(?:ensures|avoids|prevents|adds))\b"
+NECESSITY = word_set("""
+    because since due assumed assumes assumption expects requires reason must need needs otherwise cannot cant may
+    might workaround bug doesnt wont so avoid prevent ensure would could but dont
+""")
+NOTES_TO_SELF = word_set("todo xxx fixme copyright")
+THE_FAULT = r"(?:this|that|it|these|them|th(?:e|is|at|ese) (?:\w+ )?(?:issue|problem|bug|crash|leak|race)s?)"
+THIS_CHANGE = r"th(?:is|e) (?:patch|commit|change|pr|fix)"
+REMEDY_OPENING = re.compile(
+    rf"the (?:\w+ )?(?:fix|solution) (?:here )?(?:is|was) (?:to|simply|just)\b"
+    rf"|to (?:fix|avoid|solve|address) {THE_FAULT},? "
+    rf"|(?:{THIS_CHANGE} |we )?(?:fix|solve|avoid|address|resolve)\w* (?:{THE_FAULT} )?by \w+ing "
+    r"|(?:this|that|it) is (?:fixed|solved|avoided) by "
 )
-PRESENT_STATE = re.compile(r"\b(?<!right )(?<!for )(?<!until )now\b|\b(?:fixed|solved?|fix \w+) by\b")
+THIS_CHANGE_DOES = re.compile(rf"{THIS_CHANGE} (\w+?)(e?)s ")
 # About the commit or its author, and not about the code.
 ASIDE = re.compile(
     r"(?:also,? )?(?:add|update|adjust|extend|fix|make)\w* (?:\w+ ){0,3}"
     r"(?:test(?:s|cases?)?|changelog|changes|docs?|typos?)\b"
+    r"|(?:(?:a |the |unit |regression |new )*tests?(?: cases?)? (?:is|are|was|were|has|have|added)|closes|related)\b"
     r"|(?:thanks|sorry|tested|verified|i(?:'ve| have)? (?:verified|tested|also))\b"
     r"|(?:test \d+|follow-?up|while at it)\b"
     r"|(?:clean(?:ed)? ?up (?:the )?(?:code|syntax)|remove (?:unnecessary|unused))\b"
@@ -100,37 +109,64 @@ VERBS = word_set("""
     return reuse revert rewrite run sanitize save send set show simplify skip sort split stop store strip support swap
     switch take throw track treat trim unset update use validate verify wait warn work wrap write
 """)
-LEADING = word_set("also so just simply always only never explicitly properly correctly therefore then and please")
+# Many of those verbs are nouns too. Before one of these words, they are verbs.
+OBJECT_OPENERS = word_set("""
+    a an the this that these those it them its their all any each every both only some sure for to from on up out
+    whether if with no none
+""")
+ONLY_VERBS = word_set("add adjust allow avoid convert ensure ignore initialize make prevent remove replace skip treat")
+LEADING = word_set(
+    "also so just simply always only never explicitly properly correctly therefore then and please instead"
+)
 # After one of these, the first word was a noun: "Import fails on Windows".
 PREDICATES = word_set("is was are were of has can would will fails failed does did doesnt crashes crashed hangs")
 SAFEGUARDS = word_set("check checks guard lock timeout retry limit validation fallback workaround back null nil none")
 SECRET_NOUNS = ("secret", "passw", "passphrase", "credential", "creds")
 EXPOSURE = word_set("hardcod hard-cod leak expos rotat revok remov delet scrub committed") | {"hard cod"}
 CONDITIONS = word_set("when if on with without before after while during for unless instead in")
+ENGLISH = EMPTY | VERBS | FAILURE | CHORE | LEADING | CONDITIONS | NECESSITY
+FIRST_UNSPACED_LETTER = "\u2e80"
 
 
 @lru_cache(maxsize=256)
-def words_of(text: str) -> tuple[str, ...]:
+def split_words(text: str) -> tuple[str, ...]:
     return tuple(words(text))
 
 
-def content(text: str) -> list[str]:
-    return [word for word in words_of(text) if word not in EMPTY and not word.rstrip("stndrh").isdigit()]
+def list_content_words(text: str) -> list[str]:
+    """Return a text's words, without numbers and those that any message has."""
+    return [word for word in split_words(text) if word not in EMPTY and not word.rstrip("stndrh").isdigit()]
 
 
 def says_something(text: str, least: int = 1) -> bool:
-    """Scripts without spaces count a word for every two characters."""
-    return sum(1 if word[-1] < "\u2e80" else len(word) // 2 for word in content(text)) >= least
+    """Tell whether a text has at least this many words of content."""
+    count = 0
+    for word in list_content_words(text):
+        # Scripts without spaces count a word for every two characters.
+        count += 1 if word[-1] < FIRST_UNSPACED_LETTER else len(word) // 2
+    return count >= least
+
+
+def adds_to(said: str, sentence: str) -> bool:
+    """Tell whether a sentence is more than what is already said, in the same or nearly the same words."""
+    known = set(map(stem, split_words(said)))
+    new_words = [word for word in list_content_words(sentence) if stem(word) not in known]
+    return says_something(" ".join(new_words), 2)
 
 
 def mentions(text: str, vocabulary: frozenset[str]) -> bool:
-    return not vocabulary.isdisjoint(words_of(text))
+    return not vocabulary.isdisjoint(split_words(text))
 
 
 def is_chore(title: str) -> bool:
     if mentions(title, CHORE) or CHORE_PHRASE.search(title.lower()):
         return True
-    return all(word in CHORE_ALONE or word in VERBS for word in content(title)) and mentions(title, CHORE_ALONE)
+    subjects = [word for word in list_content_words(title) if word not in VERBS]
+    return mentions(title, CHORE_ALONE) and CHORE_ALONE.issuperset(subjects)
+
+
+def is_aside(sentence: str) -> bool:
+    return bool(ASIDE.match(sentence.lower())) and not tells_of_harm(sentence)
 
 
 def tells_of_harm(text: str) -> bool:
@@ -142,34 +178,65 @@ def tells_of_failure(text: str) -> bool:
 
 
 def tells_of_exposed_secret(message: str) -> bool:
-    """Long messages speak of other keys and tokens too, so those words count only on the line of the verb."""
-    lowered = message.lower()
-    lines = [line for line in lowered.split("\n") if "token" in line or "key" in line]
-    about = lowered if any(noun in lowered for noun in SECRET_NOUNS) else "\n".join(lines)
+    """Tell whether a message speaks of a secret that was in the code."""
+    about = message.lower()
+    if not any(noun in about for noun in SECRET_NOUNS):
+        # Long messages speak of other keys and tokens too, so those words count only on the line of the verb.
+        about = "\n".join(line for line in about.split("\n") if "token" in line or "key" in line)
     return any(verb in about for verb in EXPOSURE)
 
 
+def states_symptom(sentence: str) -> bool:
+    """Tell whether a sentence surely says what went wrong, and nothing of the fix."""
+    lowered = sentence.lower()
+    if NOT_A_SYMPTOM.search(lowered) or _find_verb(sentence)[0] in VERBS or not says_something(sentence, 2):
+        return False
+    return tells_of_harm(sentence) or bool(PLAIN_FAILURE.search(lowered))
+
+
+def states_cause(sentence: str) -> bool:
+    """Tell whether a sentence says that it gives the cause of what was told before it."""
+    return bool(CAUSE_OPENING.match(sentence.lower()))
+
+
+def announces_remedy(sentence: str) -> bool:
+    """Tell whether a sentence opens as "The fix is to", "Fix this by" or "This patch closes" do."""
+    lowered = sentence.lower()
+    if REMEDY_OPENING.match(lowered):
+        return True
+    does = THIS_CHANGE_DOES.match(lowered)
+    return bool(does and not VERBS.isdisjoint((does[1], does[1] + does[2])) and does[1] not in ("resolv", "revert"))
+
+
 def is_instruction(sentence: str) -> bool:
-    """Whether it opens as "Close the socket", "Closed the socket" or "Do not close the socket" do."""
-    opening = list(words_of(sentence)[:5])
+    """Tell whether a sentence surely opens as "Close the socket" or "Do not close the socket" do."""
+    if sentence.lower().startswith(("also ", "and ")):
+        return False
+    verb, following = _find_verb(sentence)
+    if verb == "dont" or (verb, following) == ("do", "not"):
+        return True
+    if verb not in VERBS or following in PREDICATES or not re.match(r"[A-Za-z']++,? ", sentence):
+        return False
+    return verb in ONLY_VERBS or following in OBJECT_OPENERS
+
+
+def gives_reason(comment: str) -> bool:
+    """Tell whether a comment says why the code is as it is. Most only say what it does."""
+    if mentions(comment, NOTES_TO_SELF) or not says_something(comment, 4):
+        return False
+    return mentions(comment, NECESSITY) or tells_of_failure(comment)
+
+
+def capitalise(text: str) -> str:
+    """Return a text with a capital, if its first word is known to be English: `snprintf` keeps its case."""
+    first = text.partition(" ")[0].replace("'", "")
+    return text[0].upper() + text[1:] if first in ENGLISH else text
+
+
+def _find_verb(sentence: str) -> tuple[str, str]:
+    """Return the word that would be the verb of an instruction, and the one after it."""
+    opening = list(split_words(sentence)[:5])
     while opening and opening[0] in LEADING:
         del opening[0]
-    first, second = [*opening, "", ""][:2]
-    if second in PREDICATES or sentence.startswith("`") or sentence.startswith(("(", "."), len(first)):
-        return False
-    past = first.endswith("ed") and not VERBS.isdisjoint((first[:-1], first[:-2], first[:-3]))
-    return past or first in VERBS or first in ("dont", "made") or (first, second) == ("do", "not")
-
-
-def tells_of_remedy(sentence: str) -> bool:
-    lowered = sentence.lower()
-    if is_instruction(sentence) or REMEDY.match(lowered):
-        return True
-    return ("now" in lowered or " by " in lowered) and bool(PRESENT_STATE.search(lowered)) and "fail" not in lowered
-
-
-def capitalised(text: str) -> str:
-    """Only a word known to be English: `snprintf` keeps its case."""
-    first = text.partition(" ")[0].replace("'", "")
-    known = any(first in vocabulary for vocabulary in (EMPTY, VERBS, FAILURE, CHORE, LEADING, CONDITIONS, NECESSITY))
-    return text[0].upper() + text[1:] if known else text
+    verb, following, *_ = [*opening, "", ""]
+    return verb, following

@@ -1,4 +1,4 @@
-"""Which sentences of a message give the symptom, the cause and the remedy.
+"""Which of an author's sentences a lesson keeps, and which of those surely give the symptom, cause or remedy.
 
 Sentences are chosen and trimmed, never composed, so every word of the result is its author's.
 """
@@ -6,107 +6,115 @@ Sentences are chosen and trimmed, never composed, so every word of the result is
 import re
 from typing import NamedTuple
 
-from gitevolve.learn.distil import phrases as words
-from gitevolve.learn.distil.message import FIELDS, Account, statement
+from gitevolve.learn.distil import phrases
+from gitevolve.learn.distil.message import Account
 
-FIELD_WIDTH = 320
-BACKGROUND = "background"
+FIELD_WIDTH = 400
+# A message with more instructions than this lists its steps, and none of them is the remedy by itself.
+MAX_INSTRUCTIONS = 2
 
-FIX_VERB = re.compile(
-    r"(?i)(?:this (?:\w++ )??)?(?:(?:bug|hot)?fix(?:e[sd]?|ing)?|solve[sd]?)\b:? (?:for )?"
-    r"(?:(?:an? |the )?(?:bug|issue|problem|regression) (?:where|that(?= (?:the|an?|it|we) )|in which) )?"
+BECAUSE = re.compile(r",? because (?!of )")
+# What a sentence ends or begins with when it leans on pasted text, which a lesson leaves out.
+POINTS_AT_OUTPUT = re.compile(
+    r"(?i)\b(?:follow(?:s|ing)|like (?:this|so)|below|above|examples?|e\.g\.|such as|here(?: is|'s))"
+    r"\W*+(?:\w++\W*+){0,3}:$"
+    r"|\b(?:the|as) (?:above|below)\b|https?://\S*+$"
 )
-POINTER = re.compile(r"(?i)(?:it|this|that|these|them|by|is|was|the (?:issue|problem|bug) by)\b")
-BECAUSE = re.compile(r",? (?:because(?! of)|caused by|due to) ")
-BY_DOING = re.compile(r",? by (?=[a-z]{2,}ing )")
-AVERTED = re.compile(r"(?i)(?:^| to )(?:avoid|prevent|fix)(?:s|ed)? (?!\w+ing )(.+)")
+LAST_WORDS_OF_A_LEAD_IN = re.compile(r",? (?:with|like|as|is|was|are|in|to|by|of|from|for|says?|saying|and|then):$")
 
 
 class Explanation(NamedTuple):
-    symptom: str
-    cause: str
-    remedy: str
+    symptom: str = ""
+    cause: str = ""
+    remedy: str = ""
+    # Sentences that bear on the change, and have no sure label.
+    details: str = ""
 
 
-def explain(account: Account, changelog: list[str] | None = None) -> Explanation:
-    """The author's own labels speak first, then the body, the changelog and the title."""
-    title = statement(account.title)
-    body = _sort([text for text in account.sentences if words.words_of(text) != words.words_of(title)])
-    sources = (account.labelled, body, _sort_changelog(changelog or []), _sort_title(title))
-    symptom, cause, remedy = (next((found[field] for found in sources if found.get(field)), []) for field in FIELDS)
-    if account.error and account.error not in " ".join(symptom):
-        return Explanation(f"{joined(symptom[:1])} {account.error}".strip(), joined(cause), joined(remedy))
-    return Explanation(joined(symptom), joined(cause), joined(remedy))
+def explain(account: Account, changelog: list[str]) -> Explanation:
+    """Return what a message and the sentences of its changelog entry add to its title."""
+    sentences = select_telling(account.sentences, account.title)
+    labelled = {field: join_sentences(found) for field, found in account.labelled.items()}
+    symptom = labelled.get("symptom", "")
+    cause = labelled.get("cause", "")
+    remedy = labelled.get("remedy", "")
+
+    if not remedy:
+        remedy, sentences = _take_remedy(sentences)
+    if not symptom and not cause and sentences:
+        symptom, cause = _read_symptom(sentences[0])
+        sentences = sentences[1:] if symptom else sentences
+    if symptom and not cause and sentences and phrases.states_cause(sentences[0]):
+        cause = join_sentences(sentences[:1])
+        sentences = sentences[1:]
+    if account.error and account.error not in symptom:
+        symptom = f"{symptom} {account.error}".strip()
+
+    entry = join_sentences(select_telling(changelog, account.title))
+    said = f"{account.title} {entry}"
+    body = _pick_run(select_telling(sentences, said), FIELD_WIDTH - len(entry), needs_one=not entry)
+    return Explanation(symptom, cause, remedy, f"{entry} {body}".strip())
 
 
-def joined(sentences: list[str]) -> str:
-    """The first sentence, and as many more as fit whole."""
-    text = ""
-    for sentence in sentences[:3]:
-        if text and len(text) + len(sentence) >= FIELD_WIDTH:
-            break
-        text += " " + words.capitalised(sentence.rstrip(":,; ")) + ("" if sentence[-1] in ".!?\u3002" else ".")
-    return text.strip()
-
-
-def _sort(sentences: list[str]) -> dict[str, list[str]]:
-    """Bodies mostly run from how things stood, to what went wrong, to what was done; so place counts beside cues."""
-    found: dict[str, list[str]] = {field: [] for field in (*FIELDS, BACKGROUND)}
+def select_telling(sentences: list[str], said: str) -> list[str]:
+    """Return the sentences that are about the code, stand by themselves, and add to what is already said."""
+    telling = []
     for sentence in sentences:
-        for field, text in _roles(sentence).items():
-            if field == BACKGROUND and found["remedy"]:
-                field = "remedy"
-            elif field == "symptom" and found["symptom"]:
-                if found["remedy"]:
-                    continue
-                # "The key is not checked. This causes a crash."
-                if words.CONSEQUENCE.match(text.lower()) and not found["cause"]:
-                    found["cause"], found["symptom"] = found["symptom"], []
-            elif field == "symptom":
-                found[BACKGROUND] = found[BACKGROUND][-2:]
-            found[field].append(text)
-    found["cause"] = found["cause"] or found[BACKGROUND]
-    return found
+        if POINTS_AT_OUTPUT.search(sentence) or phrases.is_aside(sentence) or not phrases.adds_to(said, sentence):
+            continue
+        if sentence.endswith(":") and not phrases.tells_of_failure(sentence):
+            continue
+        telling.append(LAST_WORDS_OF_A_LEAD_IN.sub("", sentence))
+    return telling
 
 
-def _sort_changelog(sentences: list[str]) -> dict[str, list[str]]:
-    """An entry names the failure that was fixed, or else describes the new behaviour."""
-    if sentences and FIX_VERB.match(sentences[0]):
-        return _sort_title(sentences[0])
-    return {"remedy": sentences}
+def join_sentences(sentences: list[str], width: int = FIELD_WIDTH) -> str:
+    """Return the first sentence, and as many more as fit whole."""
+    text = ""
+    for sentence in sentences:
+        sentence = phrases.capitalise(sentence.rstrip(":,; "))
+        if not sentence.endswith((".", "!", "?", "\u3002")):
+            sentence += "."
+        if text and len(text) + len(sentence) >= width:
+            break
+        text = f"{text} {sentence}".lstrip()
+    return text
 
 
-def _sort_title(title: str) -> dict[str, list[str]]:
-    found = _roles(title)
-    if "remedy" in found and (averted := AVERTED.search(title)) and words.tells_of_failure(averted[1]):
-        found.setdefault("symptom", averted[1])
-    return {field: [text] for field, text in found.items() if field != "cause" or "symptom" in found}
+def _take_remedy(sentences: list[str]) -> tuple[str, list[str]]:
+    """Return the sentence that surely tells what was done, and those that lead up to it."""
+    announced = [index for index, sentence in enumerate(sentences) if phrases.announces_remedy(sentence)]
+    instructions = [index for index, sentence in enumerate(sentences) if phrases.is_instruction(sentence)]
+    if len(instructions) > MAX_INSTRUCTIONS:
+        instructions = []
+    candidates = announced or instructions
+    if not candidates:
+        return "", sentences
+    index = candidates[0]
+    before = sentences[:index]
+    after = sentences[index + 1 :]
+    # What follows it often leans on it, so they stay together.
+    if after and not any(map(phrases.tells_of_failure, before)):
+        return "", sentences
+    return join_sentences([sentences[index]]), before
 
 
-def _roles(sentence: str) -> dict[str, str]:
-    """The field that each part of a sentence fills."""
-    fix, lowered = FIX_VERB.match(sentence), sentence.lower()
-    rest = sentence[fix.end() :] if fix else sentence
-    if not words.says_something(rest) or (words.ASIDE.match(lowered) and not words.tells_of_harm(rest)):
-        return {}
-    if fix and not POINTER.match(rest):
-        trouble, *means = BY_DOING.split(rest, 1)
-        names_trouble = words.tells_of_failure(trouble) or fix[0].endswith(("where ", "that ", "which "))
-        return (_symptom_and_cause(trouble) if names_trouble else {}) | ({"remedy": sentence} if means else {})
-    if fix or words.tells_of_remedy(statement(sentence)):
-        return {"remedy": sentence}
-    if words.CAUSE_OPENING.match(lowered):
-        return {"cause": sentence}
-    if words.tells_of_failure(sentence):
-        return _symptom_and_cause(sentence)
-    # A sentence that ends in a colon only introduces pasted text.
-    if sentence.endswith(":") or not words.says_something(sentence, 2):
-        return {}
-    return {"cause" if words.mentions(sentence, words.CAUSE) else BACKGROUND: sentence}
+def _read_symptom(sentence: str) -> tuple[str, str]:
+    """Return the failure that a sentence surely tells of, and the reason that it gives. Either may be ""."""
+    failure, *reasons = BECAUSE.split(sentence, maxsplit=1)
+    if reasons and phrases.states_symptom(failure) and reasons[0].count(" ") >= 2:
+        return join_sentences([failure]), join_sentences(reasons)
+    if phrases.states_symptom(sentence):
+        return join_sentences([sentence]), ""
+    return "", ""
 
 
-def _symptom_and_cause(sentence: str) -> dict[str, str]:
-    symptom, *cause = BECAUSE.split(sentence, 1)
-    if cause and symptom.count(" ") >= 2 and cause[0].count(" ") >= 2:
-        return {"symptom": symptom, "cause": cause[0]}
-    return {"symptom": sentence}
+def _pick_run(sentences: list[str], width: int, needs_one: bool) -> str:
+    """Return as many sentences in a row as fit, starting early enough to reach the first that tells of a failure."""
+    failures = [index for index, sentence in enumerate(sentences) if phrases.tells_of_failure(sentence)]
+    start = 0
+    if failures:
+        while start < failures[0] and len(" ".join(sentences[start : failures[0] + 1])) >= width:
+            start += 1
+    text = join_sentences(sentences[start:], width)
+    return text if needs_one or len(text) < width else ""
