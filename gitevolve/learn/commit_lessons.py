@@ -5,6 +5,7 @@ from gitevolve.git.repo import Repo
 from gitevolve.learn.analysed import AnalysedCommit
 from gitevolve.learn.distil.lesson import LessonText, distil_revert
 from gitevolve.learn.relations import Relations
+from gitevolve.learn.superseding import find_replaced_fixes
 from gitevolve.memory.events.base import (
     Event,
     content_id,
@@ -14,7 +15,7 @@ from gitevolve.memory.events.base import (
     of_type,
     pick_latest,
 )
-from gitevolve.memory.events.change_events import LinkEvent, Relation
+from gitevolve.memory.events.change_events import How, LinkEvent, Relation
 from gitevolve.memory.events.lesson_events import LessonEvent, Origin, TombstoneEvent, Wording
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.lessons import (
@@ -28,9 +29,7 @@ from gitevolve.memory.lessons import (
 )
 from gitevolve.memory.outcomes import outcome_of
 
-# How much a lesson keeps of those that it replaces.
 MAX_EARLIER_TITLES = 20
-MAX_TESTS = 5
 
 
 def make_lesson_id(diff_hash: str | None, commit: Commit) -> str:
@@ -66,13 +65,32 @@ def distil_commit(repo: Repo, index: Index, analysed: AnalysedCommit, relations:
     lesson = _continue_revisions(repo, index, lesson, commit)
 
     replaced = []
-    for earlier in _find_lessons(index, relations.fixed_before):
-        if earlier.state == ACTIVE and earlier.id != lesson_id:
-            replaced.append(earlier)
+    if relations.fixed_before and relations.fixed_before in find_replaced_fixes(index, analysed.hashed):
+        for earlier in _find_lessons(index, relations.fixed_before):
+            if earlier.state == ACTIVE and earlier.id != lesson_id:
+                replaced.append(earlier)
     if replaced:
-        _take_over(lesson, replaced)
-    links = [LinkEvent.between(commit.sha, Relation.SUPERSEDES, earlier.id, commit.time) for earlier in replaced]
-    return [lesson, *links]
+        lesson.earlier = list_earlier_titles(replaced)
+    return [lesson, *link_replaced(commit, replaced)]
+
+
+def list_earlier_titles(replaced: list[Lesson]) -> list[str]:
+    """Return the titles of some lessons, and of those that they replaced in their turn."""
+    titles = []
+    for earlier in replaced:
+        titles.append(earlier.title)
+        titles += earlier.event.earlier
+    return titles[:MAX_EARLIER_TITLES]
+
+
+def link_replaced(commit: Commit, replaced: list[Lesson]) -> list[LinkEvent]:
+    """Return the links by which a fix supersedes the lessons whose lines it took out."""
+    links = []
+    for earlier in replaced:
+        link = LinkEvent.between(commit.sha, Relation.SUPERSEDES, earlier.id, commit.time)
+        link.how = How.REPLACED
+        links.append(link)
+    return links
 
 
 def inherit_lessons(index: Index, original: str, successor: str, when: int, is_squash: bool = False) -> list[Event]:
@@ -151,18 +169,6 @@ def _move_lesson(lesson: LessonEvent, sha: str, revision: int, when: int) -> Les
     moved.revision = revision
     moved.timestamp = format_time(when)
     return moved
-
-
-def _take_over(lesson: LessonEvent, replaced: list[Lesson]) -> None:
-    """Give a lesson the titles and the tests of those that it replaces."""
-    titles = []
-    tests = list(lesson.tests)
-    for earlier in replaced:
-        titles.append(earlier.title)
-        titles += earlier.event.earlier
-        tests += earlier.event.tests
-    lesson.earlier = titles[:MAX_EARLIER_TITLES]
-    lesson.tests = list(dict.fromkeys(tests))[:MAX_TESTS]
 
 
 def _find_lessons(index: Index, key: str | None) -> list[Lesson]:

@@ -7,9 +7,11 @@ from gitevolve.core.patterns import translate
 from gitevolve.core.text import one_line
 from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.events.base import content_id, limit_paths, next_revision, of_type
+from gitevolve.memory.events.change_events import How
 from gitevolve.memory.events.lesson_events import LessonEvent, Origin, TombstoneEvent
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.lessons import FORGOTTEN, RETIRED, Lesson, lesson_of
+from gitevolve.memory.lessons import FORGOTTEN, RETIRED, Lesson, find_dismissals, lesson_of, list_precedent_keys
+from gitevolve.memory.outcomes import Outcome
 from gitevolve.memory.redact import redact
 from gitevolve.memory.store import Memory
 
@@ -52,6 +54,19 @@ def restore(memory: Memory, lesson: Lesson) -> Lesson:
         memory.record(_make_restoration(memory.index, lesson))
     history = BranchHistory(memory.repo, memory.index)
     return lesson_of(memory.index, lesson.id, history=history) or lesson
+
+
+def restore_warnings(memory: Memory, outcome: Outcome) -> bool:
+    """Set aside the acknowledgements of a fix or a failure that gave no lesson. Return False if it has none."""
+    history = BranchHistory(memory.repo, memory.index)
+    overrulings = []
+    for key in {outcome.key, *list_precedent_keys(outcome)}:
+        for acknowledgement in find_dismissals(history, key):
+            overruling = acknowledgement.copy()
+            overruling.how = How.OVERRULED
+            overrulings.append(overruling)
+    memory.record(*overrulings)
+    return bool(overrulings)
 
 
 def _make_dictated(text: str, paths: Sequence[str], avoid: Sequence[str], origin: str) -> LessonEvent:

@@ -12,7 +12,7 @@ from gitevolve.memory.events.change_events import How, LinkEvent, Relation
 from gitevolve.memory.events.stored_edits import limit_edits
 from gitevolve.memory.index.database import MIN_ABBREVIATION, Index
 from gitevolve.memory.index.journal_rows import is_purged
-from gitevolve.memory.lessons import Lesson, lesson_of, lessons_from
+from gitevolve.memory.lessons import Lesson, lesson_of, lessons_from, list_precedent_keys
 from gitevolve.memory.outcomes import Outcome, outcome_of
 
 # Of each relation, for one commit.
@@ -71,6 +71,10 @@ def link_causes(analysed: AnalysedCommit, relations: Relations) -> list[LinkEven
         link.how = how
         links.append(link)
     return links
+
+
+def link_mentioned(commit: Commit, mentioned: list[str]) -> list[LinkEvent]:
+    return [_make_link(commit, Relation.MENTIONS, target) for target in mentioned]
 
 
 def link_reverted(analysed: AnalysedCommit, relations: Relations) -> list[LinkEvent]:
@@ -135,7 +139,7 @@ def _resolve_acknowledgement(index: Index, name: str) -> Acknowledged | None:
     if lesson.event.avoid or not lesson.source:
         return Acknowledged([lesson.id], How.KEEP)
     # Undoing a fix on purpose ends its lesson.
-    return Acknowledged([lesson.id, *_find_precedent_keys(lesson.source)], How.RETIRE)
+    return Acknowledged([lesson.id, *list_precedent_keys(lesson.source)], How.RETIRE)
 
 
 def _find_lessons_about(index: Index, key: str) -> list[str]:
@@ -149,9 +153,3 @@ def _find_lessons_about(index: Index, key: str) -> list[str]:
         if revert:
             lessons += lessons_from(index, revert)
     return [lesson.id for lesson in lessons]
-
-
-def _find_precedent_keys(source: Outcome) -> list[str]:
-    """Return the changes by which the guard knows a lesson's source: those that it reverts, or else itself."""
-    reverted = [link.target for link in source.links_out(Relation.REVERTS)]
-    return reverted or [source.key]

@@ -115,6 +115,7 @@ def _learn_commit(memory: Memory, history: History, analysed: AnalysedCommit, go
         memory.record(analysed.make_outcome(), *links.link_relanded(analysed, equals))
     index_commit(index, analysed)
     memory.record(*links.link_causes(analysed, relations), *links.link_reverted(analysed, relations))
+    memory.record(*links.link_mentioned(commit, relations.mentioned))
     memory.record(*links.link_acknowledged(index, commit), *links.link_cited_rules(index, commit))
 
     lesson_events = distil_commit(memory.repo, index, analysed, relations)

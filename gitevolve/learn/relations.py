@@ -12,6 +12,7 @@ from gitevolve.git.repo import Repo
 from gitevolve.git.subjects import remove_prefixes
 from gitevolve.learn.analysed import AnalysedCommit
 from gitevolve.learn.causes import Suspects, find_suspects
+from gitevolve.learn.mentions import find_mentioned_ids
 from gitevolve.memory.events.base import is_commit_id
 from gitevolve.memory.events.change_events import Evidence
 from gitevolve.memory.index.changes import list_with_diff_hash
@@ -35,6 +36,8 @@ class Relations(NamedTuple):
     reverted: list[str]
     # An earlier fix of the same lines.
     fixed_before: str | None
+    # The other earlier commits that a fix names.
+    mentioned: list[str]
 
 
 class History:
@@ -49,6 +52,7 @@ class History:
         for commit in commits:
             names += find_cited_causes(commit.message)
             names += find_reverted_commits(commit.message)
+            names += find_mentioned_ids(commit.message)
         self._named_commits = find_commits(repo, names)
 
     def relate(self, analysed: AnalysedCommit) -> tuple[AnalysedCommit, Relations]:
@@ -68,14 +72,25 @@ class History:
         if analysed.classification.kind == "revert":
             reverted = self._find_reverted(analysed)
 
+        mentioned = []
+        if analysed.classification.kind == "fix":
+            mentioned = self.find_mentioned(commit)
+
         relations = Relations(
             cited=list(dict.fromkeys(cited)),
             suspected=[sha for sha in suspects.causes if sha not in cited],
             is_likely=suspects.is_likely,
             reverted=reverted,
             fixed_before=suspects.fixed_before,
+            mentioned=mentioned,
         )
         return analysed, relations
+
+    def find_mentioned(self, commit: Commit) -> list[str]:
+        """Return the ancestors that a commit's message names by their ids, other than as its causes."""
+        named = self._resolve_names(commit, find_mentioned_ids(commit.message))
+        # A backport names its original, which is not in its history.
+        return [sha for sha in dict.fromkeys(named) if self._ancestry.precedes(sha, commit.sha)]
 
     def find_equals(self, change_hash: str | None) -> list[Outcome]:
         """Return the known changes with this diff hash, newest first."""

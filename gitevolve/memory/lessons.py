@@ -4,7 +4,7 @@ Whoever shows or enforces a lesson passes a `BranchHistory`, and then only commi
 one every branch counts, which is for what is stored and shared: that must not depend on what is checked out.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 from gitevolve.memory.branch import BranchHistory
@@ -13,7 +13,7 @@ from gitevolve.memory.events.change_events import FAILURES, Evidence, How, LinkE
 from gitevolve.memory.events.fields import Json
 from gitevolve.memory.events.lesson_events import LessonEvent, Origin, TombstoneEvent
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.outcomes import Outcome, carriers_of, drop_rewound, find_reverts_in_force, outcome_of
+from gitevolve.memory.outcomes import Outcome, carriers_of, drop_rewound, find_reverts_in_force, links_to, outcome_of
 
 ACTIVE = "active"
 FORGOTTEN = "forgotten"
@@ -156,6 +156,22 @@ def drop_overruled(index: Index, links: list[LinkEvent], overruled: Collection[s
     return kept
 
 
+def find_dismissals(history: BranchHistory, key: str, lessons: Iterable[Lesson] = ()) -> list[LinkEvent]:
+    """Return the acknowledgements in this history that switch off the warnings of a precedent with these lessons."""
+    acknowledgements = links_to(history.index, key, Relation.ACKNOWLEDGES)
+    overruled = {link.commit for link in acknowledgements if link.how == How.OVERRULED}
+    for lesson in lessons:
+        overruled.update(lesson.event.overrules)
+    retiring = [link for link in acknowledgements if link.how == How.RETIRE]
+    return drop_overruled(history.index, history.keep_unreverted(retiring), overruled)
+
+
+def list_precedent_keys(source: Outcome) -> list[str]:
+    """Return the changes by which the guard knows a fix or a revert: those that it reverts, or else itself."""
+    reverted = [link.target for link in source.links_out(Relation.REVERTS)]
+    return reverted or [source.key]
+
+
 def _keep_relation(events: list[Event], relation: Relation) -> list[LinkEvent]:
     return [link for link in of_type(events, LinkEvent) if link.relation == relation]
 
@@ -193,7 +209,10 @@ def _find_successor(index: Index, about: list[Event], source: Outcome | None) ->
         if successor is None:
             continue
         is_same_change = source is not None and successor.key == source.key
-        if is_same_change or not (successor.rewound or successor.failed):
+        if is_same_change:
+            return link.commit
+        # The release 8ac8913 also links fixes that merely share a function. Its links have no `how`.
+        if link.how == How.REPLACED and not (successor.rewound or successor.failed):
             return link.commit
     return None
 

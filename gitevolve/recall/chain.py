@@ -11,7 +11,15 @@ MAX_STEPS = 6
 MAX_DEPTH = 2 * MAX_STEPS
 MAX_LINKS = 20
 # Of a change's several causes, the chain follows the first by this order.
-RELATIONS = (Relation.REVERTS, Relation.FIXES, Relation.RELANDS)
+RELATIONS = (Relation.REVERTS, Relation.FIXES, Relation.RELANDS, Relation.MENTIONS)
+# Its other causes stand below it, so their relation is told the other way round.
+PASSIVE = {
+    "reverts": "reverted by",
+    "fixes": "fixed by",
+    "probably fixes": "probably fixed by",
+    "relands": "relanded by",
+    "mentions": "mentioned by",
+}
 
 
 class Step(NamedTuple):
@@ -35,16 +43,20 @@ def build_chain(index: Index, outcome: Outcome) -> list[Step]:
     seen = set(outcome.events)
     causes = _follow_causes(index, outcome, seen)
     steps = [step._replace(depth=depth) for depth, step in enumerate(reversed(causes))]
-    return steps + _follow_sequels(index, outcome, len(steps), seen)
+    depth = len(steps)
+    steps += _list_other_causes(index, outcome, depth, seen)
+    steps += _follow_sequels(index, outcome, depth, seen)
+    return steps
 
 
 def _follow_causes(index: Index, outcome: Outcome, seen: set[str]) -> list[Step]:
     """Return this change, the one that it answers, and so on, still without their depths. Adds them to `seen`."""
     steps: list[Step] = []
     while len(steps) < MAX_STEPS:
-        link = _find_cause_link(outcome)
-        if not link or link.target in seen:
+        links = _list_cause_links(outcome)
+        if not links or links[0].target in seen:
             break
+        link = links[0]
         seen.add(link.target)
         steps.append(Step(0, _name_relation(link), outcome.commit, outcome))
         cause = outcome_of(index, link.target)
@@ -52,6 +64,20 @@ def _follow_causes(index: Index, outcome: Outcome, seen: set[str]) -> list[Step]
             return [*steps, Step(0, "", link.target, None)]
         outcome = cause
     return [*steps, Step(0, "", outcome.commit, outcome)]
+
+
+def _list_other_causes(index: Index, outcome: Outcome, depth: int, seen: set[str]) -> list[Step]:
+    """Return the changes that this one answers and that are not in the chain yet. Adds them to `seen`."""
+    steps = []
+    for link in _list_cause_links(outcome)[:MAX_LINKS]:
+        if link.target in seen:
+            continue
+        seen.add(link.target)
+        relation = PASSIVE[_name_relation(link)]
+        cause = outcome_of(index, link.target)
+        commit = cause.commit if cause else link.target
+        steps.append(Step(depth, relation, commit, cause))
+    return steps
 
 
 def _follow_sequels(index: Index, outcome: Outcome, depth: int, seen: set[str]) -> list[Step]:
@@ -74,12 +100,11 @@ def _follow_sequels(index: Index, outcome: Outcome, depth: int, seen: set[str]) 
     return steps
 
 
-def _find_cause_link(outcome: Outcome) -> LinkEvent | None:
+def _list_cause_links(outcome: Outcome) -> list[LinkEvent]:
+    links = []
     for relation in RELATIONS:
-        links = outcome.links_out(relation)
-        if links:
-            return links[0]
-    return None
+        links += outcome.links_out(relation)
+    return links
 
 
 def _name_relation(link: LinkEvent) -> str:

@@ -120,7 +120,7 @@ def events(draw):
         outcome(commit, when, word),
         having(LinkEvent.between(commit, draw(RELS), other, when), how=how),
         having(LinkEvent.between(commit, "rewrites", other, when), own_outcome=outcome(commit, when, word)),
-        having(LinkEvent.between(commit, of_lesson, lesson, when), how="retire"),
+        having(LinkEvent.between(commit, of_lesson, lesson, when), how=draw(st.sampled_from(["retire", "replaced"]))),
         having(LessonEvent.titled(lesson, "fix", word, when), commit=commit, revision=revision),
         having(verdict, evidence=evidence, reason=word),
         having(RewoundEvent.create(word, when), commit=commit, rewound=word == "one", revision=revision),

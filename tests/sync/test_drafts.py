@@ -22,7 +22,8 @@ def published(team):
 
 
 def fix_again(member):
-    member.commit(SECOND + BODY, {"csv.py": FIXED.format("csv").replace("t text", "t text.strip()")})
+    fixed = FIXED.format("csv").replace("t text", "t text.strip()").replace("None", "''")
+    member.commit(SECOND + BODY, {"csv.py": fixed})
     member.do("log")
 
 

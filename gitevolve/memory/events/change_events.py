@@ -80,15 +80,21 @@ class Relation(StrEnum):
     SUPERSEDES = "supersedes"
     ACKNOWLEDGES = "acknowledges"
     CITES = "cites"
+    # A fix names the target by its id. That puts the two in one chain, and is no verdict.
+    MENTIONS = "mentions"
 
 
 class How(StrEnum):
-    """What qualifies a link: how a fix's cause is known, or what an acknowledgement does to its lesson."""
+    """What qualifies a link: how a fix's cause is known, what an acknowledgement does, or why a lesson gives way."""
 
     CITED = "cited"
     SUSPECTED = "suspected"
     KEEP = "keep"
     RETIRE = "retire"
+    # `restore` has set the acknowledgement aside.
+    OVERRULED = "overruled"
+    # The later fix took out the lines of the lesson's own.
+    REPLACED = "replaced"
 
 
 class Result(Record):
