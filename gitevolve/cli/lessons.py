@@ -10,10 +10,11 @@ from gitevolve.core.patterns import translate
 from gitevolve.core.text import counted, one_line
 from gitevolve.learn import lesson_writing as recording
 from gitevolve.memory.branch import BranchHistory
-from gitevolve.memory.events.lesson_events import Origin
+from gitevolve.memory.events.lesson_events import LessonEvent, Origin
 from gitevolve.memory.lessons import ACTIVE, FORGOTTEN, Lesson
 from gitevolve.memory.lessons import lessons as every_lesson
-from gitevolve.memory.lookup import find_lesson
+from gitevolve.memory.lookup import find, find_lesson
+from gitevolve.memory.outcomes import Outcome
 from gitevolve.recall.lesson_text import format_patterns_page, list_lesson_fields
 from gitevolve.recall.relevance import list_current_lessons, retire_outdated
 from gitevolve.recall.renamed_files import keep_lessons_about
@@ -97,6 +98,10 @@ def restore(lesson_id: str, as_json: bool) -> None:
     `lessons --forgotten` and `lessons --all` list them. A commit stands for its lesson.
     """
     with memory_to_read() as memory:
+        named = find(memory, lesson_id)
+        if isinstance(named, Outcome) and not named.of_type(LessonEvent) and recording.restore_warnings(memory, named):
+            _report_restored_warnings(named, as_json)
+            return
         before = find_lesson(memory, lesson_id)
         (lesson,) = retire_outdated(memory.repo, memory.index, [recording.restore(memory, before)])
     if lesson.state != ACTIVE:
@@ -125,3 +130,10 @@ def print_lesson(lesson: Lesson) -> None:
     for line in event.quote:
         fields([(label, line)])
         label = ""
+
+
+def _report_restored_warnings(outcome: Outcome, as_json: bool) -> None:
+    if as_json:
+        emit(outcome.line.data)
+    else:
+        say(f"Restored the warnings of {outcome.key[:10]}: {one_line(outcome.note)}")
