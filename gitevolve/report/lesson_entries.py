@@ -27,6 +27,13 @@ SEQUELS = {
     "probably fixes": "probably fixed by",
     "reverts": "reverted by",
     "relands": "landed again in",
+    "mentions": "mentioned by",
+    # Of a change's further causes, which are listed after it.
+    "fixed by": "also fixes",
+    "probably fixed by": "probably also fixes",
+    "reverted by": "also reverts",
+    "relanded by": "lands again",
+    "mentioned by": "mentions",
 }
 
 
