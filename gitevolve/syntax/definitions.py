@@ -32,7 +32,7 @@ KEYWORD_FORMS = (
     rf"func \((?:\w++ )?\*?{NAME}[^()]*+\) {NAME}",
     rf"{MODIFIERS}(?:defp?|func|function ?\*?|fn|fun|sub) (?:\w++[.:])?{NAME}[?!]?\s*+(?:[(<\[{{]|$)",
     rf"{MODIFIERS}(?:class|interface|trait|module|record) {NAME}\s*+(?:[(<:{{\[]|extends|implements|$)",
-    rf"{MODIFIERS}(?:struct|enum|union|mod) {NAME}(?:<.*>)?\s*+(?:\{{|$)",
+    rf"{MODIFIERS}(?:struct|enum|union|mod) {NAME}(?:<.*>)?\s*+\{{",
     rf"impl(?:<.*?>)? (?:.* for )?{NAME}",
 )
 ASSIGNED_FUNCTIONS = (
@@ -52,6 +52,7 @@ C_MARGIN_FORMS = (
     rf"(?:\w++[ *]++)++{NAME}(?:\[\w*+\])* =",
     rf"\w[\w ]* {NAME} \{{$",
 )
+RETURN_TYPE = r"[a-z][\w *]*+"
 TRIPLE_QUOTED = r"(?s)\"\"\".*?\"\"\"|'''.*?'''"
 
 
@@ -132,8 +133,9 @@ class Outline:
         forms = self._inner_forms if line[:1].isspace() else self._margin_forms
         text = line.strip()
         found = forms.match(text)
-        if not found and text.endswith(("(", "({", ",")) and text.count("(") > text.count(")"):
-            found = forms.match(text + self._find_signature_end(index))
+        if not found:
+            rest = self._find_rest_of_header(index, text)
+            found = forms.match(text + rest) if rest else None
         if not found or self.is_in_string(index):
             return ""
         return ".".join(part for part in found.groups() if part)
@@ -169,8 +171,10 @@ class Outline:
         return text.startswith(TAIL_STARTS) or text.endswith(("{", "(", "[", "=", ";")) or bool(self.read_name(index))
 
     def _skip_decorators(self, index: int) -> int:
-        """Return the line that a decorator is for, or else the same line."""
+        """Return the line that a decorator or a C return type is for, or else the same line."""
         line = self.lines[index]
+        if self._syntax == C and re.fullmatch(RETURN_TYPE, line) and index + 1 < len(self.lines):
+            return index + 1
         if not line.lstrip().startswith(("@", "#[")):
             return index
         depth = measure_depth(line)
@@ -179,15 +183,18 @@ class Outline:
                 return below
         return index
 
-    def _find_signature_end(self, index: int) -> str:
-        """Return the line that closes the parameters which this line opens, or ""."""
+    def _find_rest_of_header(self, index: int, text: str) -> str:
+        """Return the brace below a line, or the line that closes the parameters which it opens; or else ""."""
+        if not text.endswith(("(", "({", ",")) or text.count("(") <= text.count(")"):
+            below = "".join(self.lines[index + 1 : index + 2])
+            return " {" if below.strip() == "{" else ""
         indent = measure_depth(self.lines[index])
         for line in self.lines[index + 1 : index + MAX_SIGNATURE_LINES]:
-            text = line.strip()
-            if text and measure_depth(line) <= indent + 1:
-                return text if text.startswith(TAIL_STARTS) else ""
-            if self.lines[index].endswith(",") and text.endswith(("{", ";")):
-                return text
+            ending = line.strip()
+            if ending and measure_depth(line) <= indent + 1:
+                return ending if ending.startswith(TAIL_STARTS) else ""
+            if text.endswith(",") and ending.endswith(("{", ";")):
+                return ending
         return ""
 
 

@@ -11,7 +11,7 @@ from gitevolve.syntax.definitions import measure_depth
 MAX_COMMENT_LINES = 8
 MAX_STATEMENT_LINES = 3
 MAX_STATEMENT_LENGTH = 110
-COMMENT_MARKS = re.compile(r"^(?://++|/?\*++/?|#++|--|;++) *+|\s*\*++/$")
+COMMENT_MARKS = re.compile(r"^(?://++|/?\*++/?|#++|--|;++) *+(?:#\d++:? )?|\s*\*++/$")
 BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 
 
@@ -86,4 +86,7 @@ def _is_statement(lines: list[str], excerpt: Excerpt) -> bool:
 
 
 def _join_lines(lines: list[str]) -> str:
-    return " ".join(redact("\n".join(lines)).split())
+    text = redact("\n".join(lines))
+    # Inside round and square brackets, a line break stands for nothing.
+    text = re.sub(r"(?<=[(\[])\n\s*|,?\n\s*(?=[)\]])", "", text)
+    return " ".join(text.split())

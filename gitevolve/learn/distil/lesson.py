@@ -22,7 +22,14 @@ from gitevolve.learn.distil.excerpts import (
 )
 from gitevolve.learn.distil.message import Account, make_title, read_account, remove_area, split_sentences
 from gitevolve.learn.distil.places import list_symbols, list_tests
-from gitevolve.learn.distil.prose import FIELD_WIDTH, Explanation, explain, join_sentences, select_telling
+from gitevolve.learn.distil.prose import (
+    DETAILS_WIDTH,
+    FIELD_WIDTH,
+    Explanation,
+    explain,
+    join_sentences,
+    select_telling,
+)
 from gitevolve.learn.distil.quotes import Quote, choose_quote
 from gitevolve.learn.distil.revert_titles import word_revert
 from gitevolve.learn.distil.sources import Sources
@@ -94,17 +101,18 @@ def distil_fix(
     # Outside the product's own code, only a fix that explains itself is worth a reader's time.
     if not code and not (any(told) and worth.names_fault("", told)):
         return None
-    if not (is_certain or worth.names_fault(title, told) or phrases.mentions(title, phrases.CONDITIONS)):
+    size = count_lines(excerpts)
+    if not worth.is_called_fix(message, change) and not worth.reads_as_fix(title, told, size, is_certain):
         return None
 
     quotable = select_quotable(excerpts, f"{message}\n{description}")
     quote = choose_quote(quotable, remove_area(title), " ".join(told))
     told = _add_comment(told, title, quote, secrets)
-    tests = list_tests(classes.get("test", []), product, sources)
-    if not worth.can_be_acted_on(title, told, count_lines(excerpts), bool(tests)):
+    if not worth.can_be_acted_on(title, told, size):
         return None
     if not told.remedy and len(quotable) == len(excerpts):
         told = told._replace(remedy=describe_edit(excerpts))
+    tests = list_tests(classes.get("test", []), product, sources)
     return _make_text(title, told, _make_substance(excerpts), quote, tests)
 
 
@@ -169,13 +177,14 @@ def unworded_lesson(message: str, change: Change, config: Config) -> LessonText:
 
 
 def _is_product(file: FileChange) -> bool:
-    return not is_example(file) and not is_changelog(file.path)
+    is_tool_setting = file.path.startswith(".") and "/" not in file.path
+    return not (is_example(file) or is_changelog(file.path) or is_tool_setting)
 
 
 def _read_other_code(classes: dict[str, list[FileChange]], sources: Sources) -> list[Excerpt]:
-    """Return the edits to examples, the build and tests."""
-    examples = [file for file in classes.get("code", []) if is_example(file)]
-    files = examples or classes.get("build", []) + classes.get("test", [])
+    """Return the edits to examples, settings, the build and tests."""
+    others = [file for file in classes.get("code", []) if not _is_product(file) and not is_changelog(file.path)]
+    files = others or classes.get("build", []) + classes.get("test", [])
     return select_code(read_excerpts(files, sources))
 
 
@@ -212,7 +221,7 @@ def _add_comment(told: Explanation, title: str, quote: Quote, secrets: list[str]
             continue
         sentences = select_telling(split_sentences(scrub(comment, secrets)), "")
         details = f'{told.details} A comment in the fix: "{join_sentences(sentences)}"'.lstrip()
-        if sentences and len(details) <= FIELD_WIDTH:
+        if sentences and len(details) <= DETAILS_WIDTH:
             return told._replace(details=details)
     return told
 
@@ -259,15 +268,14 @@ def _name_place(paths: list[str]) -> str:
 def _make_text(title: str, told: Explanation, substance: Substance, quote: Quote, tests: list[str]) -> LessonText:
     """Return a lesson's words, redacted and bounded. The place of the quote comes first among its places."""
     quoted = [quote.excerpt] if quote.excerpt else []
-    symptom, cause, remedy, details = (one_line(redact(text), FIELD_WIDTH) for text in told)
     return LessonText(
         title=one_line(redact(title), TITLE_WIDTH),
-        symptom=symptom,
-        cause=cause,
-        remedy=remedy,
+        symptom=one_line(redact(told.symptom), FIELD_WIDTH),
+        cause=one_line(redact(told.cause), FIELD_WIDTH),
+        remedy=one_line(redact(told.remedy), FIELD_WIDTH),
         paths=_order_paths(substance, quote)[:MAX_PATHS],
         symbols=[redact(name) for name in list_symbols(quoted + substance.excerpts)],
         tests=[one_line(redact(test), TEST_WIDTH) for test in tests],
         quote=quote.lines,
-        details=details,
+        details=one_line(redact(told.details), DETAILS_WIDTH),
     )

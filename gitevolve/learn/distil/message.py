@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
+from gitevolve.core.text import one_line
 from gitevolve.git.messages import parse_message
 from gitevolve.git.subjects import remove_prefixes
 from gitevolve.learn.distil.phrases import capitalise
@@ -35,6 +36,7 @@ OUTPUT = re.compile(
     r"|[^ ]*+\|[^ ]*+\||\d++ ++0x|@@ |\^|(?:Direct|Indirect) leak of|SUMMARY: |\w++=\S++$"
 )
 ERROR_LINE = re.compile(r"(?:Error|Exception|Warning|Sanitizer|\berror|ERROR|\bwarning|panic|fatal)(?:\[\w++\])?: \S")
+LEADING_FOLDERS = re.compile(r"^[^\s:|]*/(?=[\w.-]++:\d)")
 TICKET = r"(?:(?:issues?|bugs?|pr|ticket) ?#?\d++|(?:[\w.-]{1,40}/[\w.-]{1,40})?#\d++|gh-\d++|https?://\S++)"
 REFERENCES = re.compile(
     rf"(?i)\[rule:[^\]]{{0,90}}\]|\[(?:skip ci|ci skip|squash|svn r\d++)\]"
@@ -52,6 +54,7 @@ AREA = re.compile(r"\[[^\]]{1,30}\]:? |[\w./*,-]++(?: [\w./*,-]++){0,2}: ")
 SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.\.) (?=[A-Z`\"'_]|\w++[(.]|[a-z]++_|(?:this|it|we|the) )"
 )
+UPSTREAM_HEADER = re.compile(r"(?m)^ *+commit [0-9a-f]{12,}\n *+Author: .*\n *+Date: .*\n\n( ++)\S.*\n")
 PULL_REQUEST_NUMBER = re.compile(r"\([#!]\d++\)\s*+$")
 
 
@@ -88,6 +91,7 @@ def read_account(message: str, secrets: list[str], description: str = "") -> Acc
     """Return the title and sentences of a message and of its pull request, redacted and without these secrets."""
     parsed = parse_message(message)
     body = _remove_squashed_steps(parsed.subject, parsed.body)
+    body = _unquote_upstream(body)
     text = scrub(f"{parsed.subject}\n{body}\n\n{description}", secrets)
     if "evert" in text:
         text = REVERT_NOTICE.sub("", text)
@@ -143,6 +147,15 @@ def _goes_on_from(subject: str, line: str) -> bool:
     return line[:1].islower() and len(subject) > WRAPPED_SUBJECT_LENGTH and not ASIDE.match(line)
 
 
+def _unquote_upstream(body: str) -> str:
+    """Return a backport's body with the message that it quotes, as `git log` prints one, as its own."""
+    header = UPSTREAM_HEADER.search(body) if "Author:" in body else None
+    if not header:
+        return body
+    quoted = re.sub(f"(?m)^{header[1]}", "", body[header.end() :])
+    return f"{body[: header.start()]}\n{quoted}"
+
+
 def _remove_squashed_steps(subject: str, body: str) -> str:
     """Return a body without the commits that a squash lists: they answer its review, and may not have lasted."""
     body, _, _ = body.partition("Squashed commit of the following:")
@@ -176,7 +189,7 @@ def _read_paragraphs(lines: list[str]) -> tuple[list[Paragraph], str]:
         if is_off_topic:
             continue
         if kind is Kind.OUTPUT and not error and ERROR_LINE.search(text):
-            error = text[:MAX_ERROR_LENGTH]
+            error = one_line(LEADING_FOLDERS.sub("", text), MAX_ERROR_LENGTH)
         _add_line(paragraphs, text, kind)
     return [paragraph for paragraph in paragraphs if any(paragraph.lines)], error
 

@@ -22,7 +22,7 @@ CHORE = word_set("""
     typo typos spelling misspelled misspelling grammar wording punctuation indentation cosmetic nit nits codestyle
     lint lints linter linting eslint pylint flake8 pyflakes pep8 ruff clippy gofmt checksrc checkpatch codespell mypy
     pyright typecheck doc docs docstring docstrings documentation documented readme changelog rst travis rtd wip oops
-    whoops modernize
+    whoops modernize vet vetshadow golint golangci staticcheck gosec godoc godocs jsdoc sparse
 """)
 # Words that are a chore in "fix comments" and the subject matter in "parse comments inside strings".
 CHORE_ALONE = word_set("""
@@ -92,6 +92,7 @@ ASIDE = re.compile(
     r"(?:also,? )?(?:add|update|adjust|extend|fix|make)\w* (?:\w+ ){0,3}"
     r"(?:test(?:s|cases?)?|changelog|changes|docs?|typos?)\b"
     r"|(?:(?:a |the |unit |regression |new )*tests?(?: cases?)? (?:is|are|was|were|has|have|added)|closes|related)\b"
+    r"|this (?:commit |patch |change )?(?:fixes|corrects|solves) (?:it|this|that|the \w+)(?: \(.*\))?\.?$"
     r"|(?:thanks|sorry|tested|verified|i(?:'ve| have)? (?:verified|tested|also))\b"
     r"|(?:test \d+|follow-?up|while at it)\b"
     r"|(?:clean(?:ed)? ?up (?:the )?(?:code|syntax)|remove (?:unnecessary|unused))\b"
@@ -123,7 +124,8 @@ PREDICATES = word_set("is was are were of has can would will fails failed does d
 SAFEGUARDS = word_set("check checks guard lock timeout retry limit validation fallback workaround back null nil none")
 SECRET_NOUNS = ("secret", "passw", "passphrase", "credential", "creds")
 EXPOSURE = word_set("hardcod hard-cod leak expos rotat revok remov delet scrub committed") | {"hard cod"}
-CONDITIONS = word_set("when if on with without before after while during for unless instead in")
+OCCASIONS = word_set("when if on with without before after while during unless instead")
+CONDITIONS = OCCASIONS | {"for", "in"}
 ENGLISH = EMPTY | VERBS | FAILURE | CHORE | LEADING | CONDITIONS | NECESSITY
 FIRST_UNSPACED_LETTER = "\u2e80"
 
@@ -177,6 +179,13 @@ def tells_of_failure(text: str) -> bool:
     return mentions(text, FAILURE) or bool(ERROR_NAME.search(text) or FAILURE_PHRASE.search(text.lower()))
 
 
+def weigh_failure(sentence: str) -> int:
+    """Return how plainly a sentence tells of a failure, from 0 to 2."""
+    if tells_of_harm(sentence) or PLAIN_FAILURE.search(sentence.lower()):
+        return 2
+    return int(tells_of_failure(sentence))
+
+
 def tells_of_exposed_secret(message: str) -> bool:
     """Tell whether a message speaks of a secret that was in the code."""
     about = message.lower()
@@ -208,6 +217,12 @@ def announces_remedy(sentence: str) -> bool:
     return bool(does and not VERBS.isdisjoint((does[1], does[1] + does[2])) and does[1] not in ("resolv", "revert"))
 
 
+def opens_with_verb(title: str) -> bool:
+    """Tell whether a title most likely says what was done, or what should be so."""
+    verb, _ = _find_verb(title)
+    return verb in VERBS or verb in ("dont", "do") or "should" in split_words(title)
+
+
 def is_instruction(sentence: str) -> bool:
     """Tell whether a sentence surely opens as "Close the socket" or "Do not close the socket" do."""
     if sentence.lower().startswith(("also ", "and ")):
@@ -224,7 +239,7 @@ def gives_reason(comment: str) -> bool:
     """Tell whether a comment says why the code is as it is. Most only say what it does."""
     if mentions(comment, NOTES_TO_SELF) or not says_something(comment, 4):
         return False
-    return mentions(comment, NECESSITY) or tells_of_failure(comment)
+    return mentions(comment, NECESSITY) or weigh_failure(comment) == 2
 
 
 def capitalise(text: str) -> str:

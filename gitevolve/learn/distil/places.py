@@ -28,7 +28,7 @@ def list_symbols(excerpts: list[Excerpt]) -> list[str]:
 
 
 def list_tests(files: list[FileChange], excerpts: list[Excerpt], sources: Sources) -> list[str]:
-    """Return the tests that a change adds; or else those that it changes; or else the files that hold them.
+    """Return the tests that a change adds; or else those that it changes; or else its new files of tests.
 
     `files` are its files of tests, and `excerpts` its other edits, which may hold tests too.
     """
@@ -47,7 +47,7 @@ def list_tests(files: list[FileChange], excerpts: list[Excerpt], sources: Source
 
     tests = list(dict.fromkeys(new_tests or changed_tests))
     if not new_tests and len(tests) > MAX_CHANGED_TESTS:
-        tests = list(dict.fromkeys(test.partition("::")[0] for test in tests))
+        return []
     if not tests:
         tests = [file.path for file in files if _is_test_by_itself(file)]
     return tests[:MAX_TESTS]

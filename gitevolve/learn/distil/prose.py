@@ -10,6 +10,7 @@ from gitevolve.learn.distil import phrases
 from gitevolve.learn.distil.message import Account
 
 FIELD_WIDTH = 400
+DETAILS_WIDTH = 500
 # A message with more instructions than this lists its steps, and none of them is the remedy by itself.
 MAX_INSTRUCTIONS = 2
 
@@ -18,7 +19,7 @@ BECAUSE = re.compile(r",? because (?!of )")
 POINTS_AT_OUTPUT = re.compile(
     r"(?i)\b(?:follow(?:s|ing)|like (?:this|so)|below|above|examples?|e\.g\.|such as|here(?: is|'s))"
     r"\W*+(?:\w++\W*+){0,3}:$"
-    r"|\b(?:the|as) (?:above|below)\b|https?://\S*+$"
+    r"|\b(?:the|as) (?:above|below)\b|^(?:below|here) (?:is|are)\b|https?://\S*+$"
 )
 LAST_WORDS_OF_A_LEAD_IN = re.compile(r",? (?:with|like|as|is|was|are|in|to|by|of|from|for|says?|saying|and|then):$")
 
@@ -52,7 +53,7 @@ def explain(account: Account, changelog: list[str]) -> Explanation:
 
     entry = join_sentences(select_telling(changelog, account.title))
     said = f"{account.title} {entry}"
-    body = _pick_run(select_telling(sentences, said), FIELD_WIDTH - len(entry), needs_one=not entry)
+    body = _pick_run(select_telling(sentences, said), DETAILS_WIDTH - len(entry), needs_one=not entry)
     return Explanation(symptom, cause, remedy, f"{entry} {body}".strip())
 
 
@@ -110,11 +111,12 @@ def _read_symptom(sentence: str) -> tuple[str, str]:
 
 
 def _pick_run(sentences: list[str], width: int, needs_one: bool) -> str:
-    """Return as many sentences in a row as fit, starting early enough to reach the first that tells of a failure."""
-    failures = [index for index, sentence in enumerate(sentences) if phrases.tells_of_failure(sentence)]
+    """Return as many sentences in a row as fit, starting late enough to reach the one that best tells of a failure."""
     start = 0
-    if failures:
-        while start < failures[0] and len(" ".join(sentences[start : failures[0] + 1])) >= width:
+    if len(" ".join(sentences)) >= width and sentences:
+        gravities = [phrases.weigh_failure(sentence) for sentence in sentences]
+        gravest = gravities.index(max(gravities))
+        while start < gravest and len(" ".join(sentences[start : gravest + 1])) >= width:
             start += 1
     text = join_sentences(sentences[start:], width)
     return text if needs_one or len(text) < width else ""

@@ -1,15 +1,17 @@
-"""The few lines of a change that a lesson quotes: one stretch of its diff, around the line that carries the fix."""
+"""The few lines of a change that a lesson quotes: its diff around the line that carries the fix."""
 
 import re
 import textwrap
 from collections import Counter
 from difflib import SequenceMatcher
+from os.path import commonprefix
 from typing import NamedTuple
 
 from gitevolve.classify.words import stem
 from gitevolve.core.text import ELLIPSIS, printable
 from gitevolve.learn.distil import phrases
 from gitevolve.learn.distil.excerpts import Excerpt, fold_line, is_prose
+from gitevolve.learn.distil.places import list_symbols
 from gitevolve.memory.redact import redact
 from gitevolve.syntax.comments import is_comment
 from gitevolve.syntax.definitions import measure_depth
@@ -21,10 +23,15 @@ PADDED_ROWS = 8
 CONTEXT_ROWS = 2
 # How far a quote reaches above its key line, before it has run out of lines below.
 LEAD_ROWS = 5
-WIDTH = 120
+WIDTH = 140
+SHOWN_AROUND_DIFFERENCE = 40
 TAB_WIDTH = 4
 MAX_CUES = 24
+# Of a change in more places than this, lines that share no word with the lesson are too likely to be beside the point.
+MAX_STRETCHES = 5
 CONTEXT = " "
+# The text of a row that stands for lines left out.
+GAP = ""
 
 OPENERS = ("{", "(", "[", ":", "=>", "=", "&&", "||")
 BRANCH = re.compile(r"\b(?:if|elif|unless|while|except|catch|finally|defer)\b|&&|\|\||\?\?")
@@ -34,7 +41,8 @@ MINOR = re.compile(
     r"|[\w.*&]++,?$|\w++\??: [\w\[\]<>|. ]++,?$"
     r"|(?:\w++ \**+)++\w++(?:\[\w*+\])?;|(?:log(?:ger)?\.|console\.|debug\b|VLOG_|print))"
 )
-WORD = re.compile(r"\w")
+C_SIGNATURE = re.compile(r"\w[\w *]*+(?:\(|$)")
+NAME = re.compile(r"\w+")
 NAME_PART = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 CODE_NAME = re.compile(r"\b(?:\w+_\w+|[A-Za-z][a-z]+[A-Z]\w+)")
 
@@ -58,11 +66,15 @@ def choose_quote(excerpts: list[Excerpt], title: str, prose: str = "") -> Quote:
     stretches = [rows for rows in _list_stretches(excerpts) if _find_changed(rows)]
     if not stretches:
         return Quote([], None)
-    rows, key = _find_key_row(stretches, _list_cues(title, prose))
-    start, end = _find_bounds(rows, key)
-    lines = _format_rows(rows[start:end])
-    if _is_cut_at(rows, end):
-        lines.append(f"{CONTEXT} {ELLIPSIS}")
+    cues = _list_cues(title, prose)
+    rows, key = _find_key_row(stretches, cues)
+    shown = _cut_around(rows, key)
+    whole = _join_function(stretches, rows[key].excerpt) if len(stretches) > 1 else []
+    if _count_changed(shown) < _count_changed(whole) and len(whole) <= MAX_ROWS:
+        shown = whole
+    lines = _format_rows(shown)
+    if len(stretches) > MAX_STRETCHES and cues and not _score_cues("\n".join(lines).lower(), cues):
+        return Quote([], None)
     return Quote(lines, rows[key].excerpt)
 
 
@@ -72,7 +84,12 @@ def _list_stretches(excerpts: list[Excerpt]) -> list[list[Row]]:
     previous = None
     for excerpt in excerpts:
         if not previous or not _touches(previous, excerpt):
-            stretches.append(_make_context(excerpt.edit.before, excerpt, excerpt.site.start - len(excerpt.edit.before)))
+            stretches.append([])
+        unseen = len(excerpt.edit.before)
+        if previous and stretches[-1]:
+            unseen = excerpt.edit.new_line - _find_context_end(previous)
+        before = excerpt.edit.before[len(excerpt.edit.before) - unseen :]
+        stretches[-1] += _make_context(before, excerpt, excerpt.site.start - unseen)
         stretches[-1] += _make_changed_rows(excerpt)
         is_read_whole = len(excerpt.added_roles) == len(excerpt.edit.added)
         if is_read_whole:
@@ -82,8 +99,14 @@ def _list_stretches(excerpts: list[Excerpt]) -> list[list[Row]]:
 
 
 def _touches(first: Excerpt, second: Excerpt) -> bool:
-    context_end = first.edit.new_line + len(first.edit.added) + len(first.edit.after)
-    return first.file.path == second.file.path and second.edit.new_line == context_end
+    """Tell whether the context of two edits holds all the lines between them."""
+    gap = second.edit.new_line - _find_context_end(first)
+    return first.file.path == second.file.path and 0 <= gap <= len(second.edit.before)
+
+
+def _find_context_end(excerpt: Excerpt) -> int:
+    edit = excerpt.edit
+    return edit.new_line + len(edit.added) + len(edit.after)
 
 
 def _make_context(lines: list[str], excerpt: Excerpt, start: int) -> list[Row]:
@@ -121,7 +144,7 @@ def _make_rows(sign: str, lines: list[str], excerpt: Excerpt) -> list[Row]:
 def _find_changed(rows: list[Row]) -> list[int]:
     """Return the changed rows that say something. A bracket alone is often git's way of aligning two blocks."""
     changed = [index for index, row in enumerate(rows) if row.sign != CONTEXT]
-    return [index for index in changed if WORD.search(rows[index].text)] or changed
+    return [index for index in changed if NAME.search(rows[index].text)] or changed
 
 
 def _list_cues(title: str, prose: str) -> dict[str, float]:
@@ -154,12 +177,20 @@ def _find_key_row(stretches: list[list[Row]], cues: dict[str, float]) -> tuple[l
     best = (first, changed[0])
     for rows, text in zip(stretches, texts, strict=True):
         stretch_score = _score_stretch(rows) + _score_cues(text, cues) / 2
+        kept_names = _find_names(rows, "+") & _find_names(rows, "-")
         for index in _find_changed(rows):
-            score = stretch_score + _score_row(rows[index], cues, repeats)
+            score = stretch_score + _score_row(rows[index], cues, kept_names)
+            # It was moved, or the same edit was made in many places.
+            if repeats[fold_line(rows[index].text)] > 1:
+                score -= 1.5
             if score > best_score:
                 best_score = score
                 best = (rows, index)
     return best
+
+
+def _find_names(rows: list[Row], sign: str) -> set[str]:
+    return set(NAME.findall("\n".join(row.text for row in rows if row.sign == sign)))
 
 
 def _score_cues(text: str, cues: dict[str, float]) -> float:
@@ -184,22 +215,40 @@ def _adds_comment(excerpt: Excerpt) -> bool:
     return any(line[:1].isspace() and is_comment(line, excerpt.file.path) for line in excerpt.edit.added[:MAX_ROWS])
 
 
-def _score_row(row: Row, cues: dict[str, float], repeats: Counter[str]) -> float:
-    score = _score_cues(row.text.lower(), cues)
+def _score_row(row: Row, cues: dict[str, float], kept_names: set[str]) -> float:
+    """Return how much a row looks like the fix. `kept_names` are on both sides of its stretch, and count less."""
+    new_names = " ".join(name for name in NAME.findall(row.text) if name not in kept_names)
+    score = (_score_cues(row.text.lower(), cues) + _score_cues(new_names.lower(), cues)) / 2
     if row.sign == "+":
         score += 0.7
     if BRANCH.search(row.text):
         score += 1.5
-    elif MINOR.match(row.text):
+    elif MINOR.match(row.text) or C_SIGNATURE.match(row.text):
         score = score / 2 - 1.5
-    # It was moved, or the same edit was made in many places.
-    if repeats[fold_line(row.text)] > 1:
-        score = score / 2 - 0.5
     return score
 
 
-def _find_bounds(rows: list[Row], key: int) -> tuple[int, int]:
-    """Return the first row to quote, and the one after the last."""
+def _count_changed(rows: list[Row]) -> int:
+    return sum(row.sign != CONTEXT for row in rows)
+
+
+def _join_function(stretches: list[list[Row]], key: Excerpt) -> list[Row]:
+    """Return the edits to the function that holds the key one, with a mark for each gap.
+
+    A line that is moved, or set in one place and used in another, makes sense only with its other half.
+    """
+    place = list_symbols([key])
+    joined: list[Row] = []
+    for rows in stretches:
+        first = _find_changed(rows)[0]
+        excerpt = rows[first].excerpt
+        if excerpt.file is key.file and list_symbols([excerpt]) == place and len(joined) <= MAX_ROWS:
+            joined += [*_cut_around(rows, first), Row(CONTEXT, GAP, excerpt)]
+    return joined[:-1]
+
+
+def _cut_around(rows: list[Row], key: int) -> list[Row]:
+    """Return the rows to quote around the key one, and a mark if they end in the middle of an edit."""
     changed = _find_changed(rows)
     start = _find_start(rows, changed, key)
     end = max(index for index in changed if index < start + MAX_ROWS) + 1
@@ -215,7 +264,10 @@ def _find_bounds(rows: list[Row], key: int) -> tuple[int, int]:
         if rows[end - 1].sign != CONTEXT and end - start <= PADDED_ROWS:
             break
         end -= 1
-    return _pad_above(rows, start, end), end
+    shown = rows[_pad_above(rows, start, end) : end]
+    if _is_cut_at(rows, end):
+        shown.append(Row(CONTEXT, GAP, rows[key].excerpt))
+    return shown
 
 
 def _is_cut_at(rows: list[Row], end: int) -> bool:
@@ -280,10 +332,14 @@ def _format_rows(rows: list[Row]) -> list[str]:
     """Return the rows as redacted lines of a diff, without the indentation that they all share."""
     code = [printable(redact(row.text)).expandtabs(TAB_WIDTH).rstrip() for row in rows]
     texts = textwrap.dedent("\n".join(code)).split("\n")
-    lines = []
-    for row, text in zip(rows, texts, strict=False):
-        line = f"{row.sign} {text}"
-        if len(line) > WIDTH:
-            line = line[: WIDTH - len(ELLIPSIS)] + ELLIPSIS
-        lines.append(line)
-    return lines
+    return [f"{row.sign} {_shorten(text, texts) or ELLIPSIS}" for row, text in zip(rows, texts, strict=False)]
+
+
+def _shorten(text: str, all_texts: list[str]) -> str:
+    """Return a line cut to WIDTH. If another starts the same way, the part where they differ is kept."""
+    if len(text) <= WIDTH:
+        return text
+    shared = max((len(commonprefix([text, other])) for other in all_texts if other != text), default=0)
+    if shared > WIDTH - SHOWN_AROUND_DIFFERENCE:
+        text = ELLIPSIS + text[shared - SHOWN_AROUND_DIFFERENCE :]
+    return text if len(text) <= WIDTH else text[: WIDTH - len(ELLIPSIS)] + ELLIPSIS
