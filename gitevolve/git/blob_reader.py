@@ -41,20 +41,21 @@ def _start_git(repo: Repo, stack: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
     """Return the pipes to and from git. Closing the stack ends it."""
     read_end, write_end = os.pipe()
     with open(read_end, "rb") as stdin:
-        replies = stack.enter_context(repo.streaming("cat-file", "--batch-command", stdin=stdin))
+        replies = stack.enter_context(repo.streaming("cat-file", "--batch", stdin=stdin))
     requests = stack.enter_context(open(write_end, "wb", buffering=0))  # noqa: SIM115
     return requests, replies
 
 
 def _read_blob(requests: IO[bytes], replies: IO[bytes], blob: str) -> list[str] | None:
-    size = _ask_size(requests, replies, f"info {blob}")
-    if size is None or size > MAX_BLOB_BYTES or _ask_size(requests, replies, f"contents {blob}") is None:
-        return None
-    content = replies.read(size + 1)[:size]
-    return content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").split("\n")
-
-
-def _ask_size(requests: IO[bytes], replies: IO[bytes], request: str) -> int | None:
-    requests.write(f"{request}\n".encode())
+    requests.write(f"{blob}\n".encode())
     size = replies.readline().rpartition(b" ")[2].strip()
-    return int(size) if size.isdigit() else None
+    if not size.isdigit():
+        return None
+    # A newline follows the content.
+    unread = int(size) + 1
+    if unread > MAX_BLOB_BYTES:
+        for start in range(0, unread, MAX_BLOB_BYTES):
+            replies.read(min(MAX_BLOB_BYTES, unread - start))
+        return None
+    text = replies.read(unread)[:-1].decode("utf-8-sig", errors="replace")
+    return text.replace("\r\n", "\n").split("\n")

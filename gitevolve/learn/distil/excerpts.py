@@ -103,7 +103,7 @@ def is_example(file: FileChange) -> bool:
 
 def is_prose(line: str, path: str) -> bool:
     """Tell whether a line is blank, a comment, or a word to a linter."""
-    return not line.strip() or is_comment(line, path) or bool(LINTER_COMMENT.match(line))
+    return not line.strip("\\ \t\r\f") or is_comment(line, path) or bool(LINTER_COMMENT.match(line))
 
 
 def count_lines(excerpts: list[Excerpt]) -> int:

@@ -1,5 +1,6 @@
 """From a fix, a revert or a rollback to the words of a lesson. Most commits give none."""
 
+import re
 from typing import NamedTuple
 
 from gitevolve.classify.citations import AUTOSQUASH_PREFIXES
@@ -41,6 +42,7 @@ from gitevolve.syntax.paths import path_class
 TITLE_WIDTH = 120
 TEST_WIDTH = 240
 MAX_PATHS = 8
+MANUAL_PAGE = re.compile(r"\.(?:\d\.xml|\d\.in|man)$")
 # The path classes that a revert or a rollback may be about, the foremost first.
 SUBSTANCE = ("code", "build", "ci", "test", "lock")
 
@@ -178,12 +180,12 @@ def unworded_lesson(message: str, change: Change, config: Config) -> LessonText:
 
 def _is_product(file: FileChange) -> bool:
     is_tool_setting = file.path.startswith(".") and "/" not in file.path
-    return not (is_example(file) or is_changelog(file.path) or is_tool_setting)
+    return not (is_example(file) or is_changelog(file.path) or is_tool_setting or MANUAL_PAGE.search(file.path))
 
 
 def _read_other_code(classes: dict[str, list[FileChange]], sources: Sources) -> list[Excerpt]:
     """Return the edits to examples, settings, the build and tests."""
-    others = [file for file in classes.get("code", []) if not _is_product(file) and not is_changelog(file.path)]
+    others = [file for file in classes.get("code", []) if is_example(file) or file.path.startswith(".")]
     files = others or classes.get("build", []) + classes.get("test", [])
     return select_code(read_excerpts(files, sources))
 
@@ -269,13 +271,17 @@ def _make_text(title: str, told: Explanation, substance: Substance, quote: Quote
     """Return a lesson's words, redacted and bounded. The place of the quote comes first among its places."""
     quoted = [quote.excerpt] if quote.excerpt else []
     return LessonText(
-        title=one_line(redact(title), TITLE_WIDTH),
-        symptom=one_line(redact(told.symptom), FIELD_WIDTH),
-        cause=one_line(redact(told.cause), FIELD_WIDTH),
-        remedy=one_line(redact(told.remedy), FIELD_WIDTH),
+        title=_clean(title, TITLE_WIDTH),
+        symptom=_clean(told.symptom, FIELD_WIDTH),
+        cause=_clean(told.cause, FIELD_WIDTH),
+        remedy=_clean(told.remedy, FIELD_WIDTH),
         paths=_order_paths(substance, quote)[:MAX_PATHS],
-        symbols=[redact(name) for name in list_symbols(quoted + substance.excerpts)],
-        tests=[one_line(redact(test), TEST_WIDTH) for test in tests],
+        symbols=redact("\n".join(list_symbols(quoted + substance.excerpts))).splitlines(),
+        tests=[_clean(test, TEST_WIDTH) for test in tests],
         quote=quote.lines,
-        details=one_line(redact(told.details), DETAILS_WIDTH),
+        details=_clean(told.details, DETAILS_WIDTH),
     )
+
+
+def _clean(text: str, width: int) -> str:
+    return one_line(redact(text), width) if text else ""

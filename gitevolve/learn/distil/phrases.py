@@ -62,7 +62,7 @@ FAILURE_PHRASE = re.compile(
     r"|null pointer|data loss|r[au]n(?:s|ning)? out of|forever|too many)\b"
 )
 ERROR_NAME = re.compile(r"[a-z](?:Error|Exception|Warning)\b")
-PLAIN_FAILURE = re.compile(r"\b(?:fail(?:s|ed|ing)?|breaks|broke|throws|threw|aborts)\b")
+PLAIN_FAILURE = re.compile(r"\b(?:fail(?:s|ed)?|breaks|broke|throws|threw|aborts)\b")
 # A sentence with any of these may tell of the fix, or leans on another, so it is not surely a symptom.
 NOT_A_SYMPTOM = re.compile(
     r"^(?:th(?:is|at|ese|ose)|it|so|also|but|otherwise|since|because|as|found|there)\b"

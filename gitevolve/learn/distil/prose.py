@@ -15,13 +15,12 @@ DETAILS_WIDTH = 500
 MAX_INSTRUCTIONS = 2
 
 BECAUSE = re.compile(r",? because (?!of )")
-# What a sentence ends or begins with when it leans on pasted text, which a lesson leaves out.
-POINTS_AT_OUTPUT = re.compile(
-    r"(?i)\b(?:follow(?:s|ing)|like (?:this|so)|below|above|examples?|e\.g\.|such as|here(?: is|'s))"
-    r"\W*+(?:\w++\W*+){0,3}:$"
-    r"|\b(?:the|as) (?:above|below)\b|^(?:below|here) (?:is|are)\b|https?://\S*+$"
+# A sentence with these leans on pasted text or a link, which a lesson leaves out.
+POINTS_AT_OUTPUT = re.compile(r"(?i)\b(?:the|as) (?:above|below)\b|^(?:below|here) (?:is|are)\b|https?://\S*+$")
+LAST_WORDS_OF_A_LEAD_IN = re.compile(
+    r"(?:,? (?:with|like|as|is|was|are|in|to|by|of|from|for|says?|saying|and|then|this|so|such|follows|the|following"
+    r"|below|e\.g|example|shown|seen)\b\.?)++:$"
 )
-LAST_WORDS_OF_A_LEAD_IN = re.compile(r",? (?:with|like|as|is|was|are|in|to|by|of|from|for|says?|saying|and|then):$")
 
 
 class Explanation(NamedTuple):

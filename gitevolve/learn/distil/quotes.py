@@ -4,7 +4,6 @@ import re
 import textwrap
 from collections import Counter
 from difflib import SequenceMatcher
-from os.path import commonprefix
 from typing import NamedTuple
 
 from gitevolve.classify.words import stem
@@ -69,7 +68,7 @@ def choose_quote(excerpts: list[Excerpt], title: str, prose: str = "") -> Quote:
     cues = _list_cues(title, prose)
     rows, key = _find_key_row(stretches, cues)
     shown = _cut_around(rows, key)
-    whole = _join_function(stretches, rows[key].excerpt) if len(stretches) > 1 else []
+    whole = _join_function(stretches, rows[key].excerpt) if len(stretches) > 1 and len(shown) <= PADDED_ROWS else []
     if _count_changed(shown) < _count_changed(whole) and len(whole) <= MAX_ROWS:
         shown = whole
     lines = _format_rows(shown)
@@ -205,6 +204,9 @@ def _score_stretch(rows: list[Row]) -> float:
         score += 1
     if "+" in signs and "-" in signs:
         score += 0.5
+    # A new helper says less than the place that now calls it.
+    if "-" not in signs and any(row.sign == "+" and C_SIGNATURE.match(row.text) for row in rows):
+        score -= 1.5
     # Authors explain the line that matters.
     if _adds_comment(rows[len(rows) // 2].excerpt):
         score += 1
@@ -242,7 +244,7 @@ def _join_function(stretches: list[list[Row]], key: Excerpt) -> list[Row]:
     for rows in stretches:
         first = _find_changed(rows)[0]
         excerpt = rows[first].excerpt
-        if excerpt.file is key.file and list_symbols([excerpt]) == place and len(joined) <= MAX_ROWS:
+        if excerpt.file is key.file and len(joined) <= MAX_ROWS and list_symbols([excerpt]) == place:
             joined += [*_cut_around(rows, first), Row(CONTEXT, GAP, excerpt)]
     return joined[:-1]
 
@@ -330,8 +332,11 @@ def _pad_above(rows: list[Row], start: int, end: int) -> int:
 
 def _format_rows(rows: list[Row]) -> list[str]:
     """Return the rows as redacted lines of a diff, without the indentation that they all share."""
-    code = [printable(redact(row.text)).expandtabs(TAB_WIDTH).rstrip() for row in rows]
-    texts = textwrap.dedent("\n".join(code)).split("\n")
+    code = redact("\n".join(row.text.rstrip() for row in rows))
+    texts = textwrap.dedent(printable(code).expandtabs(TAB_WIDTH)).split("\n")
+    if len(texts) != len(rows):
+        # A secret took up several of the lines.
+        return []
     return [f"{row.sign} {_shorten(text, texts) or ELLIPSIS}" for row, text in zip(rows, texts, strict=False)]
 
 
@@ -339,7 +344,14 @@ def _shorten(text: str, all_texts: list[str]) -> str:
     """Return a line cut to WIDTH. If another starts the same way, the part where they differ is kept."""
     if len(text) <= WIDTH:
         return text
-    shared = max((len(commonprefix([text, other])) for other in all_texts if other != text), default=0)
+    shared = max((_count_shared_start(text, other) for other in all_texts if other != text), default=0)
     if shared > WIDTH - SHOWN_AROUND_DIFFERENCE:
         text = ELLIPSIS + text[shared - SHOWN_AROUND_DIFFERENCE :]
     return text if len(text) <= WIDTH else text[: WIDTH - len(ELLIPSIS)] + ELLIPSIS
+
+
+def _count_shared_start(text: str, other: str) -> int:
+    for count, (character, other_character) in enumerate(zip(text, other, strict=False)):
+        if character != other_character:
+            return count
+    return min(len(text), len(other))

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from gitevolve.learn.distil import phrases
 from gitevolve.learn.distil.message import make_title
 
+# Further on, a message speaks of other commits too.
+OPENING_LENGTH = 240
 QUOTED_SUBJECT = re.compile(r'(?i)\brevert\w*+(?:\([^()]*+\))?[:,]? "(.*)"[ :,-]*+(.*)')
 # After `revert:`, only a type or a pull request's number of its own shows the words to be an earlier subject.
 EARLIER_SUBJECT = re.compile(r"(?i)revert(?:\([^()]*+\))?!?: (?:[a-z]++(?:\([^()]*+\))?!?: |.*\(#\d++\).*\(#\d++\))")
@@ -20,7 +22,7 @@ class RevertTitle(NamedTuple):
 
 def word_revert(message: str, own_title: str, reverted_title: str, place: str) -> RevertTitle:
     """Return a revert's title. `reverted_title` is that of the commit that it takes back, or "" if none is known."""
-    fate = "Partly reverted" if IN_PART.search(message) else "Reverted"
+    fate = "Partly reverted" if IN_PART.search(message[:OPENING_LENGTH]) else "Reverted"
     quoted = QUOTED_SUBJECT.search(f"revert {own_title}" if own_title.startswith('"') else own_title)
     tried = reverted_title
     remark = own_title

@@ -1,5 +1,6 @@
 """The files around a change's edits, which show what a diff's three lines of context cannot."""
 
+import re
 from typing import NamedTuple
 
 from gitevolve.git.blob_reader import ReadLines
@@ -8,6 +9,9 @@ from gitevolve.syntax.definitions import Outline, measure_depth
 
 # For one lesson. The edits of further files are read from the diff alone.
 MAX_FILES_READ = 10
+# In these languages every function starts at the margin, where git finds a hunk's heading.
+FLAT_ENDINGS = (".c", ".go")
+FUNCTION_HEADING = re.compile(r"func |[\w *]++\([^;]*+$")
 
 
 class Site(NamedTuple):
@@ -32,7 +36,7 @@ class Sources:
         self._outlines: dict[str, Outline | None] = {}
 
     def locate(self, file: FileChange, edit: Edit) -> Site:
-        outline = self._read_outline(file)
+        outline = None if _heading_names_place(file, edit) else self._read_outline(file)
         start = edit.new_line - 1
         end = start + len(edit.added)
         if outline and 0 <= start <= end <= len(outline.lines):
@@ -47,3 +51,20 @@ class Sources:
             lines = self._read_lines(file.new_blob)
             self._outlines[file.path] = Outline(lines, file.path) if lines else None
         return self._outlines.get(file.path)
+
+
+def _heading_names_place(file: FileChange, edit: Edit) -> bool:
+    """Tell whether git's heading is surely the function that an edit is in, which saves reading the file."""
+    if not file.path.endswith(FLAT_ENDINGS) or not FUNCTION_HEADING.match(edit.heading):
+        return False
+    if any(line.endswith("\\") for line in edit.before):
+        # The body of a macro, which git takes for no heading.
+        return False
+    for earlier in file.edits:
+        if earlier is edit:
+            break
+        # All the edits of a hunk have its heading, though another function may start between them.
+        lines = earlier.before + earlier.added + earlier.after
+        if earlier.heading == edit.heading and any(line[:1].strip() for line in lines):
+            return False
+    return True
