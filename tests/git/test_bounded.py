@@ -99,7 +99,7 @@ def test_a_file_that_takes_git_too_long_is_given_up(repo):
     old, new = ("".join(chance.choices(["a\n", "b\n", "c\n"], k=500_000)) for _ in range(2))
     repo.commit("Start", {"slow.txt": old, "z.py": FIXED})
     repo.stage({"slow.txt": new, "z.py": UNDONE})
-    _, files = read(repo, ADVISORY._replace(cpu_seconds=0.1))
+    _, files = read(repo, ADVISORY)
     assert files["z.py"].removed and files["slow.txt"].truncated and files["slow.txt"].hunks is None
 
 
