@@ -10,6 +10,7 @@ import rfc8785
 
 from gitevolve.classify.classification import NO_SIGNAL
 from gitevolve.core.errors import EvolveError
+from gitevolve.core.plain_words import short_id
 from gitevolve.core.text import counted
 from gitevolve.exchange.imported_events import FAILED, REMEDY_WIDTH, SUCCESS, LessonFields
 from gitevolve.exchange.records import clean_text, clean_texts, join_present, keep_distinct
@@ -114,7 +115,7 @@ def _find_lesson_and_outcome(memory: Memory, name: str) -> tuple[LessonEvent, Ou
     if isinstance(found, Outcome):
         return _find_lesson_of_change(memory, found), found
     if found.state != ACTIVE:
-        cause = f"the lesson {found.id[:8]} no longer holds: {found.why}"
+        cause = f"the lesson {short_id(found.id, found.commit)} no longer holds: {found.why}"
         raise EvolveError(cause, "choose one from `git evolve lessons`")
     return found.event, found.source
 

@@ -11,7 +11,7 @@ from gitevolve.learn.relations import Relations
 from gitevolve.memory.events.change_events import How, LinkEvent, Relation
 from gitevolve.memory.events.stored_edits import limit_edits
 from gitevolve.memory.index.database import MIN_ABBREVIATION, Index
-from gitevolve.memory.index.journal_rows import is_purged
+from gitevolve.memory.index.journal_rows import find_lessons_of_commit, is_purged
 from gitevolve.memory.lessons import Lesson, lesson_of, lessons_from, list_precedent_keys
 from gitevolve.memory.outcomes import Outcome, outcome_of
 
@@ -118,12 +118,18 @@ def _make_link(commit: Commit, relation: Relation, target: str) -> LinkEvent:
 
 
 def _find_cited_lesson(index: Index, name: str) -> Lesson | None:
+    """Return the lesson that a citation names by its own id, or by its commit's."""
     if len(name) < MIN_ABBREVIATION:
         return None
-    keys = index.starting_with(name)
+    keys = index.starting_with(name) or find_lessons_of_commit(index, name)
     if len(keys) != 1:
         return None
-    return lesson_of(index, keys[0])
+    lesson = lesson_of(index, keys[0])
+    if lesson:
+        return lesson
+    outcome = outcome_of(index, keys[0])
+    own_lessons = lessons_from(index, outcome) if outcome else []
+    return own_lessons[0] if own_lessons else None
 
 
 def _resolve_acknowledgement(index: Index, name: str) -> Acknowledged | None:

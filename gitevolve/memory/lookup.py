@@ -1,9 +1,11 @@
 """From an id as a user types it to a lesson or an outcome."""
 
 from gitevolve.core.errors import EvolveError
+from gitevolve.core.text import one_line
 from gitevolve.git.commits import find_commits
 from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.index.database import MIN_ABBREVIATION
+from gitevolve.memory.index.journal_rows import find_lessons_of_commit
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of, lessons_from
 from gitevolve.memory.outcomes import Outcome, outcome_of
 from gitevolve.memory.store import Memory
@@ -25,6 +27,9 @@ def find(memory: Memory, name: str) -> Lesson | Outcome:
         keys = [commit]
 
     found = _fold_keys(memory, keys)
+    if not found and (commit or len(name) >= MIN_ABBREVIATION):
+        # A lesson that was shared without its change is still shown under its commit's id.
+        found = _fold_keys(memory, find_lessons_of_commit(memory.index, commit or name))
     if len(found) > 1:
         listed = ", ".join(key[:12] for key in sorted(found)[:MAX_LISTED_MATCHES])
         raise EvolveError(f"{name} is ambiguous", f"it could be {listed}")
@@ -49,7 +54,7 @@ def find_lesson(memory: Memory, name: str) -> Lesson:
     if not candidates:
         raise EvolveError(f"{name} gave no lesson", "`git evolve lessons` lists them")
     if len(candidates) > 1:
-        listed = ", ".join(lesson.id[:8] for lesson in candidates)
+        listed = ", ".join(f"{lesson.id[:8]} ({one_line(lesson.title, 50)})" for lesson in candidates)
         raise EvolveError(f"{name} has several lessons", f"name one of {listed}")
     return candidates[0]
 

@@ -179,6 +179,12 @@ def find_ids(index: Index, event_type: type[Event], prefix: str) -> list[str]:
     return index.column(query, check_abbreviation(prefix), event_type.TYPE)
 
 
+def find_lessons_of_commit(index: Index, prefix: str) -> list[str]:
+    """Return the ids of the lessons whose commit starts with a prefix, whether or not that commit has an outcome."""
+    query = "SELECT DISTINCT id FROM events WHERE sha >= ?1 AND sha < ?1 || '~' AND +type = 'lesson'"
+    return index.column(query, check_abbreviation(prefix))
+
+
 def list_ids_by_arrival(index: Index, event_type: type[Event]) -> list[str]:
     return index.column("SELECT id FROM events WHERE type = ? GROUP BY id ORDER BY min(seq)", event_type.TYPE)
 
