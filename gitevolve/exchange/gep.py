@@ -194,6 +194,9 @@ def _list_steps(lesson: LessonEvent) -> list[str]:
         steps.append(f"Look for the cause: {cause}")
     elif places:
         steps.append(f"Find the code in {', '.join(places)}")
+    details = clean_text(lesson.details, width=1000)
+    if details:
+        steps.append(f"Read what its author wrote: {details}")
     steps.append(f"Apply the remedy: {remedy}")
     if avoided:
         steps.append(f"Do not write any of: {', '.join(avoided)}")
@@ -207,7 +210,7 @@ def _make_capsule(gene: GeneAsset, lesson: LessonEvent, outcome: Outcome | None,
     content = {
         "trigger": gene.signals,
         "gene": gene.id,
-        "summary": join_present(" ", first_sentence, clean_text(lesson.cause, width=500)),
+        "summary": join_present(" ", first_sentence, clean_text(lesson.cause or lesson.details, width=500)),
         "strategy": gene.strategy,
         "confidence": _read_grade(outcome).score,
         "execution_trace": _list_stages(outcome),

@@ -1,5 +1,6 @@
 """The events of a commit's lesson: distilled from a fix or a revert, or carried through a rewrite."""
 
+from gitevolve.git.blob_reader import open_blobs
 from gitevolve.git.commits import Commit, find_commits, read_commits
 from gitevolve.git.repo import Repo
 from gitevolve.learn.analysed import AnalysedCommit
@@ -47,6 +48,8 @@ def make_lesson(lesson_id: str, origin: str, text: LessonText, commit: str | Non
     lesson.symptom = text.symptom
     lesson.cause = text.cause
     lesson.remedy = text.remedy
+    if text.details:
+        lesson.details = text.details
     lesson.paths = limit_paths(text.paths)
     lesson.symbols = text.symbols
     lesson.tests = text.tests
@@ -140,7 +143,10 @@ def _distil_text(repo: Repo, index: Index, analysed: AnalysedCommit, relations: 
             return None
         else:
             reverted_subject = outcome.note_on(sha)
-    return distil_revert(analysed.commit.message, analysed.change, repo.config, reverted_subject)
+    with open_blobs(repo) as read_lines:
+        return distil_revert(
+            analysed.commit.message, analysed.change, repo.config, reverted_subject, read_lines=read_lines
+        )
 
 
 def _continue_revisions(repo: Repo, index: Index, lesson: LessonEvent, commit: Commit) -> LessonEvent:
