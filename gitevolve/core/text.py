@@ -12,7 +12,7 @@ AGE_UNITS = (("year", 365 * DAY_SECONDS), ("month", 30 * DAY_SECONDS), ("day", D
 
 def printable(text: str) -> str:
     """Return the text without terminal escapes, control characters and direction overrides. Tabs and newlines stay."""
-    if text.isprintable():
+    if text.replace("\n", "").replace("\t", "").isprintable():
         return text
     return re.sub(f"{ESCAPE_SEQUENCE}|{CONTROL}", "", text)
 

@@ -2,7 +2,6 @@
 
 import re
 from array import array
-from itertools import islice
 from typing import NamedTuple
 
 from gitevolve.classify.citations import find_cited_causes
@@ -11,25 +10,22 @@ from gitevolve.classify.classifier import classify
 from gitevolve.classify.diffhash import diff_hash
 from gitevolve.core.config import Config
 from gitevolve.core.text import one_line
+from gitevolve.git.blob_reader import ReadLines
 from gitevolve.git.change import Change, FileChange
 from gitevolve.git.commits import Commit
 from gitevolve.git.messages import parse_message, remove_bot_body
 from gitevolve.learn.distil.lesson import LessonText, distil_fix
 from gitevolve.learn.hashed_change import NAME, HashedChange, hash_change, hash_names
+from gitevolve.learn.searched_text import make_document
 from gitevolve.memory.events.base import content_id
 from gitevolve.memory.events.change_events import Evidence, OutcomeEvent
 from gitevolve.memory.events.stored_edits import limit_edits
+from gitevolve.memory.index.search import Document
 from gitevolve.memory.redact import redact
 from gitevolve.syntax.fingerprints import HashedEdit, hash_comment_edit, select_code_files
 
-MAX_BODY_LENGTH = 2_000
 MAX_REASON_LENGTH = 300
-# How much of a change's code recall can search.
-MAX_SEARCHED_SYMBOLS = 12
-MAX_SEARCHED_NAMES = 40
-MAX_NAMES_READ = 300
 REPAIR = r"(?i)\A[^\n]*\bfix|\nfixes:(?! *(?:#|http))|\bregression (?:from|since|in)\b"
-URL = r"https?://\S+"
 
 
 class AnalysedCommit(NamedTuple):
@@ -46,9 +42,8 @@ class AnalysedCommit(NamedTuple):
     fix_lesson: LessonText | None
     # What undoing it would look like, for the guard; empty unless it is surely a repair.
     undoing: list[HashedEdit]
-    # For recall: the message's body and the changed identifiers, both redacted.
-    body: str
-    code_words: list[str]
+    # For recall; None if there is nothing to find it for.
+    document: Document | None
     # For finding causes: the packed hashes of all its names.
     vocabulary: bytes
 
@@ -93,8 +88,13 @@ def make_outcome_id(sha: str) -> str:
     return content_id("outcome", sha)
 
 
-def analyse_commit(commit: Commit, change: Change, config: Config) -> AnalysedCommit:
-    """Classify a commit, fingerprint its lines and, if it is a fix, distil it."""
+def analyse_commit(
+    commit: Commit, change: Change, config: Config, read_lines: ReadLines | None = None, description: str = ""
+) -> AnalysedCommit:
+    """Classify a commit, fingerprint its lines and, if it is a fix, distil it.
+
+    `read_lines` gives a file's whole text, and `description` is that of the commit's pull request.
+    """
     message = remove_bot_body(commit.message, commit.author)
     parsed = parse_message(message)
     classification = classify(change, message, config)
@@ -110,7 +110,7 @@ def analyse_commit(commit: Commit, change: Change, config: Config) -> AnalysedCo
     hashed = hash_change(change, config, guarded=is_repair or is_revert)
     lesson = None
     if is_significant_fix:
-        lesson = distil_fix(message, change, config, is_certain)
+        lesson = distil_fix(message, change, config, is_certain, description, read_lines)
 
     undoing = []
     if is_certain or lesson:
@@ -120,11 +120,8 @@ def analyse_commit(commit: Commit, change: Change, config: Config) -> AnalysedCo
             # A comment is worth guarding only if it was wrong enough for its fix to name the commit that wrote it.
             undoing = _invert_comments(change, config)
 
-    body = ""
-    code_words = []
-    if classification.significant:
-        body = _clean_body(parsed.body)
-        code_words = _find_code_words(hashed)
+    symbols = [symbol for _, symbol in hashed.symbols]
+    document = make_document(commit.subject, message, change, config, symbols, classification.significant)
     names = hash_names(hashed.added_names + NAME.findall(parsed.subject))
     if not is_repair:
         # Only the search for a cause needs them, and they would have to cross a pipe.
@@ -139,8 +136,7 @@ def analyse_commit(commit: Commit, change: Change, config: Config) -> AnalysedCo
         hashed=hashed,
         fix_lesson=lesson,
         undoing=limit_edits(undoing),
-        body=body,
-        code_words=code_words,
+        document=document,
         vocabulary=array("I", names).tobytes(),
     )
 
@@ -165,29 +161,8 @@ def _invert_comments(change: Change, config: Config) -> list[HashedEdit]:
     return inverted
 
 
-def _clean_body(body: str) -> str:
-    """Return the start of a message's body, without addresses and secrets."""
-    without_urls = re.sub(URL, "", body[: 2 * MAX_BODY_LENGTH])
-    return redact(without_urls)[:MAX_BODY_LENGTH]
-
-
 def _drop_lines(change: Change) -> Change:
     files = []
     for file in change.files:
         files.append(FileChange(file.path, file.old_path, file.status, [], truncated=file.truncated))
     return Change(files)
-
-
-def _find_code_words(hashed: HashedChange) -> list[str]:
-    """Return the symbols and the compound names by which recall finds a change."""
-    symbols = [symbol for _, symbol in hashed.symbols[:MAX_SEARCHED_SYMBOLS]]
-    names = dict.fromkeys(hashed.added_names[:MAX_NAMES_READ] + hashed.removed_names)
-    compounds = islice(filter(_is_compound, names), MAX_SEARCHED_NAMES)
-    return [*symbols, redact(" ".join(compounds))]
-
-
-def _is_compound(name: str) -> bool:
-    """Return whether a name joins several words, as `read_all` and `readAll` do."""
-    if "_" in name:
-        return True
-    return not (name[1:].islower() or name.isupper())

@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
 
 from gitevolve.core.errors import EvolveError, explain_error, swallowing
+from gitevolve.git.blob_reader import ReadLines, open_blobs
 from gitevolve.git.commits import read_commits
 from gitevolve.git.diffs import commit_changes
 from gitevolve.git.process import widen_pipe
@@ -53,6 +54,11 @@ def serve() -> None:
 
 
 def _analyse_here(repo: Repo, shas: Sequence[str]) -> Iterator[AnalysedCommit | None]:
+    with open_blobs(repo) as read_lines:
+        yield from _analyse_each(repo, shas, read_lines)
+
+
+def _analyse_each(repo: Repo, shas: Sequence[str], read_lines: ReadLines) -> Iterator[AnalysedCommit | None]:
     changes = commit_changes(repo, shas)
     for part in _split(shas, MESSAGES_PER_READ):
         for commit in read_commits(repo, part):
@@ -63,7 +69,7 @@ def _analyse_here(repo: Repo, shas: Sequence[str]) -> Iterator[AnalysedCommit | 
             if change:
                 # One commit that trips the classifier must not hold up all that come after it.
                 with swallowing(repo.state_dir, f"learning {commit.sha[:10]}"):
-                    analysed = analyse_commit(commit, change, config)
+                    analysed = analyse_commit(commit, change, config, read_lines)
             yield analysed
 
 

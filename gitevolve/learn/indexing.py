@@ -12,7 +12,7 @@ from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.lines import add_lines, add_vocabulary
 from gitevolve.memory.index.places import add_rename
 from gitevolve.memory.index.precedents import UNDOES_FIX, add_precedent
-from gitevolve.memory.index.search import add_document
+from gitevolve.memory.index.search import add_document, insert_document
 from gitevolve.memory.outcomes import find_own_outcome
 
 
@@ -46,10 +46,8 @@ def index_commit(index: Index, analysed: AnalysedCommit) -> None:
             add_rename(index, file.old_path, file.path)
     add_lines(index, row.number, analysed.hashed.all_edits, analysed.hashed.hash_symbols())
     add_vocabulary(index, row.number, analysed.vocabulary)
-    if row.significant:
-        title = remove_host_prefix(analysed.note)
-        paths = analysed.change.paths[:SEARCHED_PATHS]
-        add_document(index, commit.sha, title, analysed.body, paths, analysed.code_words)
+    if analysed.document:
+        insert_document(index, commit.sha, analysed.document)
     add_precedent(index, UNDOES_FIX, commit.sha, analysed.undoing)
 
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from gitevolve.core.plain_words import name_kind, short_id
 from gitevolve.core.text import age, one_line
 from gitevolve.git.repo import Repo
 from gitevolve.memory.branch import BranchHistory
@@ -13,21 +14,28 @@ from gitevolve.memory.events.lesson_events import NEUTRAL_WEIGHT
 from gitevolve.memory.index.changes import list_significant_since
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.journal_rows import list_judged_since
-from gitevolve.memory.lessons import ACTIVE, SUPERSEDED, Lesson, lesson_of, lessons_from
+from gitevolve.memory.index.search import select_with_lesson
+from gitevolve.memory.lessons import ACTIVE, FORGOTTEN, SUPERSEDED, Lesson, lesson_of, lessons_from
 from gitevolve.memory.outcomes import Outcome, describe_verdict, drop_rewound, outcome_of
 from gitevolve.memory.usage import log_miss, log_shown
 from gitevolve.recall.lesson_text import list_lesson_fields
-from gitevolve.recall.query import MAX_PATHS, read_query
-from gitevolve.recall.ranking import Candidate, ranked
+from gitevolve.recall.query import read_query
+from gitevolve.recall.ranking import Candidate, Candidates, rank_candidates
 from gitevolve.recall.relevance import retire_outdated
 
 DEFAULT_LIMIT = 3
 # Added to a score: what went wrong teaches more than what merely happened.
 LESSON_BONUS = 0.8
+# In its place if only paths lead to the hits: more than any two scores differ by.
+LESSONS_FIRST_BONUS = 20
 # For each further fix or confirmation behind a lesson.
 STRENGTH_BONUS = 0.2
 MAX_CONFIRMATIONS = 5
 TRACK_RECORD_WEIGHT = 4
+# A retired lesson's fix is shown only to someone who has its error, and so this many of its words.
+WORDS_OF_AN_ERROR = 3
+MAX_WORDS_SHOWN = 6
+MAX_PATHS_SHOWN = 3
 RECENT_SECONDS = 7 * 86400
 RECENT_SCORE = 0.5
 MAX_RECENT_CHANGES = 60
@@ -46,20 +54,30 @@ class Hit(NamedTuple):
     time: int
     lesson: Lesson | None
     outcome: Outcome | None
+    # The query's words that it has, the most telling first, if they are enough to have found it.
+    words: Sequence[str] = ()
+    # Why its lesson no longer holds, if that is so.
+    old: str = ""
+    on_branch: bool = True
 
     @property
     def teaches(self) -> bool:
-        """Whether it is a lesson or a failure, and so worth telling to someone who did not ask."""
+        """Whether it is worth telling to someone who did not ask: a lesson, a failure, or a fix for their words."""
         if self.lesson:
             return True
-        return self.outcome is not None and self.outcome.failed
+        if not self.outcome:
+            return False
+        return self.outcome.failed or (self.outcome.line.kind == "fix" and bool(self.words))
+
+    @property
+    def short_id(self) -> str:
+        return one_line(short_id(self.id, self.commit))
 
     @property
     def lines(self) -> list[str]:
-        lines = [self._format_heading()]
-        for label, text in [*self._list_details(), ("Why", self.why)]:
-            if text:
-                lines.append(f"  {label + ':':9}{one_line(text, 500)}")
+        lines = [f"{self.short_id}  {one_line(self.title)} ({self.describe()})"]
+        for label, text in self.list_details():
+            lines.append(f"  {label + ':':9}{one_line(text, 500)}")
         return lines
 
     def as_json(self) -> Json:
@@ -71,48 +89,45 @@ class Hit(NamedTuple):
         if self.outcome:
             record["status"] = self.outcome.line.result.status
         record.update(id=self.id, title=self.title, commit=self.commit, score=self.score, why=self.why)
-        record["age"] = age(self.time)
+        record.update(age=age(self.time), old=self.old or None, on_branch=self.on_branch)
         return record
 
-    def _format_heading(self) -> str:
-        short_commit = (self.commit or "")[:10]
+    def describe(self) -> str:
+        """Return what stands beside its title: its age, its kind and how it went."""
         facts = [age(self.time)]
         if self.outcome:
-            facts.append(f"{self.outcome.line.kind} {short_commit}".strip())
-            facts.append(describe_verdict(self.outcome))
-        name = short_commit if self.commit and not self.lesson else self.id[:8]
-        summary = one_line(f"{self.title} ({', '.join(facts)})", 300)
-        return f"{name}  {summary}"
+            facts += [name_kind(self.outcome.line.kind), describe_verdict(self.outcome)]
+        if not self.on_branch:
+            facts.append("not on this branch")
+        return ", ".join(facts)
 
-    def _list_details(self) -> list[tuple[str, str]]:
+    def list_details(self) -> list[tuple[str, str]]:
+        """Return the label and text of each line below its title."""
+        details = [("Old", self.old)]
         if self.lesson:
-            return list_lesson_fields(self.lesson)
-        if not self.outcome:
-            return []
-        line = self.outcome.line
-        return [("Reason", line.verdict_reason), ("Where", ", ".join(line.paths[:4]))]
+            details += list_lesson_fields(self.lesson)
+        elif self.outcome:
+            line = self.outcome.line
+            details += [("Reason", line.verdict_reason), ("Where", ", ".join(line.paths[:4]))]
+        details.append(("Found", self.why))
+        return [(label, text) for label, text in details if text]
 
 
 def recall(
     repo: Repo, index: Index, query: str = "", paths: Sequence[str] = (), limit: int = DEFAULT_LIMIT
 ) -> list[Hit]:
     """Return the hits for a query and some paths: best first, and nothing below the floor."""
-    question = read_query(index, query)
-    all_paths = list(dict.fromkeys([*paths, *question.paths]))
-    waiting = ranked(index, question.terms, all_paths[:MAX_PATHS])
+    candidates = rank_candidates(index, read_query(index, query), paths)
+    by_words = any(candidate.match for candidate in candidates.values())
     history = BranchHistory(repo, index)
-    hits: dict[str, Hit] = {}
-    # Folding and checking against the tree cost far more than scoring, so only the leaders get them.
-    batch_size = 2 * limit + 4
-    while waiting and len(hits) < limit:
-        leaders, waiting = waiting[:batch_size], waiting[batch_size:]
-        found = []
-        for key, candidate in leaders:
-            found += _fold_candidate(history, key, candidate)
-        for hit in _drop_outdated(repo, index, found):
-            hits.setdefault(hit.id, hit)
-    best_first = sorted(hits.values(), key=lambda hit: -hit.score)
-    return best_first[:limit]
+    hits = _pick_hits(history, candidates, limit, LESSON_BONUS if by_words else LESSONS_FIRST_BONUS)
+    return _mark_other_branches(history, hits)
+
+
+def recall_lessons_first(repo: Repo, index: Index, query: str, paths: Sequence[str], limit: int) -> list[Hit]:
+    """Return the hits for some work in hand, with every lesson before any plain outcome. No branch is looked up."""
+    candidates = rank_candidates(index, read_query(index, query), paths)
+    return _pick_hits(BranchHistory(repo, index), candidates, limit, LESSONS_FIRST_BONUS)
 
 
 def recall_recent(repo: Repo, index: Index, limit: int = DEFAULT_LIMIT) -> list[Hit]:
@@ -149,48 +164,100 @@ def _is_real_query(query: str) -> bool:
     return len(query.split()) >= 2 or not query.isascii()
 
 
-def _fold_candidate(history: BranchHistory, key: str, candidate: Candidate) -> list[Hit]:
+def _pick_hits(history: BranchHistory, candidates: Candidates, limit: int, lesson_bonus: float) -> list[Hit]:
+    """Return the best hits. Folding and checking against the tree cost far more than scoring, so few get them."""
+    with_lesson = select_with_lesson(history.index, candidates)
+
+    def estimate_score(key: str) -> float:
+        return candidates[key].score + (lesson_bonus if key in with_lesson else 0)
+
+    waiting = sorted(candidates, key=estimate_score, reverse=True)
+    batch_size = 2 * limit + 2
+    hits: dict[str, Hit] = {}
+    best: list[Hit] = []
+    while waiting and (len(best) < limit or best[-1].score < estimate_score(waiting[0])):
+        leaders, waiting = waiting[:batch_size], waiting[batch_size:]
+        for key, outcome, lessons in _fold_candidates(history, leaders):
+            for hit in _make_hits(candidates[key], outcome, lessons, lesson_bonus):
+                hits.setdefault(hit.id, hit)
+        best = sorted(hits.values(), key=lambda hit: -hit.score)[:limit]
+    return best
+
+
+def _fold_candidates(history: BranchHistory, keys: list[str]) -> list[tuple[str, Outcome | None, list[Lesson]]]:
+    """Return each key with its outcome, and with its lessons in the state that the current tree gives them."""
+    folded = []
+    for key in keys:
+        outcome = outcome_of(history.index, key)
+        if outcome:
+            lessons = lessons_from(history.index, outcome, history)
+        else:
+            standalone = lesson_of(history.index, key, history=history)
+            lessons = [standalone] if standalone else []
+        folded.append((key, outcome, lessons))
+
+    all_lessons = [lesson for _, _, lessons in folded for lesson in lessons]
+    checked = {lesson.id: lesson for lesson in retire_outdated(history.repo, history.index, all_lessons)}
+    for _, _, lessons in folded:
+        lessons[:] = [checked[lesson.id] for lesson in lessons]
+    return folded
+
+
+def _make_hits(candidate: Candidate, outcome: Outcome | None, lessons: list[Lesson], lesson_bonus: float) -> list[Hit]:
     """Return a candidate's active lessons or, if it has none to speak for it, its outcome."""
     why = _explain_match(candidate)
-    outcome = outcome_of(history.index, key)
-    if outcome:
-        lessons = lessons_from(history.index, outcome, history)
-    else:
-        standalone = lesson_of(history.index, key, history=history)
-        lessons = [standalone] if standalone else []
+    match = candidate.match
+    words = match.words if match and match.is_above_floor else []
     hits = []
     for lesson in lessons:
         if lesson.state == ACTIVE:
-            hits.append(_make_lesson_hit(lesson, _score_lesson(lesson, candidate), why))
-    if outcome and candidate.relevant and _stands_alone(outcome, lessons):
-        hits.append(_make_outcome_hit(outcome, candidate.score, why))
-    return hits
+            score = candidate.score + lesson_bonus + _score_record(lesson)
+            hits.append(_make_lesson_hit(lesson, score, why)._replace(words=words))
+    if hits or not outcome or not _stands_alone(candidate, outcome, lessons):
+        return hits
+    old = lessons[0].why if lessons else ""
+    return [_make_outcome_hit(outcome, candidate.score, why)._replace(words=words, old=old)]
 
 
-def _stands_alone(outcome: Outcome, lessons: list[Lesson]) -> bool:
-    """Return whether an outcome is worth showing by itself."""
-    # An active lesson says it better, and whatever retired one speaks against its commit as well.
-    if any(lesson.state != SUPERSEDED for lesson in lessons):
+def _stands_alone(candidate: Candidate, outcome: Outcome, lessons: list[Lesson]) -> bool:
+    """Return whether an outcome is worth showing by itself. None of its lessons is active."""
+    states = {lesson.state for lesson in lessons}
+    if FORGOTTEN in states or (outcome.rewound and not outcome.failed):
         return False
-    return outcome.failed or not outcome.rewound
+    if states <= {SUPERSEDED}:
+        return True
+    # Whatever retired a lesson speaks against its commit as well.
+    match = candidate.match
+    if not match or not match.is_above_floor:
+        return False
+    return match.has_rare_name or len(match.words) >= WORDS_OF_AN_ERROR
+
+
+def _mark_other_branches(history: BranchHistory, hits: list[Hit]) -> list[Hit]:
+    """Return the hits, with each change marked that no commit of the current branch carries."""
+    history.look_up([hit.commit for hit in hits if hit.commit and hit.outcome])
+    marked = []
+    for hit in hits:
+        is_elsewhere = hit.commit and hit.outcome and not history.find_carrier(hit.outcome.key)
+        marked.append(hit._replace(on_branch=not is_elsewhere))
+    return marked
 
 
 def _explain_match(candidate: Candidate) -> str:
     reasons = []
-    if candidate.terms:
-        best_first = sorted(candidate.terms, key=lambda term: -candidate.terms[term])
-        reasons.append(f"matches {', '.join(best_first[:5])}")
+    if candidate.match:
+        reasons.append(f"matches {', '.join(candidate.match.words[:MAX_WORDS_SHOWN])}")
     if candidate.paths:
-        reasons.append(f"touches {', '.join(candidate.paths[:3])}")
+        reasons.append(f"touches {', '.join(candidate.paths[:MAX_PATHS_SHOWN])}")
     return "; ".join(reasons)
 
 
-def _score_lesson(lesson: Lesson, candidate: Candidate) -> float:
+def _score_record(lesson: Lesson) -> float:
+    """Return what a lesson's confirmations and past uses add to its score."""
     confirmations = min(lesson.strength - 1, MAX_CONFIRMATIONS)
-    bonus = LESSON_BONUS + STRENGTH_BONUS * confirmations
     # An imported gene carries the share of its past uses that went well.
     track_record = min(lesson.event.weight, 1) - NEUTRAL_WEIGHT
-    return candidate.score + bonus + TRACK_RECORD_WEIGHT * track_record
+    return STRENGTH_BONUS * confirmations + TRACK_RECORD_WEIGHT * track_record
 
 
 def _make_lesson_hit(lesson: Lesson, score: float, why: str) -> Hit:

@@ -1,64 +1,159 @@
-"""A question, a pasted error or a stack trace as search terms and paths. Its text is never FTS syntax."""
+"""Reading a question, a prompt, a bug report or a stack trace as terms and paths. Its text is never FTS syntax."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
+from gitevolve.core.text import word_set
+from gitevolve.memory.index import search
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.search import find_paths_ending, is_known_path, searchable
 
-MAX_QUERY_LENGTH = 4_000
-MAX_TERMS = 48
+MAX_QUERY_LENGTH = 16_000
+MAX_PHRASES = 12
 MAX_PATHS = 20
-# English glue, and the words of any task or any traceback, which say nothing of its subject.
-STOP_WORDS = frozenset(
-    """a about add added adding adds after again all also am an and any are as at be because been before being but by
+# A file name that this many known paths end in names none of them.
+AMBIGUOUS_PATHS = 3
+MAX_PATH_DEPTH = 8
+# A question of so few words means them, even if they are stop words.
+TERSE_QUESTION = 2
+# English glue, and the words of any task, which say nothing of its subject.
+STOP_WORDS = word_set("""
+    a about add added adding adds after again all also am an and any are as at be because been before being but by
     can change changes code could did do does doesn doing don for from get gets got had has have help how i if in
-    into is isn it its just let like make makes me more my need no not now of on one only or our out please should show
+    into is isn it its just let like make makes me more my need no not now of on one only or our out please should
     so some than that the their them then there these they this those to too try up update us use used uses using very
     want was we were what when where which while who why will with without work would wrong you your
     bug fix fixed fixes fixing issue problem remove support
-    traceback most recent call last file line module""".split()  # noqa: SIM905
-)
-# The same in Chinese. A pair of characters that holds a particle lies across two words.
-CHINESE_STOP_WORDS = frozenset("问题 修复 修改 添加 增加 功能 如何 怎样 为什 为何 一个 一下 可以 需要 应该".split())  # noqa: SIM905
+    问题 修复 修改 添加 增加 功能 如何 怎样 为什 为何 一个 一下 可以 需要 应该
+""")
+# In Chinese, a pair of characters that holds one of these lies across two words.
 PARTICLES = frozenset("的了吗呢吧么我你这那是")
+
+WORD = r"[^\W_]+"
+FILE_NAME = r"(?<![\w./\\-])[\w./\\-]++(?<=\w)"
+# The words of every stack trace, and the folders of the machine that it comes from.
+TRACE_WORDS = r'Traceback \(most recent call last\)|File (?=")|, line \d++|<module>|(?<![\w.-])/(?:[\w.-]++/)++'
+CLAUSE_END = r"[.,;:?!]\s|[`\"]|\s'|'\s"
+
+
+class Term(NamedTuple):
+    # As it is searched for: letters and digits, in lower case.
+    word: str
+    stem: str
 
 
 class Query(NamedTuple):
-    terms: list[str]
+    """A text in the parts that are matched. Words that have one stem are one term."""
+
+    # The terms of its first line, which in a report is the title; and those that only later lines have.
+    title: list[Term]
+    rest: list[Term]
+    # The terms of each line and of each clause, any of which may be the part that memory knows.
+    parts: list[list[Term]]
+    # The first line's neighbouring words.
+    phrases: list[tuple[str, str]]
+    # Each identifier that joins several words, as it was typed, by its term's word.
+    names: dict[str, str]
     # Known files that the text names, as a stack trace does.
     paths: list[str]
 
 
 def read_query(index: Index, text: str) -> Query:
-    # An error's own words come at the end of a Python trace, and at the start of most others.
+    """Return the parts of any text."""
+    text = _keep_ends(text)
+    prose = re.sub(TRACE_WORDS, " ", text)
+    lines = [line for line in dict.fromkeys(prose.splitlines()) if _list_words(line)]
+    terms = _find_terms(_list_words(prose))
+
+    first_line = lines[0] if lines else ""
+    title = _list_terms(first_line, terms)
+    rest = [term for term in dict.fromkeys(terms.values()) if term not in title]
+    parts = [_list_terms(part, terms) for part in _split_into_parts(lines)]
+    names = {search.one_word(name).lower(): name for name in re.findall(search.COMPOUND, prose) if _is_compound(name)}
+    return Query(title, rest, parts, _list_phrases(first_line), names, _find_named_paths(index, text))
+
+
+def _keep_ends(text: str) -> str:
+    """Return a text without the middle of a very long one. An error ends a Python trace, and starts most others."""
+    if len(text) <= MAX_QUERY_LENGTH:
+        return text
     half = MAX_QUERY_LENGTH // 2
-    text = text if len(text) <= MAX_QUERY_LENGTH else f"{text[:half]}\n{text[-half:]}"
-    files = list(dict.fromkeys(re.findall(r"(?<![\w./\\-])[\w./\\-]++(?<=\w)", text)))
-    paths = [path for name in files if "." in name[1:] for path in _known_as(index, name.replace("\\", "/"))]
-    words = re.findall(r"[^\W_]+", searchable(re.sub(r"(?<![\w.-])/(?:[\w.-]++/)++", " ", text)).lower())
-    terms = list(dict.fromkeys(word for word in words if _is_term(word)))
-    terms = terms or [word for word in dict.fromkeys(words) if len(words) <= 2 and len(word.encode()) > 2]
-    if len(terms) > MAX_TERMS:
-        terms = terms[: MAX_TERMS // 2] + terms[-MAX_TERMS // 2 :]
-    return Query(terms, list(dict.fromkeys(paths))[:MAX_PATHS])
+    return f"{text[:half]}\n{text[-half:]}"
 
 
-def _is_term(word: str) -> bool:
+def _list_words(text: str) -> list[str]:
+    """Return a text's words as the index would have them."""
+    return re.findall(WORD, search.searchable(text).lower())
+
+
+def _find_terms(words: list[str]) -> dict[str, Term]:
+    """Return the term for each word that says something."""
+    telling = [word for word in dict.fromkeys(words) if _is_telling(word)]
+    if not telling and len(words) <= TERSE_QUESTION:
+        telling = [word for word in words if len(word.encode()) > 2]
+    if not telling:
+        return {}
+    stems = search.find_stems(telling)
+    by_stem: dict[str, Term] = {}
+    terms = {}
+    for word in telling:
+        stem = stems.get(word, word)
+        terms[word] = by_stem.setdefault(stem, Term(word, stem))
+    return terms
+
+
+def _is_telling(word: str) -> bool:
+    if word in STOP_WORDS:
+        return False
     if not word.isascii():
-        return word not in CHINESE_STOP_WORDS and PARTICLES.isdisjoint(word)
-    return word not in STOP_WORDS and len(word) > (2 if word.isdigit() else 1)
+        return PARTICLES.isdisjoint(word)
+    shortest = 3 if word.isdigit() else 2
+    return len(word) >= shortest
 
 
-def _known_as(index: Index, name: str) -> list[str]:
-    """A trace gives a longer path than the repository's, and a compiler often a shorter one."""
-    parts = name.split("/")
-    for start in range(max(0, len(parts) - 8), len(parts)):
+def _list_terms(text: str, terms: dict[str, Term]) -> list[Term]:
+    found = [terms[word] for word in _list_words(text) if word in terms]
+    return list(dict.fromkeys(found))
+
+
+def _split_into_parts(lines: list[str]) -> list[str]:
+    """Return the lines, and their clauses and quotations."""
+    parts = []
+    for line in lines:
+        parts.append(line)
+        parts += re.split(CLAUSE_END, line)
+    return list(dict.fromkeys(parts))
+
+
+def _list_phrases(line: str) -> list[tuple[str, str]]:
+    """Return the pairs of neighbouring words of which at least one says something."""
+    words = re.findall(WORD, line.lower())
+    pairs = [pair for pair in dict.fromkeys(pairwise(words)) if any(map(_is_telling, pair))]
+    return pairs[:MAX_PHRASES]
+
+
+def _is_compound(name: str) -> bool:
+    """Return whether a name joins several words, as `read_all` and `readAll` do and `__init__` does not."""
+    return bool(re.fullmatch(search.COMPOUND, name.strip("_")))
+
+
+def _find_named_paths(index: Index, text: str) -> list[str]:
+    paths = []
+    for name in dict.fromkeys(re.findall(FILE_NAME, text)):
+        if "." in name[1:]:
+            paths += _find_known_paths(index, name.replace("\\", "/"))
+    return list(dict.fromkeys(paths))[:MAX_PATHS]
+
+
+def _find_known_paths(index: Index, name: str) -> list[str]:
+    """Return the repository's paths for a file. A trace gives a longer path, and a compiler often a shorter one."""
+    parts = name.split("/")[-MAX_PATH_DEPTH:]
+    for start in range(len(parts)):
         path = "/".join(parts[start:])
-        if is_known_path(index, path):
+        if search.is_known_path(index, path):
             return [path]
     if not re.search(r"\w\.[A-Za-z]{1,4}$", name):
         return []
     ending = "/" + "/".join(parts[-2:])
-    found = find_paths_ending(index, ending, limit=3)
-    return found if len(found) < 3 else []
+    found = search.find_paths_ending(index, ending, limit=AMBIGUOUS_PATHS)
+    return found if len(found) < AMBIGUOUS_PATHS else []

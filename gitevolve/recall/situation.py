@@ -3,7 +3,7 @@
 from gitevolve.git.diffs import working_change
 from gitevolve.git.repo import Repo
 from gitevolve.memory.index.database import Index
-from gitevolve.recall.hits import Hit, recall, recall_recent
+from gitevolve.recall.hits import Hit, recall_lessons_first, recall_recent
 from gitevolve.syntax.symbols import changed_symbols
 
 
@@ -14,4 +14,4 @@ def recall_unasked(repo: Repo, index: Index, limit: int) -> list[Hit]:
         return recall_recent(repo, index, limit)
     query = " ".join(changed_symbols(files))
     paths = [file.old_path for file in files]
-    return recall(repo, index, query, paths, limit)
+    return recall_lessons_first(repo, index, query, paths, limit)
