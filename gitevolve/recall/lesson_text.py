@@ -3,7 +3,7 @@
 import re
 
 from gitevolve.core.code_spans import fence_code, split_code_spans
-from gitevolve.core.plain_words import name_signal
+from gitevolve.core.plain_words import name_signal, short_id
 from gitevolve.core.text import one_line, printable
 from gitevolve.memory.events.lesson_events import LessonEvent, Origin, Wording
 from gitevolve.memory.lessons import Lesson
@@ -92,8 +92,6 @@ def _format_lesson(lesson: Lesson) -> list[str]:
     lines = ["", f"### {escape_markdown(lesson.title)}", ""]
     for label, text in list_lesson_fields(lesson):
         lines.append(f"- **{label}:** {escape_markdown(text)}")
-    source = lesson.event.date
-    if lesson.commit:
-        source += f", commit {lesson.commit[:10]}"
-    lines.append(f"- **Id:** {escape_markdown(lesson.id[:8])} ({source})")
+    shown_id = escape_markdown(short_id(lesson.id, lesson.commit))
+    lines.append(f"- **Id:** {shown_id} ({lesson.event.date})")
     return lines

@@ -3,8 +3,8 @@
 That works for any language, and costs a small part of what parsing the file would.
 """
 
+import math
 import re
-from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -53,7 +53,7 @@ C_MARGIN_FORMS = (
     rf"\w[\w ]* {NAME} \{{$",
 )
 RETURN_TYPE = r"[a-z][\w *]*+"
-TRIPLE_QUOTED = r"(?s)\"\"\".*?\"\"\"|'''.*?'''"
+TRIPLE_QUOTED = r"\"\"\"(?:[^\"]++|\"(?!\"\"))*+\"\"\"|'''(?:[^']++|'(?!''))*+'''"
 
 
 class Definition(NamedTuple):
@@ -71,6 +71,7 @@ class Outline:
         self.lines = lines
         self.path = path
         self._syntax = syntax_of(path)
+        self._headers: dict[tuple[int, int], int | None] = {}
         self._inner_forms, self._margin_forms = _compile_forms(language_of(path), self._syntax)
 
     @cached_property
@@ -100,27 +101,26 @@ class Outline:
             return False
         return opening == 0 or not self.lines[opening - 1].rstrip().endswith(("(", ",", "\\", "["))
 
-    def climb(self, index: int, depth: int | None = None) -> Iterator[int]:
-        """Yield the first line of each block around a line, the innermost first.
+    def climb(self, index: int, depth: int | None = None) -> list[int]:
+        """Return the first line of each block around a line, the innermost first.
 
         Without a `depth` the line itself comes first. With one, it stands for a line of that depth just above `index`.
         """
+        headers = []
         if depth is None:
             index = self._skip_decorators(self.long_strings.get(index, index))
             depth = measure_depth(self.lines[index])
-            yield index
-        for above in range(index - 1, -1, -1):
-            if not depth:
-                return
-            line = self.lines[above]
-            if line[:depth].isspace() or not line:
-                continue
-            if line in BLOCK_ENDS:
-                return
-            above_depth = measure_depth(line)
-            if above_depth < depth and self._is_structure(above):
-                depth = above_depth
-                yield above
+            headers.append(index)
+        while depth:
+            if (index, depth) not in self._headers:
+                self._headers[index, depth] = self._find_header(index, depth)
+            header = self._headers[index, depth]
+            if header is None:
+                break
+            headers.append(header)
+            index = header
+            depth = measure_depth(self.lines[header])
+        return headers
 
     def name_place(self, index: int, depth: int | None = None) -> str:
         """Return the dotted name of the definitions around a line, or "". See `climb` for `depth`."""
@@ -155,6 +155,20 @@ class Outline:
                 if line in BLOCK_ENDS:
                     break
         return last
+
+    def _find_header(self, index: int, depth: int) -> int | None:
+        """Return the nearest line above that is less deep, or None if the block there has ended."""
+        indents = (" " * depth, "\t" * math.ceil(depth / TAB_WIDTH))
+        for above in range(index - 1, -1, -1):
+            line = self.lines[above]
+            # This quick look passes over most lines, whether they are indented by spaces or by tabs.
+            if not line or line.startswith(indents):
+                continue
+            if line in BLOCK_ENDS:
+                return None
+            if measure_depth(line) < depth and self._is_structure(above):
+                return above
+        return None
 
     def _is_structure(self, index: int) -> bool:
         """Tell whether a line's indentation says which block it is in."""
@@ -227,7 +241,9 @@ def find_enclosing(lines: list[str], line_number: int, path: str) -> Definition 
 def measure_depth(line: str) -> int:
     """Return a line's indentation, and one more if it only closes or continues a line with that indentation."""
     text = line.lstrip()
-    indent = len(line[: len(line) - len(text)].expandtabs(TAB_WIDTH))
+    indent = len(line) - len(text)
+    if "\t" in line:
+        indent = len(line[:indent].expandtabs(TAB_WIDTH))
     is_tail = text.startswith(TAIL_STARTS) or text.rstrip() in TAIL_WORDS
     return indent + 1 if is_tail else indent
 

@@ -37,7 +37,7 @@ class Role(Enum):
     CODE = "code"
     # A comment, a docstring or a blank line.
     PROSE = "prose"
-    # An import or a type, which only follows from the code.
+    # An import, a type or a version number, which only follows from the code.
     SUPPORT = "support"
     # A test inside a file of the product.
     TEST = "test"
@@ -175,6 +175,9 @@ def _find_roles(lines: list[str], site: Site) -> list[Role]:
 def _find_block_role(line: str, site: Site) -> Role:
     """Return the role of the outermost block around an edit's first line."""
     outline = site.outline
+    if outline.path.endswith((".c", ".h")):
+        # C has no blocks of imports or tests.
+        return Role.CODE
     headers = site.list_headers(line)
     if not headers:
         return _judge_statement("", outline.path)
@@ -184,7 +187,7 @@ def _find_block_role(line: str, site: Site) -> Role:
 
 
 def _judge_statement(line: str, path: str) -> Role:
-    if path.endswith(TYPES_FILES) or IMPORT.match(line) or TYPES.match(line):
+    if path.endswith(TYPES_FILES) or IMPORT.match(line) or TYPES.match(line) or line.startswith("__version__"):
         return Role.SUPPORT
     return Role.CODE
 

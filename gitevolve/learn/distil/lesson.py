@@ -110,7 +110,8 @@ def distil_fix(
     quotable = select_quotable(excerpts, f"{message}\n{description}")
     quote = choose_quote(quotable, remove_area(title), " ".join(told))
     told = _add_comment(told, title, quote, secrets)
-    if not worth.can_be_acted_on(title, told, size):
+    has_nothing_to_show = quotable and not quote.lines and not any(told)
+    if has_nothing_to_show or not worth.can_be_acted_on(title, told, size):
         return None
     if not told.remedy and len(quotable) == len(excerpts):
         told = told._replace(remedy=describe_edit(excerpts))

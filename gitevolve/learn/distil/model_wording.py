@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.jsonl import append_line, read_lines
+from gitevolve.core.plain_words import short_id
 from gitevolve.core.programs import command_words, run_program
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change
@@ -187,7 +188,7 @@ def _find_named(memory: Memory, name: str) -> tuple[Wordable, Draft]:
             raise EvolveError(f"{name} has no lesson, and is not a significant fix or revert that still stands")
     if isinstance(wordable, Lesson) and not _may_be_worded(wordable):
         why = wordable.why or "it is not from a change"
-        raise EvolveError(f"lesson {wordable.id[:8]} is not open to rewording: {why}")
+        raise EvolveError(f"lesson {short_id(wordable.id, wordable.commit)} is not open to rewording: {why}")
 
     draft = _make_draft(memory.repo, memory.index, wordable)
     if not draft:

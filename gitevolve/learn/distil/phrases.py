@@ -1,6 +1,7 @@
 """The English by which commit messages tell of a failure, a cause or a remedy, or of nothing worth keeping."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from gitevolve.classify.words import stem, word_set, words
@@ -22,7 +23,7 @@ CHORE = word_set("""
     typo typos spelling misspelled misspelling grammar wording punctuation indentation cosmetic nit nits codestyle
     lint lints linter linting eslint pylint flake8 pyflakes pep8 ruff clippy gofmt checksrc checkpatch codespell mypy
     pyright typecheck doc docs docstring docstrings documentation documented readme changelog rst travis rtd wip oops
-    whoops modernize vet vetshadow golint golangci staticcheck gosec godoc godocs jsdoc sparse
+    whoops modernize vet vetshadow golint golangci staticcheck gosec godoc godocs jsdoc
 """)
 # Words that are a chore in "fix comments" and the subject matter in "parse comments inside strings".
 CHORE_ALONE = word_set("""
@@ -137,23 +138,18 @@ def split_words(text: str) -> tuple[str, ...]:
 
 def list_content_words(text: str) -> list[str]:
     """Return a text's words, without numbers and those that any message has."""
-    return [word for word in split_words(text) if word not in EMPTY and not word.rstrip("stndrh").isdigit()]
+    return [word for word in split_words(text) if _is_content(word)]
 
 
 def says_something(text: str, least: int = 1) -> bool:
     """Tell whether a text has at least this many words of content."""
-    count = 0
-    for word in list_content_words(text):
-        # Scripts without spaces count a word for every two characters.
-        count += 1 if word[-1] < FIRST_UNSPACED_LETTER else len(word) // 2
-    return count >= least
+    return _has_words(split_words(text), least)
 
 
 def adds_to(said: str, sentence: str) -> bool:
     """Tell whether a sentence is more than what is already said, in the same or nearly the same words."""
-    known = set(map(stem, split_words(said)))
-    new_words = [word for word in list_content_words(sentence) if stem(word) not in known]
-    return says_something(" ".join(new_words), 2)
+    known = _list_stems(said)
+    return _has_words((word for word in split_words(sentence) if stem(word) not in known), 2)
 
 
 def mentions(text: str, vocabulary: frozenset[str]) -> bool:
@@ -246,6 +242,25 @@ def capitalise(text: str) -> str:
     """Return a text with a capital, if its first word is known to be English: `snprintf` keeps its case."""
     first = text.partition(" ")[0].replace("'", "")
     return text[0].upper() + text[1:] if first in ENGLISH else text
+
+
+def _is_content(word: str) -> bool:
+    return word not in EMPTY and not word.rstrip("stndrh").isdigit()
+
+
+def _has_words(said: Iterable[str], least: int) -> bool:
+    count = 0
+    for word in filter(_is_content, said):
+        # Scripts without spaces count a word for every two characters.
+        count += 1 if word[-1] < FIRST_UNSPACED_LETTER else len(word) // 2
+        if count >= least:
+            return True
+    return False
+
+
+@lru_cache(maxsize=8)
+def _list_stems(text: str) -> frozenset[str]:
+    return frozenset(map(stem, split_words(text)))
 
 
 def _find_verb(sentence: str) -> tuple[str, str]:

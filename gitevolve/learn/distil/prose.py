@@ -50,9 +50,13 @@ def explain(account: Account, changelog: list[str]) -> Explanation:
     if account.error and account.error not in symptom:
         symptom = f"{symptom} {account.error}".strip()
 
-    entry = join_sentences(select_telling(changelog, account.title))
-    said = f"{account.title} {entry}"
-    body = _pick_run(select_telling(sentences, said), DETAILS_WIDTH - len(entry), needs_one=not entry)
+    # An entry is kept whole, since its later sentences lean on the first.
+    entry = join_sentences(changelog) if select_telling(changelog, account.title) else ""
+    if changelog and changelog[0].rstrip(".") == account.title:
+        entry = join_sentences(changelog[1:])
+    if entry:
+        sentences = select_telling(sentences, f"{account.title} {entry}")
+    body = _pick_run(sentences, DETAILS_WIDTH - len(entry), needs_one=not entry)
     return Explanation(symptom, cause, remedy, f"{entry} {body}".strip())
 
 

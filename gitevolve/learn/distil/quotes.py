@@ -65,8 +65,12 @@ def choose_quote(excerpts: list[Excerpt], title: str, prose: str = "") -> Quote:
     stretches = [rows for rows in _list_stretches(excerpts) if _find_changed(rows)]
     if not stretches:
         return Quote([], None)
-    cues = _list_cues(title, prose)
-    rows, key = _find_key_row(stretches, cues)
+    rows = stretches[0]
+    key, *others = _find_changed(rows)
+    cues = {}
+    if len(stretches) > 1 or (others and others[-1] - key >= MAX_ROWS):
+        cues = _list_cues(title, prose)
+        rows, key = _find_key_row(stretches, cues)
     shown = _cut_around(rows, key)
     whole = _join_function(stretches, rows[key].excerpt) if len(stretches) > 1 and len(shown) <= PADDED_ROWS else []
     if _count_changed(shown) < _count_changed(whole) and len(whole) <= MAX_ROWS:
@@ -161,11 +165,6 @@ def _list_cues(title: str, prose: str) -> dict[str, float]:
 
 def _find_key_row(stretches: list[list[Row]], cues: dict[str, float]) -> tuple[list[Row], int]:
     """Return the stretch and the index of the row that most likely carries the fix."""
-    first = stretches[0]
-    changed = _find_changed(first)
-    if len(stretches) == 1 and changed[-1] - changed[0] < MAX_ROWS:
-        return first, changed[0]
-
     texts = ["\n".join(row.text for row in rows if row.sign != CONTEXT).lower() for rows in stretches]
     # A word that is all over the change tells little.
     all_text = "\n".join(texts)
@@ -173,7 +172,7 @@ def _find_key_row(stretches: list[list[Row]], cues: dict[str, float]) -> tuple[l
     repeats = Counter(fold_line(row.text) for rows in stretches for row in rows if row.sign != CONTEXT)
 
     best_score = float("-inf")
-    best = (first, changed[0])
+    best = (stretches[0], 0)
     for rows, text in zip(stretches, texts, strict=True):
         stretch_score = _score_stretch(rows) + _score_cues(text, cues) / 2
         kept_names = _find_names(rows, "+") & _find_names(rows, "-")
@@ -219,8 +218,10 @@ def _adds_comment(excerpt: Excerpt) -> bool:
 
 def _score_row(row: Row, cues: dict[str, float], kept_names: set[str]) -> float:
     """Return how much a row looks like the fix. `kept_names` are on both sides of its stretch, and count less."""
-    new_names = " ".join(name for name in NAME.findall(row.text) if name not in kept_names)
-    score = (_score_cues(row.text.lower(), cues) + _score_cues(new_names.lower(), cues)) / 2
+    score = _score_cues(row.text.lower(), cues)
+    if score and kept_names:
+        new_names = " ".join(name for name in NAME.findall(row.text) if name not in kept_names)
+        score = (score + _score_cues(new_names.lower(), cues)) / 2
     if row.sign == "+":
         score += 0.7
     if BRANCH.search(row.text):

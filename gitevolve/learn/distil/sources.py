@@ -25,7 +25,7 @@ class Site(NamedTuple):
 
     def list_headers(self, removed_line: str) -> list[int]:
         """Return the lines that open the blocks around a line that the edit removed, the innermost first."""
-        return list(self.outline.climb(self.start, measure_depth(removed_line)))
+        return self.outline.climb(self.start, measure_depth(removed_line))
 
 
 class Sources:
