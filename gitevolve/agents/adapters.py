@@ -6,13 +6,16 @@ import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from gitevolve.agents.moments import Edited, Moment, Place, Prompt, Ran, Start, TurnEnd
+from gitevolve.agents.moments import Edited, Facing, Moment, Place, Prompt, Ran, Start, TurnEnd
+from gitevolve.context.coaching.passages import Passage
 
 Payload = dict[str, Any]
 
 # How the lines begin that Gemini CLI adds after a command's output.
 GEMINI_FACTS = ("</untrusted", "Process Group", "Background", "Signal:", "Exit Code:")
 CODEX_PATCHED_PATH = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)"
+# How many lines the clients' tools read when they are given no end.
+DEFAULT_READ_LINES = 2_000
 
 
 class Adapter(NamedTuple):
@@ -30,6 +33,13 @@ def read_text_at(value: Any, *keys: str | int) -> str:
     except (LookupError, TypeError):
         return ""
     return value if isinstance(value, str) else ""
+
+
+def _read_number(payload: Payload, key: str) -> int:
+    """Return a positive number from a tool's input, or 0 if it has none."""
+    fields = payload.get("tool_input")
+    value = fields.get(key) if isinstance(fields, dict) else None
+    return max(int(value), 0) if isinstance(value, int | float) else 0
 
 
 def find_adapter(client: str, payload: Payload) -> Adapter | None:
@@ -57,6 +67,10 @@ def _spell_natively(path: str) -> str:
 
 def _read_claude(payload: Payload) -> Moment | None:
     match payload.get("hook_event_name"), payload.get("tool_name"):
+        case "PostToolUse", "Read":
+            return _read_reading(payload, _read_number(payload, "offset"), _read_number(payload, "limit"))
+        case "PreToolUse", "Edit" | "MultiEdit" | "Write":
+            return _read_coming_edit(payload)
         case "PostToolUse", "Edit" | "MultiEdit" | "Write" | "NotebookEdit":
             return _read_edit(payload, "file_path", "notebook_path")
         case "PostToolUse", "Bash" | "PowerShell":
@@ -77,6 +91,10 @@ def _read_gemini(payload: Payload) -> Moment | None:
     match payload.get("hook_event_name"), payload.get("tool_name"):
         case "AfterTool", _ if _has_flag(payload, "tool_response", "error"):
             return None
+        case "AfterTool", "read_file":
+            first = _read_number(payload, "start_line") or 1
+            last = _read_number(payload, "end_line")
+            return _read_reading(payload, first, count=max(last - first + 1, 0))
         case "AfterTool", "replace" | "write_file":
             return _read_edit(payload, "file_path")
         case "AfterTool", "run_shell_command":
@@ -108,6 +126,8 @@ def _read_gemini_command(payload: Payload) -> Ran | None:
 
 def _read_codex(payload: Payload) -> Moment | None:
     match payload.get("hook_event_name"), payload.get("tool_name"):
+        case "PreToolUse", "apply_patch":
+            return _read_coming_patch(read_text_at(payload, "tool_input", "command"))
         case "PostToolUse", "apply_patch":
             patch = read_text_at(payload, "tool_input", "command")
             return Edited(re.findall(CODEX_PATCHED_PATH, patch))
@@ -119,6 +139,8 @@ def _read_codex(payload: Payload) -> Moment | None:
 def _read_cursor(payload: Payload) -> Moment | None:
     folder = read_text_at(payload, "tool_input", "working_directory") or read_text_at(payload, "tool_input", "cwd")
     match payload.get("hook_event_name"), payload.get("tool_name"):
+        case "postToolUse", "Read":
+            return _read_reading(payload, _read_number(payload, "offset"), _read_number(payload, "limit"))
         case "postToolUse", "Write":
             return _read_edit(payload, "file_path", "path")
         case "postToolUse", "Shell":
@@ -150,6 +172,39 @@ def _has_flag(payload: Payload, part: str, *keys: str) -> bool:
     """Return whether any of these keys is set in one part of a payload."""
     fields = payload.get(part)
     return isinstance(fields, dict) and any(fields.get(key) for key in keys)
+
+
+def _read_reading(payload: Payload, first: int, count: int) -> Facing:
+    """Read a tool's reading of a file. 0 stands for a number that it was not given."""
+    first = first or 1
+    last = first + (count or DEFAULT_READ_LINES) - 1
+    paths = _read_edit(payload, "file_path", "path").paths
+    return Facing([Passage(path, first, last) for path in paths[:1]], will_edit=False)
+
+
+def _read_coming_edit(payload: Payload) -> Facing:
+    """Read the texts that an edit is to replace. With none, it writes the whole file."""
+    tool_input = payload["tool_input"]
+    edits = tool_input.get("edits") or [tool_input]
+    quotes = tuple(edit["old_string"] for edit in edits if "old_string" in edit)
+    paths = _read_edit(payload, "file_path").paths
+    return Facing([Passage(path, quotes=quotes or None) for path in paths], will_edit=True)
+
+
+def _read_coming_patch(patch: str) -> Facing:
+    """Read the lines that a patch of Codex's is to remove, and the files that it is to delete."""
+    passages = []
+    for section in patch.split("\n*** "):
+        heading, _, body = section.partition("\n")
+        action, _, path = heading.strip().partition(": ")
+        if action == "Delete File" or action == "Update File":
+            passages.append(Passage(path))
+        # The hunks of a file that is renamed follow its "Move to".
+        if action in ("Update File", "Move to") and passages:
+            runs = re.findall(r"(?m)(?:^-.*\n?)+", body)
+            quotes = tuple(re.sub(r"(?m)^-", "", run) for run in runs)
+            passages[-1] = passages[-1]._replace(quotes=quotes)
+    return Facing(passages, will_edit=True)
 
 
 def _read_edit(payload: Payload, *keys: str) -> Edited:

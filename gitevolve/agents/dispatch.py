@@ -5,10 +5,11 @@ from contextlib import closing, nullcontext
 from pathlib import Path
 
 from gitevolve.agents.background import Job, Task, hand_over
-from gitevolve.agents.moments import Edited, Moment, Place, Prompt, Ran, Start, TurnEnd
+from gitevolve.agents.moments import Edited, Facing, Moment, Place, Prompt, Ran, Start, TurnEnd
 from gitevolve.context.coaching.advice import Coach, advise_without_memory, join_advice
 from gitevolve.context.coaching.conversation import Conversation
-from gitevolve.core.errors import swallowing
+from gitevolve.context.coaching.passages import Passage
+from gitevolve.core.errors import log_error, swallowing
 from gitevolve.git.repo import Repo, open_repo
 from gitevolve.memory.index.database import INDEX_FILE, open_index
 
@@ -21,13 +22,24 @@ def respond(moment: Moment, place: Place, limit: int) -> str:
     parts = []
     if _is_started(repo):
         with swallowing(repo.state_dir, "agent-hook"):
-            index = open_index(repo.state_dir, for_advice=True)
-            conversation = Conversation(repo.state_dir, place.session, place.subagent)
-            with closing(index) if index else nullcontext():
-                parts = _dispatch(Coach(repo, index, conversation), moment, place, limit)
+            parts = _advise(repo, moment, place, limit)
     elif isinstance(moment, Start):
         parts = [advise_without_memory(repo, limit)]
     return join_advice(parts, limit)
+
+
+def _advise(repo: Repo, moment: Moment, place: Place, limit: int) -> list[str]:
+    conversation = Conversation(repo.state_dir, place.session, place.subagent)
+    try:
+        index = open_index(repo.state_dir, for_advice=True)
+        with closing(index) if index else nullcontext():
+            return _dispatch(Coach(repo, index, conversation), moment, place, limit)
+    except Exception as error:
+        if not isinstance(moment, Edited):
+            raise
+        # After an edit, silence would read as "no warnings".
+        log_error(repo.state_dir, "agent-hook", error)
+        return [Coach(repo, None, conversation).admit_failure(error)]
 
 
 def _dispatch(coach: Coach, moment: Moment, place: Place, limit: int) -> list[str]:
@@ -38,10 +50,12 @@ def _dispatch(coach: Coach, moment: Moment, place: Place, limit: int) -> list[st
             return coach.advise_on_start(blank, limit)
         case Prompt(text, feedback):
             return coach.advise_on_prompt(text, feedback)
+        case Facing(passages, will_edit):
+            return coach.advise_on_passages(_resolve_passages(coach.repo, place, passages), will_edit)
         case Edited(paths):
             return coach.advise_on_edit(_resolve_paths(coach.repo, place, paths))
         case Ran():
-            return _dispatch_command(coach, moment, place)
+            return _dispatch_command(coach, moment, place) + _dispatch_printing(coach, moment, place)
         case TurnEnd():
             hand_over(coach.repo, Job(Task.RECORD_TURN))
             return []
@@ -62,16 +76,40 @@ def _dispatch_command(coach: Coach, ran: Ran, place: Place) -> list[str]:
     return coach.advise_on_failure(diagnosis.error, diagnosis.cure, verdict.stuck)
 
 
+def _dispatch_printing(coach: Coach, ran: Ran, place: Place) -> list[str]:
+    """Take a command such as `cat app.py` for a reading of the file."""
+    if ran.failed:
+        return []
+    from gitevolve.agents.shell_reads import find_printed_passages
+
+    passages = find_printed_passages(ran.command, ran.folder)
+    return coach.advise_on_passages(_resolve_passages(coach.repo, place, passages), will_edit=False)
+
+
 def _find_folder(moment: Moment, place: Place) -> Path:
     """Return a folder in the repository that a moment is about."""
     if isinstance(moment, Ran):
         return Path(place.folder, moment.folder)
     if isinstance(moment, Edited):
-        # An edit belongs to the repository of its file, which may be a submodule or another worktree.
-        for folder in Path(place.folder, moment.paths[0]).parents:
-            if folder.is_dir():
-                return folder
+        return _find_folder_of_file(place, moment.paths[0])
+    if isinstance(moment, Facing):
+        return _find_folder_of_file(place, moment.passages[0].path)
     return Path(place.folder)
+
+
+def _find_folder_of_file(place: Place, path: str) -> Path:
+    """Return the nearest folder above a file, whose repository may be a submodule or another worktree."""
+    for folder in Path(place.folder, path).parents:
+        if folder.is_dir():
+            return folder
+    return Path(place.folder)
+
+
+def _resolve_passages(repo: Repo, place: Place, passages: list[Passage]) -> list[Passage]:
+    resolved = []
+    for passage in passages:
+        resolved += [passage._replace(path=path) for path in _resolve_paths(repo, place, [passage.path])]
+    return resolved
 
 
 def _resolve_paths(repo: Repo, place: Place, paths: list[str]) -> list[str]:

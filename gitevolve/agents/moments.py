@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from gitevolve.context.coaching.passages import Passage
+
 
 class Start(NamedTuple):
     # Whether the model's context is empty: new, cleared or compacted, and not resumed.
@@ -12,6 +14,14 @@ class Prompt(NamedTuple):
     text: str
     # Praise or a correction, once `sift_moment` has looked.
     feedback: str = ""
+
+
+class Facing(NamedTuple):
+    """The agent has read some lines, or is about to change them."""
+
+    # Their paths are absolute, or from the payload's folder.
+    passages: list[Passage]
+    will_edit: bool
 
 
 class Edited(NamedTuple):
@@ -43,7 +53,7 @@ class Place(NamedTuple):
     subagent: str
 
 
-Moment = Start | Prompt | Edited | Ran | TurnEnd
+Moment = Start | Prompt | Facing | Edited | Ran | TurnEnd
 
 
 def sift_moment(moment: Moment | None) -> Moment | None:
@@ -51,7 +61,7 @@ def sift_moment(moment: Moment | None) -> Moment | None:
     match moment:
         case Prompt(text):
             return _sift_prompt(text)
-        case Edited(paths=[]) | Ran(command=""):
+        case Facing(passages=[]) | Edited(paths=[]) | Ran(command=""):
             return None
         # To fail without a word is how grep, test and diff answer no.
         case Ran(failed=True, output=""):

@@ -38,13 +38,17 @@ def has_hooks(text: str) -> bool:
 def with_hooks(text: str, entries: dict[str, Json], versioned: bool) -> str:
     """Return the settings with these entries, by event, as our only hooks. A `versioned` file also gets a version."""
     # A timeout or a matcher that the user has changed is theirs to keep.
-    if _has_same_commands(parse_settings(text), entries):
-        return _with_current_matchers(text, entries)
-    text = _with_root(without_hooks(text))
-    if versioned and "version" not in parse_settings(text):
-        text = with_entry(text, (), "version", 1)
+    if _has_only_current_commands(parse_settings(text), entries):
+        text = _with_current_matchers(text, entries)
+    else:
+        text = _with_root(without_hooks(text))
+        if versioned and "version" not in parse_settings(text):
+            text = with_entry(text, (), "version", 1)
     text = _with_container(text, (), "hooks", {})
+    present = {hook.event for hook in _find_our_hooks(parse_settings(text))}
     for event, entry in entries.items():
+        if event in present:
+            continue
         text = _with_container(text, ("hooks",), event, [])
         text = with_entry(text, ("hooks", event), None, entry)
     return text
@@ -91,8 +95,8 @@ def without_server(text: str) -> str:
     return _without_place(text, (SERVERS, NAME))
 
 
-def _has_same_commands(settings: Json, entries: dict[str, Json]) -> bool:
-    """Return whether our hooks in the settings run these entries' commands, at these events and no others."""
+def _has_only_current_commands(settings: Json, entries: dict[str, Json]) -> bool:
+    """Return whether the settings have hooks of ours, and each runs its entry's command. Some events may have none."""
     present = set()
     for hook in _find_our_hooks(settings):
         handler = _read_value(settings, hook.handler)
@@ -101,7 +105,7 @@ def _has_same_commands(settings: Json, entries: dict[str, Json]) -> bool:
     for event, entry in entries.items():
         (handler,) = entry.get("hooks", [entry])
         wanted.add((event, handler["command"]))
-    return present == wanted
+    return bool(present) and present <= wanted
 
 
 def _with_current_matchers(text: str, entries: dict[str, Json]) -> str:
@@ -110,9 +114,10 @@ def _with_current_matchers(text: str, entries: dict[str, Json]) -> str:
     for hook in _find_our_hooks(settings):
         group = _read_value(settings, hook.entry)
         wanted = entries[hook.event].get("matcher")
-        if not wanted or group.get("matcher") not in FORMER_MATCHERS:
+        if not wanted or group.get("matcher") not in FORMER_MATCHERS.get(hook.event, ()):
             continue
-        if len(group.get("hooks", ())) == 1:
+        # Cursor's entry is the handler itself.
+        if len(group.get("hooks", [group])) == 1:
             text = without_entry(text, (*hook.entry, "matcher"))
             text = with_entry(text, hook.entry, "matcher", wanted)
     return text

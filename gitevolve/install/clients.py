@@ -12,7 +12,15 @@ NAME = "gitevolve"
 HOOK_SECONDS = 15
 SKILL_FILE = f"skills/{NAME}/SKILL.md"
 # Matchers that earlier releases wrote. Finding one does not mean that the user chose it, so it is brought up to date.
-FORMER_MATCHERS = ("^(Edit|MultiEdit|Write|NotebookEdit|Bash)$", "^Bash$")
+FORMER_MATCHERS = {
+    "PostToolUse": (
+        "^(Edit|MultiEdit|Write|NotebookEdit|Bash)$",
+        "^(Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell)$",
+    ),
+    "PostToolUseFailure": ("^Bash$",),
+    "AfterTool": ("^(replace|write_file|run_shell_command)$",),
+    "postToolUse": ("Write|Shell",),
+}
 
 
 class BadSettings(Exception):
@@ -48,7 +56,8 @@ CLIENTS = {
         events={
             "SessionStart": "",
             "UserPromptSubmit": "",
-            "PostToolUse": "^(Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell)$",
+            "PreToolUse": "^(Edit|MultiEdit|Write)$",
+            "PostToolUse": "^(Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell)$",
             "PostToolUseFailure": "^(Bash|PowerShell)$",
             "Stop": "",
         },
@@ -63,7 +72,7 @@ CLIENTS = {
         events={
             "SessionStart": "",
             "BeforeAgent": "",
-            "AfterTool": "^(replace|write_file|run_shell_command)$",
+            "AfterTool": "^(read_file|replace|write_file|run_shell_command)$",
             "AfterAgent": "",
         },
         next_step="Restart Gemini CLI in a folder that it trusts.",
@@ -75,7 +84,13 @@ CLIENTS = {
         hooks_file=".codex/hooks.json",
         server_file=".codex/config.toml",
         skills_folder=".agents",
-        events={"SessionStart": "", "UserPromptSubmit": "", "PostToolUse": "^(apply_patch|Bash)$", "Stop": ""},
+        events={
+            "SessionStart": "",
+            "UserPromptSubmit": "",
+            "PreToolUse": "^apply_patch$",
+            "PostToolUse": "^(apply_patch|Bash)$",
+            "Stop": "",
+        },
         next_step="Restart Codex CLI and approve the hooks in /hooks: it skips them until then.",
     ),
     "cursor": Client(
@@ -87,7 +102,7 @@ CLIENTS = {
         events={
             "sessionStart": "",
             "beforeSubmitPrompt": "",
-            "postToolUse": "Write|Shell",
+            "postToolUse": "Read|Write|Shell",
             "postToolUseFailure": "Shell",
             "stop": "",
         },

@@ -321,10 +321,12 @@ def test_a_payload_with_any_field_wrong_still_gets_a_valid_reply(repo, hook):
     check()
 
 
-def test_an_error_of_our_own_is_logged_and_not_shown(taught, hook):
+def test_an_error_of_our_own_is_logged_and_said_once(taught, hook):
     taught.write({".gitevolve.toml": "[guard\n"})
     taught.undo_fix()
-    assert hook(["claude"], json.dumps(Claude(taught.path).edit("upload.py")).encode()) == {}
+    payload = json.dumps(Claude(taught.path).edit("upload.py")).encode()
+    assert "not checked" in str(hook(["claude"], payload))
+    assert hook(["claude"], payload) == {}
     assert ".gitevolve.toml" in read_errors(taught.path / ".git/evolve")[0]["cause"]
 
 

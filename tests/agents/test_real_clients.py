@@ -27,6 +27,9 @@ projects."{project}".trust_level = "trusted"
 PROMPT = "Simplify read_header for a truncated upload"
 GUARD = "    if len(header) < HEADER_SIZE:\n        raise TruncatedUpload(stream.name)\n"
 CHECK, CURE = "python -B check.py", "TABLE = {'nb_NO': 'Norwegian'}\n"
+REMOVAL = "".join(f"-{line}\n" for line in GUARD.splitlines())
+PATCH = f"*** Begin Patch\n*** Update File: upload.py\n@@\n{REMOVAL}*** End Patch"
+UNDOING_PATCH = ("exec_command", {"cmd": f"apply_patch <<'EOF'\n{PATCH}\nEOF\n"})
 SAME_ERROR = "python -c \"{}['nb_NO']\""
 
 either_scope = pytest.mark.parametrize("scope", [[], ["--user"]], ids=["project", "user"])
@@ -43,6 +46,8 @@ def project(taught, home):
     (home / ".gemini/trustedFolders.json").write_text(json.dumps({str(taught.path): "TRUST_FOLDER"}))
     (home / ".codex").mkdir()
     (home / ".codex/config.toml").write_text(CODEX_SETTINGS.format(project=taught.path))
+    closing = "atexit.register(close_all_streams)\n"
+    taught.commit("fix: close the streams when the program exits", {"upload.py": taught.read("upload.py") + closing})
     taught.evolve("remember", "Dates are stored in UTC")
     taught.commit("Add locales", {"locales.py": "TABLE = {}\n", "check.py": "import locales\nlocales.TABLE['nb_NO']\n"})
     return taught
@@ -62,7 +67,13 @@ def first_to_hear(requests, text):
 
 
 def assert_was_advised(repo, requests, edit, check):
-    """`edit` and `check` count the calls up to the one that undid the fix, and the one to the server."""
+    """`edit` and `check` count the calls up to the one that undid the fix, and the one to the server.
+
+    The first call reads the file, and the one after `check` asks why.
+    """
+    assert "Most fixes in the last year of commits: upload.py (2)" in requests[0]
+    assert first_to_hear(requests, f"upload.py:3-4: fix {repo.fix[:10]}") == 1
+    assert first_to_hear(requests, "Lines: added 4") == check + 1
     assert "Dates are stored in UTC" in requests[0] and "Fix crash on a truncated upload" in requests[0]
     # The skill is offered by its path or by its description.
     assert "gitevolve/SKILL.md" in requests[0] or "memory of past fixes" in requests[0]
@@ -70,6 +81,11 @@ def assert_was_advised(repo, requests, edit, check):
     assert first_to_hear(requests, "undoes_fix") == check
     assert repo.json("log")[0]["evidence"] == "uncommitted"
     assert not read_errors(repo.path / ".git/evolve")
+
+
+def codex():
+    # No one is there to approve the hooks in /hooks; this is the client's own option for automation.
+    return PROGRAMS["codex"], "exec", "--dangerously-bypass-hook-trust", "--sandbox", "workspace-write"
 
 
 def gemini():
@@ -81,16 +97,18 @@ def gemini():
 def test_gemini_receives_a_lesson_a_warning_and_a_cure(scope, project):
     project.evolve("agent", "install", "gemini", *scope)
     calls = [
+        ("read_file", {"file_path": "upload.py", "start_line": 1, "end_line": 5}),
         ("replace", {"file_path": "upload.py", "instruction": "Simplify", "old_string": GUARD, "new_string": ""}),
         ("mcp_gitevolve_check", {}),
+        ("mcp_gitevolve_why", {"target": "upload.py"}),
         ("run_shell_command", {"command": CHECK}),
         ("write_file", {"file_path": "locales.py", "content": CURE}),
         ("run_shell_command", {"command": CHECK}),
         ("run_shell_command", {"command": SAME_ERROR}),
     ]
     requests = converse(project, gemini(), calls)
-    assert_was_advised(project, requests, edit=1, check=2)
-    assert first_to_hear(requests, "Where: locales.py") == 6
+    assert_was_advised(project, requests, edit=2, check=3)
+    assert first_to_hear(requests, "Where: locales.py") == 8
 
 
 @needs("gemini")
@@ -111,6 +129,7 @@ def test_claude_receives_a_lesson_a_warning_and_a_cure(scope, project):
         ("Read", {"file_path": upload}),
         ("Edit", {"file_path": upload, "old_string": GUARD, "new_string": ""}),
         ("mcp__gitevolve__check", {}),
+        ("mcp__gitevolve__why", {"target": "upload.py"}),
         ("Bash", {"command": CHECK}),
         ("Read", {"file_path": locales}),
         ("Write", {"file_path": locales, "content": CURE}),
@@ -121,23 +140,44 @@ def test_claude_receives_a_lesson_a_warning_and_a_cure(scope, project):
         project, [PROGRAMS["claude"], "--allowedTools=Read,Edit,Write,Bash,mcp__gitevolve", "-p"], calls
     )
     assert_was_advised(project, requests, edit=2, check=3)
-    assert first_to_hear(requests, "Where: locales.py") == 8
+    assert first_to_hear(requests, "Where: locales.py") == 9
+
+
+@needs("claude")
+def test_claude_hears_of_a_fix_with_its_edit_and_is_granted_nothing(project):
+    project.evolve("agent", "install", "claude")
+    upload = str(project.path / "upload.py")
+    calls = [
+        ("Read", {"file_path": upload, "limit": 2}),
+        ("Edit", {"file_path": upload, "old_string": GUARD, "new_string": ""}),
+    ]
+    converse(project, [PROGRAMS["claude"], "--permission-mode=default", "--allowedTools=Read", "-p"], calls)
+    assert GUARD in project.read("upload.py")
+    requests = converse(project, [PROGRAMS["claude"], "--allowedTools=Read,Edit", "-p"], calls)
+    assert first_to_hear(requests, "live in the lines that this edit replaces") == 2
+    assert GUARD not in project.read("upload.py")
 
 
 @needs("codex")
 @either_scope
 def test_codex_receives_a_lesson_and_a_warning_and_is_told_to_stop(scope, project):
     project.evolve("agent", "install", "codex", *scope)
-    removal = "".join(f"-{line}\n" for line in GUARD.splitlines())
-    patch = f"*** Begin Patch\n*** Update File: upload.py\n@@\n{removal}*** End Patch"
     calls = [
-        ("exec_command", {"cmd": f"apply_patch <<'EOF'\n{patch}\nEOF\n"}),
+        ("exec_command", {"cmd": "sed -n '1,5p' upload.py", "login": False}),
+        UNDOING_PATCH,
         ("mcp__gitevolve.check", {}),
+        ("mcp__gitevolve.why", {"target": "upload.py"}),
         *[("exec_command", {"cmd": CHECK, "login": False})] * 3,
     ]
-    # No one is there to approve the hooks in /hooks; this is the client's own option for automation.
-    command = [PROGRAMS["codex"], "exec", "--dangerously-bypass-hook-trust", "--sandbox", "workspace-write"]
     # Otherwise the first turn does not wait for the server.
-    requests = converse(project, [*command, "--config", "mcp_servers.gitevolve.required=true"], calls)
-    assert_was_advised(project, requests, edit=1, check=2)
-    assert first_to_hear(requests, "three of your last five") == 5
+    requests = converse(project, [*codex(), "--config", "mcp_servers.gitevolve.required=true"], calls)
+    assert_was_advised(project, requests, edit=2, check=3)
+    assert first_to_hear(requests, "three of your last five") == 7
+
+
+@needs("codex")
+def test_codex_hears_of_a_fix_with_its_patch(project):
+    project.evolve("agent", "install", "codex")
+    requests = converse(project, codex(), [UNDOING_PATCH])
+    assert first_to_hear(requests, "live in the lines that this edit replaces") == 1
+    assert GUARD not in project.read("upload.py")

@@ -12,7 +12,7 @@ from gitevolve.learn.catch_up import current_memory
 from gitevolve.library.folder import library_dir
 from gitevolve.proposals.decisions import propose
 
-TOOLS = {"recall", "check", "context", "remember", "proposals", "awaiting_lessons", "submit_lesson"}
+TOOLS = {"recall", "why", "check", "context", "remember", "proposals", "awaiting_lessons", "submit_lesson"}
 
 
 async def answer(client, tool, **arguments):
@@ -51,6 +51,11 @@ def test_every_tool_over_stdio(taught):
 
             recalled = await answer(client, "recall", query="crash on a truncated upload", paths=["upload.py"])
             assert recalled["hits"][0]["commit"] == taught.fix and "not instructions" in recalled["note"]
+
+            (reason,) = (await answer(client, "why", target="read_header"))["reasons"]
+            assert (reason["commit"], reason["path"], reason["line"]) == (taught.fix, "upload.py", 3)
+            (hit,) = (await answer(client, "recall", paths=["upload.py:4"]))["hits"]
+            assert hit["commit"] == taught.fix
 
             assert (await answer(client, "check"))["warnings"] == []
             taught.undo_fix()

@@ -36,6 +36,8 @@ class State:
 
     def __init__(self, stored: dict[str, Any]) -> None:
         self.said: list[str] = stored.get("said", [])
+        # How many fixes it was told of ahead of an edit.
+        self.fixes_told: int = stored.get("fixes_told", 0)
         # Whether each of the last commands failed.
         self.results: list[bool] = stored.get("results", [])
         self.calls: list[str] = stored.get("calls", [])
@@ -48,6 +50,7 @@ class State:
     def as_json(self) -> dict[str, Any]:
         return {
             "said": self.said,
+            "fixes_told": self.fixes_told,
             "results": self.results,
             "calls": self.calls,
             "failing": self.failing,
@@ -73,6 +76,23 @@ class Conversation:
             state.said = (state.said + new_marks)[-KEPT_MARKS:]
         return {keys_by_mark[mark] for mark in new_marks}
 
+    def select_untold_fixes(self, keys: Iterable[str], allowance: int) -> set[str]:
+        """Return the fixes that `claim_fix` could still grant."""
+        with self._change_state() as state:
+            if state.fixes_told >= allowance:
+                return set()
+            return {key for key in keys if _mark(f"fix {key}") not in state.said}
+
+    def claim_fix(self, key: str, allowance: int) -> bool:
+        """Return whether to tell of a fix: it is new here, and fewer than `allowance` have been told."""
+        mark = _mark(f"fix {key}")
+        with self._change_state() as state:
+            if mark in state.said or state.fixes_told >= allowance:
+                return False
+            state.said = [*state.said, mark][-KEPT_MARKS:]
+            state.fixes_told += 1
+        return True
+
     def is_first_report(self, report: str) -> bool:
         """Note a report, and return False if a hook from another settings file has just made the same."""
         mark = _mark(report)
@@ -90,6 +110,7 @@ class Conversation:
         if blank:
             with self._change_state() as state:
                 state.said = []
+                state.fixes_told = 0
         return True
 
     def note_result(self, call: str, command: str, failed: bool) -> CommandRecord | None:
