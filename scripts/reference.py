@@ -24,6 +24,9 @@ ENVIRONMENT = [
     ("GITEVOLVE_SESSION", "Names the caller's working session, for reuse counts. The default is the day."),
     ("GITEVOLVE_DEBUG", "1 shows the traceback of an error."),
     ("EVOLVER_ROLLBACK_MODE", "The rollback mode."),
+    ("NO_COLOR", "Any value turns colour off. Otherwise git's color.evolve or color.ui decides, and color.diff.*."),
+    ("GIT_PAGER", "The pager, before git's pager.evolve, core.pager and PAGER. `git --no-pager evolve` uses none."),
+    ("COLUMNS", "The width to wrap to on a terminal. Output to a pipe or a file is never wrapped."),
 ]
 # Click's mark for a paragraph whose lines are to stay as they are.
 VERBATIM = "\b\n"

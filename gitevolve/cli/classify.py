@@ -3,7 +3,8 @@
 import click
 
 from gitevolve.cli.opening import memory_as_it_stands
-from gitevolve.cli.output import emit, fields, json_option, say
+from gitevolve.cli.output import emit, fields, json_option, paged, say
+from gitevolve.core.plain_words import COMMIT_DIGITS, list_classification_fields, name_kind, short_id
 from gitevolve.git.commits import resolve_commits
 from gitevolve.git.repo import open_repo
 from gitevolve.learn.preview import preview
@@ -23,14 +24,23 @@ def classify(revs: tuple[str, ...], as_json: bool) -> None:
     if revs and not shas:
         return
     with memory_as_it_stands(repo) as memory:
-        for line in preview(repo, memory.index, shas):
-            emit(line) if as_json else _print(line)
+        lines = preview(repo, memory.index, shas)
+        if as_json:
+            for line in lines:
+                emit(line)
+            return
+        with paged():
+            for line in lines:
+                _print_classification(line)
 
 
-def _print(line: Json) -> None:
-    say(f"{(line['commit'] or 'staged')[:10]}  {line['kind']}  {line['note']}".rstrip(), bold=True)
-    signals = [f"{name} ({why})" if (why := line["signal_reasons"].get(name)) else name for name in line["signals"]]
-    fields([("Weight", f"{'significant' if line['significant'] else 'not significant'}: {line['reason']}")])
-    fields(("Signal", signal) for signal in signals)
-    fields(("Fixes", f"{sha[:10]} ({'cited' if sha in line['cited'] else 'suspected'})") for sha in line["fixes"])
-    fields(("Reverts", sha[:10]) for sha in line["reverts"])
+def _print_classification(line: Json) -> None:
+    name = short_id("staged", line["commit"])
+    say(f"{name}  {name_kind(line['kind'])}  {line['note']}".rstrip(), hang=len(name) + 2, bold=True)
+    rows = list_classification_fields(line["significant"], line["reason"], line["signals"], line["signal_reasons"])
+    for sha in line["fixes"]:
+        how = "cited" if sha in line["cited"] else "suspected"
+        rows.append(("Fixes", f"{sha[:COMMIT_DIGITS]} ({how})"))
+    for sha in line["reverts"]:
+        rows.append(("Reverts", sha[:COMMIT_DIGITS]))
+    fields(rows)

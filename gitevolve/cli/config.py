@@ -8,6 +8,7 @@ import click
 from gitevolve.cli.output import emit, json_option, say_verbatim, table
 from gitevolve.cli.values import TEXT
 from gitevolve.core.config import Config, config_files
+from gitevolve.core.config_export import format_settings
 from gitevolve.core.config_file import setting_for, write_value
 from gitevolve.core.files import user_config_file
 from gitevolve.git.repo import open_repo
@@ -20,19 +21,27 @@ from gitevolve.git.repo import open_repo
 @click.option("--project", "scope", flag_value="project", help="The shared .gitevolve.toml.")
 @click.option("--user", "scope", flag_value="user", help="Your file for every repository.")
 @click.option("--unset", is_flag=True, help="Remove KEY from the file.")
+@click.option("--toml", "as_toml", is_flag=True, help="Print the settings in force as a file that is ready to save.")
 @json_option
-def config(key: str | None, value: str | None, scope: str | None, unset: bool, as_json: bool) -> None:
+def config(key: str | None, value: str | None, scope: str | None, unset: bool, as_toml: bool, as_json: bool) -> None:
     """List settings, read one, or set one.
 
     Write a list in TOML: '["pytest -q", "ruff check"]'.
+
+    --toml leaves out a setting that only your own files may have, while it has its default, so that the file suits
+    any scope. With --project it has only the defaults and the project's own settings.
     """
     if unset and (key is None or value is not None):
         raise click.UsageError("--unset takes a KEY and no VALUE.")
+    if as_toml and (key is not None or as_json):
+        raise click.UsageError("--toml prints all the settings, so it takes no KEY and no --json.")
     key = key and key.lower()
-    if key and (unset or value is not None):
+    if as_toml:
+        say_verbatim(format_settings(_read_config(scope)).rstrip("\n"))
+    elif key and (unset or value is not None):
         _write(scope or "local", key, value, as_json)
     else:
-        _read(scope, key, as_json)
+        _print_settings(_read_config(scope), key, as_json)
 
 
 def _write(scope: str, key: str, value: str | None, as_json: bool) -> None:
@@ -46,18 +55,29 @@ def _write(scope: str, key: str, value: str | None, as_json: bool) -> None:
         emit({"key": key, "scope": scope, "file": str(path)})
 
 
-def _read(scope: str | None, key: str | None, as_json: bool) -> None:
+def _read_config(scope: str | None) -> Config:
+    """Return the settings in force, or the defaults with one scope's file over them."""
     resolved = open_repo().config
     if scope:
-        resolved = Config({name: layer for name, layer in resolved.layers.items() if name == scope})
-    values = {key: resolved.values.get(key, setting_for(key).default)} if key else resolved.values
+        return Config({name: layer for name, layer in resolved.layers.items() if name == scope})
+    return resolved
+
+
+def _print_settings(settings: Config, key: str | None, as_json: bool) -> None:
+    values = settings.values
+    if key:
+        values = {key: values.get(key, setting_for(key).default)}
     if as_json:
-        emit(*({"key": name, "value": value, "scope": resolved.scope_of(name)} for name, value in values.items()))
+        for name, value in values.items():
+            emit({"key": name, "value": value, "scope": settings.scope_of(name)})
     elif key:
-        say_verbatim(_written(values[key]))
+        say_verbatim(_format_value(values[key]))
     else:
-        table(("Key", "From", "Value"), ((name, resolved.scope_of(name), _written(v)) for name, v in values.items()))
+        rows = [(name, settings.scope_of(name), _format_value(value)) for name, value in values.items()]
+        table(("Key", "From", "Value"), rows)
 
 
-def _written(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def _format_value(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False)

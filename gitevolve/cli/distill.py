@@ -3,9 +3,10 @@
 import click
 
 from gitevolve.cli.opening import memory_to_read
-from gitevolve.cli.output import emit, json_option, say, say_verbatim
+from gitevolve.cli.output import emit, json_option, paged, say, say_heading, say_verbatim
 from gitevolve.cli.values import COUNT
 from gitevolve.core.errors import EvolveError
+from gitevolve.core.plain_words import short_id
 from gitevolve.core.text import one_line
 from gitevolve.git.repo import open_repo
 from gitevolve.learn.distil.model_wording import (
@@ -37,21 +38,28 @@ def distill(ids: tuple[str, ...], limit: int, dry_run: bool, as_json: bool) -> N
         if dry_run:
             _print_prompts(requests, as_json)
             return
-        results = [_printed(result, as_json) for result in reword(memory, command, requests)]
-    if errors := [result.error for result in results if result.error]:
+        results = []
+        for result in reword(memory, command, requests):
+            _print_result(result, as_json)
+            results.append(result)
+    errors = [result.error for result in results if result.error]
+    if errors:
         left = len(requests) - len(results) + len(errors)
         raise EvolveError(errors[-1], f"{left} of {len(requests)} left unchanged")
 
 
 def _print_prompts(requests: list[Request], as_json: bool) -> None:
-    for request in requests:
-        if as_json:
-            emit(request._asdict())
-        else:
-            say(f"{request.id[:8]}  {one_line(request.title)}", bold=True)
+    if as_json:
+        emit(*(request._asdict() for request in requests))
+        return
+    with paged():
+        for request in requests:
+            say_heading(short_id(request.id, request.commit), request.title)
             say_verbatim(request.prompt)
 
 
-def _printed(result: Result, as_json: bool) -> Result:
-    emit(result._asdict()) if as_json else say(f"{result.id[:8]}  {result.status:7}  {one_line(result.title)}")
-    return result
+def _print_result(result: Result, as_json: bool) -> None:
+    if as_json:
+        emit(result._asdict())
+    else:
+        say(f"{short_id(result.id, result.commit)}  {result.status:7}  {one_line(result.title)}")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from gitevolve.cli.learn import learn_history, summary
+from gitevolve.cli.learn import learn_history, print_learned, print_unlearned
 from gitevolve.cli.output import emit, json_option, say, warn
 from gitevolve.core.text import counted
 from gitevolve.git.repo import Repo, open_repo
@@ -13,8 +13,10 @@ from gitevolve.install.backup import Purged, purge_memory
 from gitevolve.install.hooks import Installed, Removed, install_hooks, is_in_the_way_of_lfs, uninstall_hooks
 from gitevolve.install.routes import find_routes
 from gitevolve.install.shims import HOOKS
+from gitevolve.learn.backlog import count_unlearned
 from gitevolve.learn.visit import FIRST_COMMITS
 from gitevolve.memory.events.fields import Json
+from gitevolve.memory.store import blank_memory, has_memory, open_memory
 from gitevolve.rollback.snapshots import SNAPSHOTS
 
 LFS_NOTE = (
@@ -40,17 +42,26 @@ def install(no_learn: bool, shared: bool, as_json: bool) -> None:
         _print_hooks(installed)
         if is_in_the_way_of_lfs(repo, installed):
             say(LFS_NOTE)
-    learned = None if no_learn else learn_history(repo, "HEAD", FIRST_COMMITS)
+    result = None
+    if no_learn:
+        with open_memory(repo) if has_memory(repo) else blank_memory(repo) as memory:
+            unlearned = count_unlearned(repo, memory.index)
+    else:
+        result = learn_history(repo, "HEAD", FIRST_COMMITS)
+        unlearned = result.unlearned
+
     if as_json:
         described = installed._asdict()
-        described.update(folder=str(installed.folder), hooks=HOOKS, commits=0, lessons=0)
-        if learned:
-            described.update(commits=len(learned.commits), lessons=learned.lessons)
+        described.update(folder=str(installed.folder), hooks=HOOKS, commits=0, lessons=0, unlearned=unlearned)
+        if result:
+            learned = result.learned
+            described.update(commits=len(learned.commits), lessons=learned.lessons, memory=result.totals._asdict())
         emit(described)
         return
-    if learned and learned.commits:
-        say(summary(learned))
-    say("Commit as usual. `git evolve log` and `git evolve lessons` show what is remembered.")
+    if result and result.totals.changes:
+        print_learned(result)
+    print_unlearned(repo, unlearned)
+    say("Commit as usual. `git evolve lessons` shows what was learned, and `git evolve why FILE` a file's fixes.")
 
 
 @click.command()

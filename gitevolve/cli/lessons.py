@@ -3,29 +3,35 @@
 import click
 
 from gitevolve.cli.opening import memory_to_read, memory_to_write
-from gitevolve.cli.output import emit, fields, json_option, say, say_verbatim, warn
-from gitevolve.cli.values import TEXT
+from gitevolve.cli.output import emit, fields, json_option, paged, say, say_diff, say_heading, say_verbatim, warn
+from gitevolve.cli.values import COUNT, TEXT
 from gitevolve.core.errors import EvolveError
-from gitevolve.core.patterns import translate
+from gitevolve.core.patterns import Patterns, translate
+from gitevolve.core.plain_words import name_origin, short_id
 from gitevolve.core.text import counted, one_line
-from gitevolve.learn import lesson_writing as recording
+from gitevolve.git.repo import Repo
+from gitevolve.learn import lesson_writing
+from gitevolve.learn.catch_up import is_started
 from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.events.lesson_events import LessonEvent, Origin
+from gitevolve.memory.index.database import Index
 from gitevolve.memory.lessons import ACTIVE, FORGOTTEN, Lesson
 from gitevolve.memory.lessons import lessons as every_lesson
 from gitevolve.memory.lookup import find, find_lesson
 from gitevolve.memory.outcomes import Outcome
-from gitevolve.recall.lesson_text import format_patterns_page, list_lesson_fields
-from gitevolve.recall.relevance import list_current_lessons, retire_outdated
+from gitevolve.recall.current_lessons import fold_lessons, list_current_ids
+from gitevolve.recall.lesson_text import format_patterns_page, list_lesson_fields, list_quote_lines
+from gitevolve.recall.relevance import retire_outdated
 from gitevolve.recall.renamed_files import keep_lessons_about
 
 SHOWN_BY_DEFAULT = 20
+NO_LESSONS = "No lessons yet. They come from fixes and reverts, and from `git evolve remember`."
 
 
 @click.command()
 @click.option("--all", "everything", is_flag=True, help="Every lesson, with the retired and superseded ones.")
 @click.option("--forgotten", is_flag=True, help="Only the forgotten ones, which `restore` brings back.")
-@click.option("-n", "--limit", type=click.IntRange(1), help=f"At most this many; plain text shows {SHOWN_BY_DEFAULT}.")
+@click.option("-n", "--limit", type=COUNT, help=f"At most this many; plain text shows {SHOWN_BY_DEFAULT}.")
 @click.option("--path", "paths", multiple=True, metavar="PATH", help="About this file, folder or pattern.")
 @click.option("--markdown", is_flag=True, help="Print the project's patterns as a page.")
 @json_option
@@ -33,27 +39,34 @@ def lessons(
     everything: bool, forgotten: bool, limit: int | None, paths: tuple[str, ...], markdown: bool, as_json: bool
 ) -> None:
     """List the lessons that apply on this branch, newest first."""
+    shows_all = as_json or markdown or everything
+    count = limit or (None if shows_all else SHOWN_BY_DEFAULT)
     with memory_to_read() as memory:
         repo, index = memory.repo, memory.index
-        if everything or forgotten:
-            found = retire_outdated(repo, index, every_lesson(index, BranchHistory(repo, index)))
-        else:
-            found = list_current_lessons(repo, index)
         patterns = translate(path for path in map(repo.path_in_repo, paths) if path != ".")
-        if patterns:
-            found = keep_lessons_about(index, found, patterns)
-    found = [lesson for lesson in found if (lesson.state == FORGOTTEN) == forgotten]
+        if everything or forgotten:
+            found = _list_in_any_state(repo, index, patterns, forgotten)
+            total = len(found)
+            shown = found[:count]
+        else:
+            lesson_ids = list_current_ids(repo, index, patterns)
+            total = len(lesson_ids)
+            shown = fold_lessons(repo, index, lesson_ids[:count])
+
     if as_json:
-        emit(*(lesson.as_json() for lesson in found[:limit]))
-    elif markdown:
-        say_verbatim(format_patterns_page(found[:limit]))
-    else:
-        shown = found[: limit or (None if everything else SHOWN_BY_DEFAULT)]
+        emit(*(lesson.as_json() for lesson in shown))
+        return
+    with paged():
+        if markdown:
+            say_verbatim(format_patterns_page(shown))
+            return
         for lesson in shown:
             print_lesson(lesson)
             say()
-        if not limit and len(shown) < len(found):
-            warn(f"{counted(len(found) - len(shown), 'more lesson')}: add -n COUNT, or --path.", dim=True)
+        if not limit and len(shown) < total:
+            warn(f"{counted(total - len(shown), 'more lesson')}: add -n COUNT, or --path.", dim=True)
+    if not shown and is_started(repo):
+        warn("No such lessons." if paths or forgotten else NO_LESSONS, dim=True)
 
 
 @click.command()
@@ -67,8 +80,11 @@ def remember(text: str, paths: tuple[str, ...], avoid: tuple[str, ...], as_json:
     """Add a lesson in your own words."""
     with memory_to_write() as memory:
         scope = [path for path in map(memory.repo.path_in_repo, paths) if path != "."]
-        lesson = recording.remember(memory, text, scope, avoid)
-    emit(lesson.as_json()) if as_json else say(f"Remembered {lesson.id[:8]}: {lesson.title}")
+        lesson = lesson_writing.remember(memory, text, scope, avoid)
+    if as_json:
+        emit(lesson.as_json())
+    else:
+        say(f"Remembered {_name(lesson)}: {lesson.title}")
 
 
 @click.command()
@@ -84,9 +100,11 @@ def forget(lesson_id: str, purge: bool, as_json: bool) -> None:
         return
     with memory_to_read() as memory:
         lesson = find_lesson(memory, lesson_id)
-        recording.forget(memory, lesson)
-    forgotten = lesson._replace(state=FORGOTTEN)
-    emit(forgotten.as_json()) if as_json else say(f"Forgot {lesson.id[:8]}: {lesson.title}")
+        lesson_writing.forget(memory, lesson)
+    if as_json:
+        emit(lesson._replace(state=FORGOTTEN).as_json())
+    else:
+        say(f"Forgot {_name(lesson)}: {lesson.title}")
 
 
 @click.command()
@@ -99,41 +117,61 @@ def restore(lesson_id: str, as_json: bool) -> None:
     """
     with memory_to_read() as memory:
         named = find(memory, lesson_id)
-        if isinstance(named, Outcome) and not named.of_type(LessonEvent) and recording.restore_warnings(memory, named):
+        if (
+            isinstance(named, Outcome)
+            and not named.of_type(LessonEvent)
+            and lesson_writing.restore_warnings(memory, named)
+        ):
             _report_restored_warnings(named, as_json)
             return
         before = find_lesson(memory, lesson_id)
-        (lesson,) = retire_outdated(memory.repo, memory.index, [recording.restore(memory, before)])
+        (lesson,) = retire_outdated(memory.repo, memory.index, [lesson_writing.restore(memory, before)])
     if lesson.state != ACTIVE:
-        cause = f"lesson {lesson.id[:8]} is still {lesson.state}, because {lesson.why}"
+        cause = f"lesson {_name(lesson)} is still {lesson.state}, because {lesson.why}"
         raise EvolveError(cause, "to keep its advice all the same, use `git evolve remember`")
     if as_json:
         emit(lesson.as_json())
     elif before.state == ACTIVE:
-        say(f"{lesson.id[:8]} is active on this branch already: {lesson.title}")
+        say(f"{_name(lesson)} is active on this branch already: {lesson.title}")
     else:
-        say(f"Restored {lesson.id[:8]}: {lesson.title}")
+        say(f"Restored {_name(lesson)}: {lesson.title}")
 
 
 def print_lesson(lesson: Lesson) -> None:
+    say_heading(_name(lesson), lesson.title)
+    print_lesson_fields(lesson)
+
+
+def print_lesson_fields(lesson: Lesson) -> None:
+    """Print all of a lesson but its heading."""
     event = lesson.event
-    facts = [event.date, f"{event.origin} {lesson.commit[:10]}" if lesson.commit else event.origin]
+    facts = [event.date, name_origin(event.origin)]
     if lesson.strength > 1:
-        facts.append(f"strength {lesson.strength}")
+        facts.append(f"fixed or confirmed {lesson.strength} times")
     if lesson.source and lesson.source.rewound and not lesson.source.failed:
         facts.append("rewound")
     if lesson.state != ACTIVE:
         facts.append(f"{lesson.state}: {lesson.why}")
-    say(f"{lesson.id[:8]}  {one_line(lesson.title)}", bold=True)
     fields([("From", ", ".join(facts)), *list_lesson_fields(lesson)])
     label = "Tried" if event.origin in (Origin.REVERT, Origin.ROLLBACK) else "Change"
-    for line in event.quote:
-        fields([(label, line)])
-        label = ""
+    say_diff(list_quote_lines(event), label)
+
+
+def _list_in_any_state(repo: Repo, index: Index, patterns: Patterns, forgotten: bool) -> list[Lesson]:
+    """Return the forgotten lessons, or else all the others."""
+    every = every_lesson(index, BranchHistory(repo, index))
+    found = [lesson for lesson in every if (lesson.state == FORGOTTEN) == forgotten]
+    if patterns:
+        found = keep_lessons_about(index, found, patterns)
+    return retire_outdated(repo, index, found)
+
+
+def _name(lesson: Lesson) -> str:
+    return short_id(lesson.id, lesson.commit)
 
 
 def _report_restored_warnings(outcome: Outcome, as_json: bool) -> None:
     if as_json:
         emit(outcome.line.data)
     else:
-        say(f"Restored the warnings of {outcome.key[:10]}: {one_line(outcome.note)}")
+        say(f"Restored the warnings of {short_id(outcome.key, outcome.commit)}: {one_line(outcome.note)}")

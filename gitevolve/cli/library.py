@@ -7,27 +7,39 @@ from typing import TYPE_CHECKING
 
 import click
 
-from gitevolve.cli.output import emit, json_option, say, say_verbatim, table, warn
-from gitevolve.cli.values import COUNT, TEXT
+from gitevolve.cli.output import (
+    emit,
+    json_option,
+    paged,
+    progress_bar,
+    say,
+    say_heading,
+    say_patch,
+    say_verbatim,
+    table,
+    warn,
+)
+from gitevolve.cli.values import COUNT, TEXT, PlainChoice
 from gitevolve.core.errors import EvolveError
+from gitevolve.core.plain_words import short_id
 from gitevolve.core.text import counted
 from gitevolve.library import weaver
 from gitevolve.library.folder import library_dir
 from gitevolve.library.loading import read_library
-from gitevolve.library.rules import ACTIVE, LEVELS, Contents, Problem, Rule, find_rule, mark_superseded
+from gitevolve.library.rules import ACTIVE, LEVELS, RULE_NAMES, Contents, Problem, Rule, find_rule, mark_superseded
 
 if TYPE_CHECKING:
     from gitevolve.library.remote_sync import Synced
 
-yes_option = click.option("-y", "--yes", is_flag=True, help="Confirm this one change to G0 or G1 rules.")
-level_type = click.Choice(list(LEVELS), case_sensitive=False)
+yes_option = click.option("-y", "--yes", is_flag=True, help="Confirm this one change to safety rules or standards.")
+level_type = PlainChoice(LEVELS, RULE_NAMES)
+LEVELS_HELP = ", ".join(f"{level} or '{name}'" for level, name in RULE_NAMES.items())
 CANDIDATES_SHOWN = 20
-DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 @click.command()
 @click.argument("lesson_id", metavar="[ID]", required=False)
-@click.option("--level", type=level_type, metavar="G0..G3", help="The rule's level; a new one is G2.")
+@click.option("--level", type=level_type, metavar="G0..G3", help=f"The rule's level, by default G2: {LEVELS_HELP}.")
 @click.option(
     "--trigger", "triggers", multiple=True, type=TEXT, metavar="WORD", help="Use these instead of derived triggers."
 )
@@ -59,7 +71,8 @@ def promote(
     if lesson_id is None:
         if level or triggers or kept or into or new:
             raise click.UsageError("These options need an ID.")
-        return _list_candidates(as_json)
+        _list_candidates(as_json)
+        return
 
     from gitevolve.cli.opening import memory_to_read
     from gitevolve.library import promotion
@@ -70,12 +83,13 @@ def promote(
     choices = promotion.Choices(level, triggers, kept, into, new)
     done = promotion.promote(memory.repo, lesson, choices, _confirmation(yes), dry_run)
     if as_json:
-        return emit(done.rule.as_json() | {"action": done.action, "lesson": lesson.id, "dry_run": dry_run})
-    if done.action == promotion.UNCHANGED:
-        return say(f"Rule {done.rule.id} already says this: {done.rule.path}")
-    action = f"Would be {done.action}" if dry_run else done.action.title()
-    say(f"{action}: {done.rule.path}", bold=True)
-    return say_verbatim(f"\n{done.text.rstrip()}")
+        emit(done.rule.as_json() | {"action": done.action, "lesson": lesson.id, "dry_run": dry_run})
+    elif done.action == promotion.UNCHANGED:
+        say(f"Rule {done.rule.id} already says this: {done.rule.path}")
+    else:
+        action = f"Would be {done.action}" if dry_run else done.action.title()
+        say(f"{action}: {done.rule.path}", bold=True)
+        say_verbatim(f"\n{done.text.rstrip()}")
 
 
 @click.command()
@@ -109,7 +123,7 @@ def library() -> None:
 
 
 @library.command("list")
-@click.option("--level", type=level_type, metavar="G0..G3", help="Only rules of this level.")
+@click.option("--level", type=level_type, metavar="G0..G3", help=f"Only rules of this level: {LEVELS_HELP}.")
 @json_option
 def list_rules(level: str | None, as_json: bool) -> None:
     """List the rules."""
@@ -118,7 +132,7 @@ def list_rules(level: str | None, as_json: bool) -> None:
     if as_json:
         emit(*(rule.as_json() for rule in rules))
     elif rules:
-        rows = [(rule.level, rule.id, _format_title(rule)) for rule in rules]
+        rows = [(RULE_NAMES[rule.level], rule.id, _format_title(rule)) for rule in rules]
         table(("Level", "Id", "Title"), rows)
     _report(weaver.find_problems(contents))
 
@@ -161,11 +175,12 @@ def show_log(rule: str | None, limit: int | None, as_json: bool) -> None:
 
     with open_library() as opened:
         found = list(islice(list_revisions(opened, rule), limit))
-    for one in found:
-        if as_json:
-            emit(one._asdict())
-        else:
-            say(f"{one.commit[:10]}  {one.timestamp[:10]}  {one.subject}")
+    if as_json:
+        emit(*(revision._asdict() for revision in found))
+        return
+    with paged():
+        for revision in found:
+            say(f"{revision.commit[:10]}  {revision.timestamp[:10]}  {revision.subject}")
 
 
 @library.command("diff")
@@ -179,11 +194,11 @@ def show_diff(name: str | None, as_json: bool) -> None:
     with open_library() as opened:
         revision, patch = read_diff(opened, name)
     if as_json:
-        return emit(revision._asdict() | {"patch": patch})
-    say(f"{revision.commit[:10]}  {revision.timestamp[:10]}  {revision.subject}", bold=True)
-    for line in patch.splitlines():
-        say_verbatim(line, fg=DIFF_COLOURS.get(line[:1]))
-    return None
+        emit(revision._asdict() | {"patch": patch})
+        return
+    with paged():
+        say(f"{revision.commit[:10]}  {revision.timestamp[:10]}  {revision.subject}", bold=True)
+        say_patch(patch)
 
 
 @library.command("revert")
@@ -231,16 +246,16 @@ def _list_candidates(as_json: bool) -> None:
     from gitevolve.cli.opening import memory_to_read
     from gitevolve.proposals.maturity import find_candidates
 
-    with memory_to_read() as memory:
+    with progress_bar("Reading lessons"), memory_to_read() as memory:
         found = find_candidates(memory)
     if as_json:
         emit(*(one.as_json() for one in found))
     elif found:
         for one in found[:CANDIDATES_SHOWN]:
-            say(f"{one.lesson.id[:8]}  {one.lesson.title}", bold=True)
+            say_heading(short_id(one.lesson.id, one.lesson.commit), one.lesson.title)
             say(f"  {'; '.join(one.why)}")
-        if rest := found[CANDIDATES_SHOWN:]:
-            warn(f"{counted(len(rest), 'more candidate')}: add --json.", dim=True)
+        if len(found) > CANDIDATES_SHOWN:
+            warn(f"{counted(len(found) - CANDIDATES_SHOWN, 'more candidate')}: add --json.", dim=True)
         warn("See the rule that one would give with `git evolve promote --dry-run ID`.", dim=True)
     else:
         say("No lesson has yet been fixed twice, cited, used often or accepted. You can promote any by its id.")

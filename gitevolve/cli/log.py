@@ -6,24 +6,37 @@ import click
 
 from gitevolve.classify.classification import KINDS, NO_SIGNAL
 from gitevolve.cli.opening import memory_to_read
-from gitevolve.cli.output import emit, json_option, table, warn
-from gitevolve.cli.values import COUNT, read_moment
+from gitevolve.cli.output import emit, json_option, paged, table, warn
+from gitevolve.cli.values import COUNT, PlainChoice, read_moment
+from gitevolve.core.plain_words import KIND_NAMES, SIGNAL_NAMES, name_kind, name_signal, read_signal, short_id
 from gitevolve.memory.outcomes import Outcome, describe_verdict
 from gitevolve.memory.selection import STATUSES, Selection, select_outcomes
 
 SHOWN_BY_DEFAULT = 30
+SIGNALS_HELP = ", ".join(f"{signal} or '{name}'" for signal, name in SIGNAL_NAMES.items())
+# What the table calls a status, where that differs.
+VERDICT_NAMES = {
+    "fixed": "fixed later",
+    "rolled_back": "rolled back",
+    "validation_failed": "validation failed",
+    "trivial": "not significant",
+}
 
 
 @click.command()
 @click.option("--all", "everything", is_flag=True, help="Every outcome, with work that was reset away.")
 @click.option("-n", "--limit", type=COUNT, help=f"At most this many; a table shows {SHOWN_BY_DEFAULT}.")
-@click.option("--signal", "signals", multiple=True, metavar="NAME", help="With this signal.")
-@click.option("--kind", "kinds", multiple=True, type=click.Choice(KINDS, False), metavar="KIND", help=", ".join(KINDS))
+@click.option(
+    "--signal", "signals", multiple=True, metavar="NAME", help=f"With this signal: {SIGNALS_HELP}, or your own."
+)
+@click.option(
+    "--kind", "kinds", multiple=True, type=PlainChoice(KINDS, KIND_NAMES), metavar="KIND", help=", ".join(KINDS)
+)
 @click.option(
     "--status",
     "statuses",
     multiple=True,
-    type=click.Choice(STATUSES, False),
+    type=PlainChoice(STATUSES, VERDICT_NAMES),
     metavar="STATUS",
     help=", ".join(STATUSES),
 )
@@ -45,18 +58,28 @@ def log(
     """List what became of each change, newest first."""
     with memory_to_read() as memory:
         in_repo = [memory.repo.path_in_repo(path) for path in paths]
-        wanted = Selection([name.lower() for name in signals], kinds, statuses, in_repo, since, until, everything)
-        found = select_outcomes(memory.index, wanted)
+        # A signal of the user's own may have the name that we give to one of ours.
+        names = [*map(read_signal, signals), *map(str.lower, signals)]
+        found = select_outcomes(memory.index, Selection(names, kinds, statuses, in_repo, since, until, everything))
         if as_json:
             emit(*(outcome.line.data for outcome in islice(found, limit)))
-        elif shown := list(islice(found, limit or (None if everything else SHOWN_BY_DEFAULT))):
-            table(("Change", "Date", "Kind", "Verdict", "Note"), map(_row, shown))
-            if not limit and next(found, None):
-                warn("There are more: add --all, or -n COUNT.", dim=True)
+            return
+        count = limit or (None if everything else SHOWN_BY_DEFAULT)
+        rows = [_make_row(outcome) for outcome in islice(found, count)]
+        has_more = not limit and next(found, None) is not None
+    with paged():
+        if rows:
+            table(("Change", "Date", "Kind", "Verdict", "Note"), rows)
+        if has_more:
+            warn("There are more: add --all, or -n COUNT.", dim=True)
 
 
-def _row(outcome: Outcome) -> tuple[str, ...]:
+def _make_row(outcome: Outcome) -> tuple[str, ...]:
     line = outcome.line
-    remarks = [name for name in line.signals if name != NO_SIGNAL] if line.significant else ["not significant"]
-    note = f"{outcome.note}  [{', '.join(remarks)}]" if remarks else outcome.note
-    return outcome.key[:10], line.date, line.kind, describe_verdict(outcome), note
+    remarks = ["not significant"]
+    if line.significant:
+        remarks = [name_signal(signal) for signal in line.signals if signal != NO_SIGNAL]
+    note = outcome.note
+    if remarks:
+        note += f" [{', '.join(remarks)}]"
+    return short_id(outcome.key, outcome.commit), line.date, name_kind(line.kind), describe_verdict(outcome), note

@@ -4,17 +4,26 @@ import importlib
 import inspect
 import os
 import sys
+from contextlib import AbstractContextManager, nullcontext
 
 import click
 
 from gitevolve import __version__
-from gitevolve.cli.output import warn
+from gitevolve.cli.output import progress_bar, warn
 from gitevolve.core.errors import explain_error
 from gitevolve.core.text import one_line
 
 # Each command's module under gitevolve.cli; only the one that runs is imported.
 SECTIONS = {
-    "Every day": {"recall": "recall", "check": "check", "log": "log", "remember": "lessons", "rollback": "rollback"},
+    "Every day": {
+        "recall": "recall",
+        "check": "check",
+        "lessons": "lessons",
+        "log": "log",
+        "show": "show",
+        "remember": "lessons",
+        "rollback": "rollback",
+    },
     "Set up": {
         "install": "install",
         "uninstall": "install",
@@ -25,11 +34,10 @@ SECTIONS = {
         "completion": "manual",
     },
     "Look closer": {
-        "show": "show",
-        "lessons": "lessons",
+        "report": "report",
+        "stats": "proposals",
         "classify": "classify",
         "context": "context",
-        "report": "report",
     },
     "Teach and tidy": {
         "solidify": "rollback",
@@ -38,8 +46,7 @@ SECTIONS = {
         "forget": "lessons",
         "restore": "lessons",
     },
-    "Evolve lessons into rules": {
-        "stats": "proposals",
+    "Make rules": {
         "analyze": "proposals",
         "list": "proposals",
         "accept": "proposals",
@@ -51,8 +58,22 @@ SECTIONS = {
     "Share": {"sync": "sync", "export": "exchange", "import": "exchange", "hub": "hub", "mcp": "agent"},
 }
 MODULES = {name: module for section in SECTIONS.values() for name, module in section.items()} | {"help": "manual"}
+# What `-h` says of the daily commands. It only names the others, so as to fit a screen of 80 by 24.
+DAILY = {
+    "why": "Show the fixes and reverts behind a file or a line",
+    "recall": "Find what was learned about a task, an error or a file",
+    "check": "See whether a change undoes a fix or repeats a failure",
+    "lessons": "List what fixes and reverts have taught",
+    "log": "List what became of each change",
+    "show": "Show one commit or lesson in full",
+    "remember": "Add a lesson in your own words",
+    "rollback": "Take work back, and remember why",
+}
+MORE_HELP = "`git evolve help COMMAND` explains one, and `git evolve help --all` lists all."
 # These act outside memory, so they are never started a second time unasked.
 RUN_ONCE = ("rollback", "solidify", "run", "hub", "accept", "mcp", "promote", "distill")
+# These may prompt, or leave the terminal to another program, so they show their own progress where that is safe.
+SHARE_THE_TERMINAL = ("rollback", "solidify", "run", "hub", "mcp", "promote", "library", "sync", "export", "report")
 
 
 class Commands(click.Group):
@@ -68,13 +89,32 @@ class Commands(click.Group):
                 return member
         return None
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+    def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        formatter.write_usage(ctx.command_path, "[--version] [COMMAND]")
+        formatter.write_paragraph()
+        formatter.write_text("A memory for a git repository. `git evolve install` starts one.")
+        daily_title, *other_titles = SECTIONS
+        with formatter.section(daily_title):
+            formatter.write_dl([(name, DAILY[name]) for name in SECTIONS[daily_title]])
+        formatter.write_paragraph()
+        formatter.write_dl([(f"{title}:", ", ".join(SECTIONS[title])) for title in other_titles])
+        formatter.write_paragraph()
+        formatter.write_text(MORE_HELP)
+
+    def describe_all(self, context: click.Context) -> str:
+        """Return a page with a line on every command."""
+        formatter = context.make_formatter()
+        self.format_usage(context, formatter)
+        self.format_help_text(context, formatter)
         for title, names in SECTIONS.items():
-            commands = {name: command for name in names if (command := self.get_command(ctx, name))}
+            rows = []
+            for name in names:
+                command = self.get_command(context, name)
+                assert command
+                rows.append((f"{name:10}", command.get_short_help_str(limit=120)))
             with formatter.section(title):
-                formatter.write_dl(
-                    [(f"{name:10}", command.get_short_help_str(90)) for name, command in commands.items()]
-                )
+                formatter.write_dl(rows)
+        return formatter.getvalue().rstrip()
 
 
 @click.group(
@@ -95,9 +135,17 @@ def evolve(context: click.Context) -> None:
         overview()
 
 
+def _show_progress(arguments: list[str]) -> AbstractContextManager[object]:
+    # With `-`, a command reads what may be typed at the terminal.
+    if set(arguments[:1]) & set(SHARE_THE_TERMINAL) or "-" in arguments:
+        return nullcontext()
+    return progress_bar("Working")
+
+
 def run_command(arguments: list[str], may_retry: bool = True) -> int:
     try:
-        code = evolve.main(arguments, "git evolve", "_GIT_EVOLVE_COMPLETE", standalone_mode=False)
+        with _show_progress(arguments):
+            code = evolve.main(arguments, "git evolve", "_GIT_EVOLVE_COMPLETE", standalone_mode=False)
         sys.stdout.flush()
         return code if isinstance(code, int) else 0
     except click.UsageError as error:

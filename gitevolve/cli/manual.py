@@ -2,7 +2,8 @@
 
 import click
 
-from gitevolve.cli.output import emit, json_option, say_verbatim
+from gitevolve.cli.main import Commands
+from gitevolve.cli.output import emit, json_option, paged, say_verbatim
 
 COMPLETE_VARIABLE = "_GIT_EVOLVE_COMPLETE"
 # Git's own completion calls a function of this name, with `words`, `cword` and `cur` set.
@@ -20,20 +21,28 @@ ZSH_BRIDGE = '\n_git-evolve() { _git_evolve_completion "$@"; }\n'
 
 @click.command("help")
 @click.argument("names", nargs=-1, metavar="[COMMAND]...")
+@click.option("-a", "--all", "everything", is_flag=True, help="List every command, with a line on each.")
 @json_option
 @click.pass_context
-def show_help(context: click.Context, names: tuple[str, ...], as_json: bool) -> None:
+def show_help(context: click.Context, names: tuple[str, ...], everything: bool, as_json: bool) -> None:
     """Explain a command, or list them all."""
     context = context.find_root()
     for name in names:
         group = context.command
-        if not (isinstance(group, click.Group) and (command := group.get_command(context, name))):
+        command = group.get_command(context, name) if isinstance(group, click.Group) else None
+        if not command:
             raise click.UsageError(f"No such command {name!r}.", context)
         context = click.Context(command, context, name)
-    if as_json:
-        emit({"command": context.command_path, "help": context.get_help()})
+
+    if everything and isinstance(context.command, Commands):
+        text = context.command.describe_all(context)
     else:
-        say_verbatim(context.get_help())
+        text = context.get_help()
+    if as_json:
+        emit({"command": context.command_path, "help": text})
+    else:
+        with paged():
+            say_verbatim(text)
 
 
 @click.command()

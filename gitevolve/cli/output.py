@@ -34,7 +34,7 @@ MAX_FIELD_LENGTH = 4000
 MAX_CELL_LENGTH = 500
 # With less room than this, a table's last column goes below the others.
 MIN_COLUMN_WIDTH = 30
-DIFF_COLOURS = {"-": ("color.diff.old", "red"), "+": ("color.diff.new", "green")}
+DIFF_COLOURS = {"-": ("color.diff.old", "red"), "+": ("color.diff.new", "green"), "@": ("color.diff.frag", "cyan")}
 RESET = "\x1b[m"
 # What git gives a pager: leave at once if all fits a screen, pass colour on, and do not clear the screen.
 PAGER_DEFAULTS = {"LESS": "FRX", "LV": "-c"}
@@ -58,6 +58,26 @@ def say(text: str = "", hang: int = 2, **style: Any) -> None:
     _write(_apply_style(wrapped, style, sys.stdout), sys.stdout)
 
 
+def say_heading(name: str, title: str) -> None:
+    """Print the first line of an item: its id, and then its title."""
+    say(f"{name}  {one_line(title, MAX_CELL_LENGTH)}", hang=len(name) + 2, bold=True)
+
+
+def say_beside(margin: str, text: str, **style: Any) -> None:
+    """Print one line of text to the right of a margin, and keep it there when it is wrapped."""
+    text = printable(text)
+    width = _find_width(sys.stdout)
+    start = count_columns(margin)
+    if width is None or start + count_columns(text) <= width:
+        say_verbatim((margin + text).rstrip(), **style)
+    elif width - start < MIN_COLUMN_WIDTH:
+        say_verbatim(margin.rstrip(), **style)
+        say(f"    {text}", hang=0, **style)
+    else:
+        lines = wrap_line(text, width - start)
+        say_verbatim(margin + f"\n{' ' * start}".join(lines), **style)
+
+
 def say_verbatim(text: str, **style: Any) -> None:
     """Print to stdout what must never be wrapped: a file's contents, a script, a value or a command to copy."""
     _write(_apply_style(printable(text), style, sys.stdout), sys.stdout)
@@ -73,18 +93,20 @@ def fields(rows: Iterable[tuple[str, object]], indent: str = "  ") -> None:
     """Print labelled lines. Those with no value are left out."""
     for label, value in rows:
         if value:
-            _say_beside(indent + _pad_label(label), one_line(str(value), MAX_FIELD_LENGTH))
+            say_beside(indent + _pad_label(label), one_line(str(value), MAX_FIELD_LENGTH))
 
 
 def say_diff(lines: Iterable[str], label: str = "", indent: str = "  ") -> None:
     """Print lines that start with "-", "+" or a space, in the colours of `git diff`. They are never wrapped."""
     for line in lines:
-        shown = printable(line)
-        if shown[:1] in DIFF_COLOURS and _uses_colour(sys.stdout):
-            shown = read_colour(*DIFF_COLOURS[shown[0]]) + shown + RESET
-        margin = indent + _pad_label(label)
-        _write(margin + shown, sys.stdout)
+        _write(indent + _pad_label(label) + _colour_diff_line(line), sys.stdout)
         label = ""
+
+
+def say_patch(patch: str) -> None:
+    """Print a whole patch in the colours of `git diff`."""
+    for line in patch.splitlines():
+        _write(_colour_diff_line(line), sys.stdout)
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -100,7 +122,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         if number == 0:
             say_verbatim(margin + last, bold=True)
         else:
-            _say_beside(margin, last)
+            say_beside(margin, last)
 
 
 @contextmanager
@@ -132,18 +154,11 @@ def _run_pager(pager: str, text: str) -> None:
         click.echo(text, nl=False, color=True)
 
 
-def _say_beside(margin: str, text: str) -> None:
-    """Print text to the right of a margin, and keep it there when it is wrapped."""
-    width = _find_width(sys.stdout)
-    start = count_columns(margin)
-    if width is None or start + count_columns(text) <= width:
-        _write((margin + text).rstrip(), sys.stdout)
-    elif width - start < MIN_COLUMN_WIDTH:
-        _write(margin.rstrip(), sys.stdout)
-        say(f"    {text}", hang=0)
-    else:
-        lines = wrap_line(text, width - start)
-        _write(margin + f"\n{' ' * start}".join(lines), sys.stdout)
+def _colour_diff_line(line: str) -> str:
+    shown = printable(line)
+    if shown[:1] in DIFF_COLOURS and _uses_colour(sys.stdout):
+        return read_colour(*DIFF_COLOURS[shown[0]]) + shown + RESET
+    return shown
 
 
 def _pad_label(label: str) -> str:

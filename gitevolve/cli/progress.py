@@ -18,8 +18,9 @@ REDRAW_SECONDS = 0.1
 
 
 class _Task:
-    def __init__(self, label: str) -> None:
+    def __init__(self, label: str, is_shown: bool) -> None:
         self.label = label
+        self.is_shown = is_shown
         self.done = 0
         # None until the work says how much of it there is.
         self.total: int | None = None
@@ -27,6 +28,7 @@ class _Task:
     def advance(self, done: int, total: int) -> None:
         self.done = done
         self.total = total
+        self.is_shown = True
 
 
 class _Display:
@@ -48,7 +50,9 @@ class _Display:
     def draw_until(self, finished: threading.Event) -> None:
         while not finished.wait(REDRAW_SECONDS):
             with self.lock:
-                if self.tasks and time.monotonic() - self.silent_since >= SILENT_SECONDS:
+                if not self.tasks or not self.tasks[-1].is_shown:
+                    self.hide()
+                elif time.monotonic() - self.silent_since >= SILENT_SECONDS:
                     self._draw(self.tasks[-1])
 
     def _draw(self, task: _Task) -> None:
@@ -64,12 +68,12 @@ _display = _Display()
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(label: str, wait_for_count: bool = False) -> Iterator[Callable[[int, int], None]]:
     """Show `label` if the block takes long. Yields a function to tell how much is done, and of how much, if known.
 
-    Never put it round a prompt, or a program that writes to the terminal.
+    It would draw over a prompt. For work that may begin with one, `wait_for_count` shows nothing until it is told.
     """
-    task = _Task(label)
+    task = _Task(label, is_shown=not wait_for_count)
     if not sys.stderr.isatty() or is_paged_by_git() or os.environ.get("TERM") == "dumb":
         yield task.advance
         return

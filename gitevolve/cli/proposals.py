@@ -6,12 +6,25 @@ from pathlib import Path
 import click
 
 from gitevolve.cli.opening import HOW_TO_START, memory_to_read, memory_to_write
-from gitevolve.cli.output import emit, fields, json_option, progress_bar, say, say_verbatim, table, warn
+from gitevolve.cli.output import (
+    emit,
+    fields,
+    json_option,
+    paged,
+    progress_bar,
+    say,
+    say_heading,
+    say_verbatim,
+    table,
+    warn,
+)
 from gitevolve.cli.values import COUNT, TEXT
 from gitevolve.core.errors import EvolveError
+from gitevolve.core.plain_words import name_kind, name_signal, short_id
 from gitevolve.core.text import counted, one_line
 from gitevolve.git.repo import open_repo
 from gitevolve.learn.catch_up import is_started
+from gitevolve.memory.lessons import lesson_of
 from gitevolve.memory.store import Memory
 from gitevolve.proposals import accepting, analysis
 from gitevolve.proposals.analysis import Thresholds
@@ -30,6 +43,7 @@ from gitevolve.proposals.reasons import describe_evidence
 from gitevolve.proposals.rebuilding import find_or_rebuild_proposal
 from gitevolve.proposals.reuse import Reuse
 from gitevolve.proposals.statistics import Statistics, gather_statistics
+from gitevolve.recall.totals import Totals
 
 NEXT_STEPS = "Read one with `git evolve show ID`, then `git evolve accept ID` or `git evolve reject ID`."
 
@@ -122,7 +136,7 @@ def accept(name: str, root: Path | None, overwrite: bool, force: bool, about: st
     if as_json:
         emit(proposal.as_json() | {"written": str(written) if written else None})
         return
-    say(f"Accepted {proposal.id[:8]}: {one_line(proposal.title)}")
+    say(f"Accepted {short_id(proposal.id)}: {one_line(proposal.title)}")
     if not written:
         say(_describe_new_lesson(proposal))
         return
@@ -146,7 +160,7 @@ def reject(name: str, note: str, as_json: bool) -> None:
     if as_json:
         emit(proposal.as_json())
         return
-    say(f"Rejected {proposal.id[:8]}: {one_line(proposal.title)}")
+    say(f"Rejected {short_id(proposal.id)}: {one_line(proposal.title)}")
     if not before.is_accepted:
         return
     if before.is_lesson:
@@ -188,7 +202,8 @@ def show_proposal(memory: Memory, name: str, as_json: bool) -> bool:
     if as_json:
         emit(proposal.as_json())
     else:
-        _print_proposal(proposal)
+        with paged():
+            _print_proposal(proposal, _name_lesson_of(memory, proposal))
     return True
 
 
@@ -210,7 +225,7 @@ def _keep_pending(found: list[Proposal]) -> list[Proposal]:
 
 
 def _describe_new_lesson(proposal: Proposal) -> str:
-    text = f"It is now the lesson {str(proposal.lesson)[:8]}."
+    text = f"It is now the lesson {short_id(str(proposal.lesson))}."
     if proposal.type == GUARD:
         text += f" The guard warns of it in {proposal.target}."
     return text
@@ -221,13 +236,18 @@ def _emit_proposals(found: list[Proposal]) -> None:
         emit(proposal.as_json())
 
 
-def _print_proposal(proposal: Proposal) -> None:
+def _name_lesson_of(memory: Memory, proposal: Proposal) -> str:
+    """Return the id that a proposal's lesson is shown under; nothing if it has no lesson."""
+    lesson = lesson_of(memory.index, proposal.lesson) if proposal.lesson else None
+    return short_id(lesson.id, lesson.commit) if lesson else ""
+
+
+def _print_proposal(proposal: Proposal, lesson_name: str) -> None:
     status = proposal.status
     if proposal.decided:
         status += f" on {proposal.decided[:10]}"
-    lesson_id = proposal.lesson or ""
 
-    say(f"{proposal.id[:8]}  {one_line(proposal.title)}", bold=True)
+    say_heading(short_id(proposal.id), proposal.title)
     fields(
         [
             ("Type", proposal.type),
@@ -236,27 +256,25 @@ def _print_proposal(proposal: Proposal) -> None:
             ("Target", proposal.target),
         ]
     )
-    fields([("Lesson", lesson_id[:8]), *describe_evidence(proposal)])
+    fields([("Lesson", lesson_name), *describe_evidence(proposal)])
     if proposal.draft.strip():
         say_verbatim(f"\n{proposal.draft.rstrip()}")
 
 
 def _print_table(found: list[Proposal]) -> None:
-    rows = [(proposal.id[:8], proposal.type, proposal.status, proposal.title) for proposal in found]
+    rows = [(short_id(proposal.id), proposal.type, proposal.status, proposal.title) for proposal in found]
     table(("Id", "Type", "Status", "Proposal"), rows)
     if _keep_pending(found):
         say(NEXT_STEPS, dim=True)
 
 
 def _print_statistics(statistics: Statistics) -> None:
-    changes = counted(statistics.changes, "change")
-    lessons = counted(statistics.lessons, "lesson")
-    say(f"{changes}, {statistics.significant:,} significant; {lessons}", bold=True)
+    say(Totals(statistics.changes, statistics.significant, statistics.lessons).describe(), bold=True)
     fields(
         [
-            ("Kinds", _format_counts(statistics.kinds)),
+            ("Kinds", _format_counts(statistics.kinds, name_kind)),
             ("Verdicts", _format_counts(statistics.verdicts)),
-            ("Signals", _format_counts(statistics.signals)),
+            ("Signals", _format_counts(statistics.signals, name_signal)),
         ]
     )
 
@@ -269,15 +287,15 @@ def _print_statistics(statistics: Statistics) -> None:
         _print_clusters(statistics.clusters)
 
 
-def _format_counts(counts: dict[str, int]) -> str:
-    return ", ".join(f"{name} {count:,}" for name, count in counts.items())
+def _format_counts(counts: dict[str, int], name: Callable[[str], str] = str) -> str:
+    return ", ".join(f"{name(counted_thing)} {count:,}" for counted_thing, count in counts.items())
 
 
 def _print_reuse(used: list[Reuse]) -> None:
     rows = []
     for reuse in used:
         lesson = reuse.lesson
-        rows.append((lesson.id[:8], reuse.shown, reuse.cited, reuse.sessions, lesson.title))
+        rows.append((short_id(lesson.id, lesson.commit), reuse.shown, reuse.cited, reuse.sessions, lesson.title))
     table(("Id", "Shown", "Cited", "Sessions", "Lesson"), rows)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from gitevolve.cli.opening import memory_to_read
-from gitevolve.cli.output import emit, json_option, say, warn
+from gitevolve.cli.output import emit, json_option, progress_bar, say, warn
 from gitevolve.git.repo import open_repo
 from gitevolve.report.contents import gather_report
 from gitevolve.report.page import check_destination, write_page
@@ -24,7 +24,7 @@ def report(output: Path | None, show: bool, as_json: bool) -> None:
     repo = open_repo()
     path = (output or repo.state_dir / "report.html").absolute()
     check_destination(path)
-    with memory_to_read(repo) as memory:
+    with progress_bar("Writing the report"), memory_to_read(repo) as memory:
         write_page(path, gather_report(repo, memory.index))
     if as_json:
         emit({"path": str(path), "bytes": path.stat().st_size})

@@ -2,12 +2,12 @@
 
 import click
 
-from gitevolve.cli.output import emit, json_option, say, warn
+from gitevolve.cli.output import emit, json_option, say, say_verbatim, warn
 from gitevolve.cli.values import TEXT
 from gitevolve.core.text import counted
 from gitevolve.git.repo import open_repo
 from gitevolve.rollback import solidify as solidifying
-from gitevolve.rollback.modes import MODES, choose_mode
+from gitevolve.rollback.modes import MODES, NONE, Mode, choose_mode
 from gitevolve.rollback.operation import Report
 from gitevolve.rollback.perform import roll_back
 from gitevolve.rollback.summary import describe_report
@@ -40,7 +40,10 @@ def rollback(revision: str | None, mode: str | None, reason: str, dry_run: bool,
         report = undo(repo, dry_run)
     else:
         report = roll_back(repo, revision, choose_mode(repo.config, mode), reason, dry_run)
-    emit(report.as_json()) if as_json else _print_report(report)
+    if as_json:
+        emit(report.as_json())
+    else:
+        _print_report(report)
 
 
 @click.command()
@@ -51,10 +54,16 @@ def rollback(revision: str | None, mode: str | None, reason: str, dry_run: bool,
 def solidify(mode: str | None, summary: str, dry_run: bool, as_json: bool) -> int:
     """Validate the working change: record a pass, or roll back a failure.
 
-    It runs validate.commands, in order and without a shell, and exits 1 if one fails.
+    It runs validate.commands, in order and without a shell, and exits 1 if one fails. Your uncommitted work then
+    goes to the stash, unless the mode is none. `git evolve rollback --undo` brings it back.
     """
     repo = open_repo()
-    result = solidifying.solidify(repo, choose_mode(repo.config, mode), summary, dry_run, _announce)
+    chosen = choose_mode(repo.config, mode)
+
+    def announce_plan(paths: list[str]) -> None:
+        warn(f"Validating the change to {counted(len(paths), 'file')}. {_describe_risk(chosen)}")
+
+    result = solidifying.solidify(repo, chosen, summary, dry_run, announce_plan, _announce)
     if result.failure:
         for line in result.failure.last_lines:
             warn(f"  {line}")
@@ -62,7 +71,7 @@ def solidify(mode: str | None, summary: str, dry_run: bool, as_json: bool) -> in
     if as_json:
         emit(result.as_json())
     else:
-        _print_result(result)
+        _print_result(result, chosen)
     return 1 if result.failure else 0
 
 
@@ -70,16 +79,27 @@ def _announce(command: str) -> None:
     warn(f"Running {command}", dim=True)
 
 
-def _print_result(result: solidifying.Solidified) -> None:
+def _describe_risk(mode: Mode) -> str:
+    if mode.name == NONE:
+        return "If a command fails, that is recorded and your work stays as it is."
+    return "If a command fails, your uncommitted work goes to the stash; `--mode none` would leave it in place."
+
+
+def _print_result(result: solidifying.Solidified, mode: Mode) -> None:
     change = f"the change to {counted(len(result.paths), 'file')}"
     if not result.outcome:
-        say("\n  ".join([f"Would validate {change} with:", *result.commands]))
+        say(f"Would validate {change} with:")
+        for command in result.commands:
+            say_verbatim(f"  {command}")
+        say(_describe_risk(mode))
     elif not result.failure:
         say(f"Validated {change}: {counted(len(result.commands), 'command')} passed.")
     elif result.rollback:
         _print_report(result.rollback)
+    elif result.obstacle:
+        say(f"Recorded the failure, and rolled nothing back: {result.obstacle}.")
     else:
-        say(f"Recorded the failure, and rolled nothing back{': ' + result.obstacle if result.obstacle else ''}.")
+        say("Recorded the failure, and rolled nothing back.")
 
 
 def _print_report(report: Report) -> None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from gitevolve.cli.output import json_option, warn
+from gitevolve.core.plain_words import short_id
 from gitevolve.core.text import one_line
 from gitevolve.watch.command import run_watched
 from gitevolve.watch.relay import exit_like
@@ -36,16 +37,20 @@ def run(as_json: bool, command: tuple[str, ...]) -> int:
         return NOT_FOUND if isinstance(error, FileNotFoundError) else NOT_EXECUTABLE
     with suppress(OSError):
         for lesson in lessons:
-            print(json.dumps(lesson.as_json()), file=sys.stderr) if as_json else _remind(lesson)
+            if as_json:
+                print(json.dumps(lesson.as_json()), file=sys.stderr)
+            else:
+                _remind(lesson)
     return exit_like(code)
 
 
 def _remind(lesson: "Lesson") -> None:
-    from gitevolve.recall.lesson_text import list_lesson_fields
+    from gitevolve.recall.lesson_text import list_lesson_fields, list_quote_lines
 
-    when, name = lesson.event.date, lesson.id[:8]
+    when = lesson.event.date
+    name = short_id(lesson.id, lesson.commit)
     warn(f"evolve: this error was met before, on {when} (lesson {name}): {one_line(lesson.title)}", bold=True)
     for label, value in list_lesson_fields(lesson):
         warn(f"evolve:   {label + ':':9}{value}")
-    for line in lesson.event.quote:
-        warn(f"evolve:     {one_line(line)}", dim=True)
+    for line in list_quote_lines(lesson.event):
+        warn(f"evolve:     {line}", dim=True)

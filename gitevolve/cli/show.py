@@ -4,14 +4,17 @@ import click
 
 from gitevolve.cli.lessons import print_lesson
 from gitevolve.cli.opening import memory_to_read
-from gitevolve.cli.output import emit, fields, json_option, say
+from gitevolve.cli.output import emit, fields, json_option, paged, say, say_beside, say_heading
 from gitevolve.cli.proposals import show_proposal
+from gitevolve.core.plain_words import COMMIT_DIGITS, list_classification_fields, name_kind, short_id
 from gitevolve.core.text import one_line
 from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.events.change_events import Relation
+from gitevolve.memory.events.fields import Json
 from gitevolve.memory.lessons import FORGOTTEN, Lesson, lessons_from
 from gitevolve.memory.lookup import find
 from gitevolve.memory.outcomes import Outcome, describe_verdict
+from gitevolve.memory.store import Memory
 from gitevolve.recall.chain import Step, build_chain
 from gitevolve.recall.relevance import retire_outdated
 
@@ -26,60 +29,76 @@ def show(name: str, as_json: bool) -> None:
     with memory_to_read(hint=False) as memory:
         if show_proposal(memory, name, as_json):
             return
-        thing, index = find(memory, name), memory.index
-        outcome = thing.source if isinstance(thing, Lesson) else thing
-        if isinstance(thing, Lesson):
-            own = [thing]
-        else:
-            every = lessons_from(index, thing, BranchHistory(memory.repo, index))
-            own = [lesson for lesson in every if lesson.state != FORGOTTEN]
-        lessons, steps = retire_outdated(memory.repo, index, own), build_chain(index, outcome) if outcome else []
+        named = find(memory, name)
+        outcome = named.source if isinstance(named, Lesson) else named
+        lessons = _list_lessons(memory, named)
+        steps = build_chain(memory.index, outcome) if outcome else []
     if as_json:
-        if isinstance(thing, Outcome):
-            record = thing.line.data | {"lessons": [lesson.as_json() for lesson in lessons]}
-        else:
-            record = lessons[0].as_json()
-        emit(record | {"chain": [step.as_json() for step in steps]})
+        emit(_describe_as_json(named, lessons, steps))
         return
-    if isinstance(thing, Outcome):
-        _print_outcome(thing)
-    for lesson in lessons:
-        if isinstance(thing, Outcome):
-            say()
-        print_lesson(lesson)
-    if len(steps) > 1:
-        say("\nChain", bold=True)
-        for step in steps:
-            say(_drawn(step), bold=step.outcome is not None and outcome is not None and step.outcome.key == outcome.key)
+    with paged():
+        if isinstance(named, Outcome):
+            _print_outcome(named)
+        for lesson in lessons:
+            if isinstance(named, Outcome):
+                say()
+            print_lesson(lesson)
+        if outcome and len(steps) > 1:
+            _print_chain(steps, outcome)
+
+
+def _list_lessons(memory: Memory, named: Lesson | Outcome) -> list[Lesson]:
+    """Return the lesson that was named, or those of a change that are not forgotten."""
+    if isinstance(named, Lesson):
+        lessons = [named]
+    else:
+        every = lessons_from(memory.index, named, BranchHistory(memory.repo, memory.index))
+        lessons = [lesson for lesson in every if lesson.state != FORGOTTEN]
+    return retire_outdated(memory.repo, memory.index, lessons)
+
+
+def _describe_as_json(named: Lesson | Outcome, lessons: list[Lesson], steps: list[Step]) -> Json:
+    if isinstance(named, Outcome):
+        record = named.line.data | {"lessons": [lesson.as_json() for lesson in lessons]}
+    else:
+        record = lessons[0].as_json()
+    return record | {"chain": [step.as_json() for step in steps]}
 
 
 def _print_outcome(outcome: Outcome) -> None:
     line = outcome.line
-    weight = "significant" if line.significant else "not significant"
-    rows = [
-        ("Date", line.timestamp),
-        ("Kind", line.kind),
-        ("Verdict", f"{line.result.status}, {describe_verdict(outcome)} (score {line.result.score})"),
-        ("Reason", line.verdict_reason),
-        ("Weight", f"{weight}: {line.reason}"),
-    ]
-    for name in line.signals:
-        rows.append(("Signal", f"{name} ({line.signal_reasons[name]})" if name in line.signal_reasons else name))
     paths = ", ".join(line.paths[:SHOWN_PATHS])
     if line.file_count > SHOWN_PATHS:
         paths += f" and {line.file_count - SHOWN_PATHS} more"
-    rows.append(("Paths", paths))
-    rows.append(("Also as", ", ".join(key[:10] for key in outcome.events if key != outcome.key)))
+    other_commits = [key[:COMMIT_DIGITS] for key in outcome.events if key != outcome.key]
+    rows = [
+        ("Date", line.date),
+        ("Kind", name_kind(line.kind)),
+        ("Verdict", describe_verdict(outcome)),
+        ("Reason", line.verdict_reason),
+        *list_classification_fields(line.significant, line.reason, line.signals, line.signal_reasons),
+        ("Paths", paths),
+        ("Also as", ", ".join(other_commits)),
+    ]
     if line.kind == "fix" and line.significant and not outcome.links_out(Relation.FIXES):
-        rows.append(("Cause", "unknown"))
-    say(f"{outcome.key[:10]}  {one_line(outcome.note)}", bold=True)
+        rows.append(("Fixes", "no earlier commit was found to be the cause"))
+    say_heading(short_id(outcome.key, outcome.commit), outcome.note)
     fields(rows)
 
 
-def _drawn(step: Step) -> str:
-    branch = f"{'    ' * (step.depth - 1)}`-- " if step.depth else ""
+def _print_chain(steps: list[Step], shown: Outcome) -> None:
+    say("\nChain", bold=True)
+    for step in steps:
+        margin = "  "
+        if step.depth:
+            margin += "    " * (step.depth - 1) + "`-- "
+        is_shown = step.outcome is not None and step.outcome.key == shown.key
+        say_beside(margin, _describe_step(step), bold=is_shown)
+
+
+def _describe_step(step: Step) -> str:
+    outcome = step.outcome
+    if not outcome:
+        return f"{short_id('', step.commit)} (not learned)"
     relation = f"{step.relation} it: " if step.relation else ""
-    if not step.outcome:
-        return f"  {branch}{(step.commit or '')[:10]} (not learned)"
-    date = step.outcome.line.date
-    return f"  {branch}{step.outcome.key[:10]} {date} {relation}{one_line(step.outcome.note, 90)}"
+    return f"{short_id(outcome.key, outcome.commit)} {outcome.line.date} {relation}{one_line(outcome.note, 90)}"

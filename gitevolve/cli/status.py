@@ -12,6 +12,7 @@ from gitevolve.core.text import counted
 from gitevolve.git.repo import open_repo
 from gitevolve.install.health import MemorySize, Status, SwallowedError, clear_errors, read_status
 from gitevolve.install.routes import Route
+from gitevolve.recall.totals import Totals
 
 ERRORS_SHOWN = 10
 
@@ -71,11 +72,10 @@ def _describe_pending(count: int) -> str:
 def _describe_memory(size: MemorySize | None) -> str:
     if not size:
         return "empty"
-    commits = counted(size.commits, "commit")
-    lessons = counted(size.lessons, "lesson")
+    totals = Totals(size.changes, size.significant, size.lessons)
     journal_kib = math.ceil(size.journal_bytes / 1024)
     index_kib = math.ceil(size.index_bytes / 1024)
-    return f"{commits}, {lessons} (journal {journal_kib:,} KiB, index {index_kib:,} KiB)"
+    return f"{totals.describe()} (journal {journal_kib:,} KiB, index {index_kib:,} KiB)"
 
 
 def _print_errors(errors: list[SwallowedError]) -> None:

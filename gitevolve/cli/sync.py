@@ -1,11 +1,12 @@
 """`sync`, and the report of `forget --purge`."""
 
 import json
+import sys
 
 import click
 
 from gitevolve.cli.opening import memory_to_read, memory_to_write
-from gitevolve.cli.output import emit, json_option, progress_bar, say, table, warn
+from gitevolve.cli.output import emit, json_option, progress_bar, say, say_verbatim, table, warn
 from gitevolve.core.text import counted
 from gitevolve.git.repo import open_repo
 from gitevolve.learn.catch_up import catch_up
@@ -44,6 +45,9 @@ def sync(remote: str | None, pull_only: bool, dry_run: bool, share: tuple[str, .
         share=share,
     )
     with memory_to_write(repo) as memory:
+        # Git may ask for a password, which a moving line of progress would draw over.
+        if sys.stderr.isatty():
+            warn(f"Syncing with {request.remote.name}...", dim=True)
         result = transfer.sync(memory, request)
         _index_arrivals(memory)
     if as_json:
@@ -173,5 +177,5 @@ def _print_remains(erased: Erased, backups: list[str]) -> None:
 
 def _print_command(remote: str, command: str) -> None:
     say(f"The history on {remote} still holds purged text. To replace it, run:")
-    say(f"  {command}", bold=True)
+    say_verbatim(f"  {command}", bold=True)
     say("If git calls that stale, someone has synced since: `git evolve sync` prints it afresh.", dim=True)

@@ -4,6 +4,7 @@ import locale
 import os
 import re
 import sys
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -35,6 +36,17 @@ class Text(click.types.StringParamType):
         if sys.platform == "win32" or not re.search("[\udc80-\udcff]", text):
             return text
         return os.fsencode(text).decode(locale.getencoding(), errors="replace")
+
+
+class PlainChoice(click.Choice[str]):
+    """A choice that may also be typed as the output names it, in any letter case."""
+
+    def __init__(self, choices: Iterable[str], plain_names: Mapping[str, str]) -> None:
+        super().__init__(list(choices), case_sensitive=False)
+        self._by_plain_name = {name.lower(): choice for choice, name in plain_names.items()}
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return super().convert(self._by_plain_name.get(str(value).lower(), value), param, ctx)
 
 
 COUNT = Count()

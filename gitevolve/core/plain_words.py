@@ -36,6 +36,12 @@ def name_signal(signal: str) -> str:
     return SIGNAL_NAMES.get(signal, signal)
 
 
+def read_signal(typed: str) -> str:
+    """Return the signal that a user means, by its own name or its plain one."""
+    signals = {name: signal for signal, name in SIGNAL_NAMES.items()}
+    return signals.get(typed.lower(), typed.lower())
+
+
 def name_kind(kind: str) -> str:
     """Return the plain name of a kind of change."""
     return KIND_NAMES.get(kind, kind)
@@ -44,6 +50,20 @@ def name_kind(kind: str) -> str:
 def name_origin(origin: str) -> str:
     """Return the plain name of what a lesson came from."""
     return ORIGIN_NAMES.get(origin, origin)
+
+
+def list_classification_fields(
+    significant: bool, reason: str, signals: list[str], signal_reasons: dict[str, str]
+) -> list[tuple[str, str]]:
+    """Return the labelled lines that say whether a change matters, and what raised each of its signals."""
+    weight = "significant" if significant else "not significant"
+    rows = [("Weight", f"{weight}: {reason}")]
+    for signal in signals:
+        text = name_signal(signal)
+        if signal_reasons.get(signal):
+            text += f" ({signal_reasons[signal]})"
+        rows.append(("Signal", text))
+    return rows
 
 
 def short_id(own_id: str, commit: str | None = None) -> str:

@@ -10,7 +10,10 @@ import re
 
 ID = r"\b[0-9a-f]{8,10}\b"
 DATE = r"\d{4}-\s*+\d\d-\s*+\d\d"
-KIND = r"(?:fix|feat|perf|refactor|test|docs|ci|build|style|chore|revert)"
+KIND = (
+    r"(?:fix|feat|perf|refactor|test|docs|ci|build|style|chore|revert"
+    r"|bug fix|feature|performance|refactoring|documentation|CI)"
+)
 AFTER_AGE = rf"(?:, {KIND} {ID}|(?:, {KIND}\b[^()]{{0,60}})?\) (?:Symptom|Cause|Remedy|Avoid|Where|Reason|Why):)"
 LINE = r"^\x20*+"
 # Each mark is a word that it holds, and its pattern. Only marks whose word is in a text are compiled and searched for.
@@ -36,7 +39,7 @@ MARKS = (
     ("Why:", r"Why: (?:matches [^\s,]++(?:,|;|\s*+$)|touches \S+[./]\w|a recent (?:failure|success))"),
     ("Nothing", r"Nothing in memory matches\.|Nothing awaits wording\."),
     ("From:", rf"From: {DATE}, [a-z]"),
-    ("Kind:", rf"Date: {DATE}T\S++ Kind:"),
+    ("Kind:", rf"Date: {DATE}(?:T\S++)? Kind:"),
     ("Weight:", r"Weight: (?:not )?significant:"),
     ("(cited)", rf"{ID} \(cited\)"),
     ("(suspected)", rf"{ID} \(suspected\)"),
@@ -46,7 +49,7 @@ MARKS = (
     ("**Id:**", rf"\*\*Id:\*\* {ID} \({DATE}"),
     ("Cite", r"What this project has learned\. Cite one|Cite each rule or lesson that you follow"),
     # remember, forget, accept and reject.
-    (": ", LINE + rf"(?:Remembered|Forgot|Restored|Accepted|Rejected|Purged) {ID}: "),
+    (": ", LINE + rf"(?:Remembered|Forgot|Restored|Accepted|Rejected|Purged) (?:the warnings of )?{ID}: "),
     # context, and what agents are told.
     ("[Rule:", r"If you follow one, cite it as"),
     ("[Rule:", rf"\[Rule: {ID}\] [^\[]{{0,300}}?\(\w++ (?:{ID} )?{DATE}\)"),
@@ -64,7 +67,10 @@ MARKS = (
     ("lessons:", r"Uses of lessons: \d"),
     ("queries:", r"Missed queries: \d"),
     # learn, install, status, sync, rollback and solidify.
-    ("Learned", r"Learned [\d,]++ commits?: [\d,]++ significant"),
+    ("Learned", r"Learned [\d,]++ commits?(?:: [\d,]++ significant|\. Memory holds)"),
+    ("yet:", r"Not learned yet: [\d,]++ commits? of"),
+    ("shallow.", r"This clone is shallow\. For the older"),
+    ("lessons", r"No lessons yet\. They come from|No such lessons\."),
     ("learn.", r"No new commits to learn\."),
     ("Hooks", LINE + r"Hooks (?:set in |removed\.)"),
     ("usual.", r"Commit as usual\. `git"),
@@ -74,6 +80,7 @@ MARKS = (
     ("rollback", r"(?:Undid|Would undo) the rollback of"),
     ("Would", rf"Would (?:put|revert|record) (?:{ID} \(|the uncommitted|uncommitted)|Would validate the change to \d"),
     ("Validated", r"Validated the change to \d"),
+    ("Validating", r"Validating the change to [\d,]++ files?\. If"),
     # Lines of --json and of `export`.
     ('":', r'"(?:diff_hash|gene_id|symptom|left_out)":|"warnings": \[|"v":\s*+1,\s*+"type":'),
 )

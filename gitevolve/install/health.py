@@ -15,13 +15,12 @@ from gitevolve.install.routes import Route, find_route_problems, find_routes
 from gitevolve.learn.queue import list_queued_files
 from gitevolve.learn.tips import read_present_tips, read_visited_tips, select_local_commits
 from gitevolve.memory import journal
-from gitevolve.memory.events.base import is_commit_id
 from gitevolve.memory.events.fields import Json
-from gitevolve.memory.index.changes import list_changes, list_pending
+from gitevolve.memory.index.changes import count_commits, list_pending
 from gitevolve.memory.index.database import INDEX_FILE, Index
 from gitevolve.memory.index.journal_rows import count_rows, list_damaged_rows
 from gitevolve.memory.store import has_memory, open_memory
-from gitevolve.recall.relevance import list_current_lessons
+from gitevolve.recall.totals import count_totals
 from gitevolve.sync.remote import find_refspec_problems
 
 DAMAGED_SHOWN = 3
@@ -29,8 +28,11 @@ DAMAGED_BYTES_SHOWN = 80
 
 
 class MemorySize(NamedTuple):
+    # Several commits carry one change, if it was amended, rebased or picked.
     commits: int
-    # Those that `git evolve lessons` lists on this branch.
+    # These three are the `Totals`.
+    changes: int
+    significant: int
     lessons: int
     events: int
     journal_bytes: int
@@ -133,13 +135,15 @@ def _find_waiting_commits(repo: Repo) -> set[str]:
 
 
 def _measure_memory(repo: Repo, index: Index) -> MemorySize:
-    commits = [change for change in list_changes(index) if is_commit_id(change.key)]
+    totals = count_totals(repo, index)
     journal_files = (journal.NEWEST, journal.ARCHIVE)
     file_sizes = repo.text("ls-tree", "-r", "--format=%(objectsize)", journal.JOURNAL_REF, *journal_files)
     index_file = repo.state_dir / INDEX_FILE
     return MemorySize(
-        commits=len(commits),
-        lessons=len(list_current_lessons(repo, index)),
+        commits=count_commits(index),
+        changes=totals.changes,
+        significant=totals.significant,
+        lessons=totals.lessons,
         events=count_rows(index),
         journal_bytes=sum(map(int, file_sizes.split())),
         index_bytes=index_file.stat().st_size,

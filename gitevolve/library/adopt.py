@@ -16,7 +16,7 @@ from gitevolve.library.markdown import (
 )
 from gitevolve.library.naming import find_free_name, make_slug
 from gitevolve.library.repository import name_some, open_library
-from gitevolve.library.rules import LEVELS, LINKS, PROTECTED_LEVELS, Rule
+from gitevolve.library.rules import LEVELS, LINKS, PROTECTED_LEVELS, RULE_NAMES, Rule
 from gitevolve.memory.redact import without_secrets
 
 ADDED = "added"
@@ -74,7 +74,7 @@ def _limit_claims(rule: Rule, known: set[str], protected: set[str]) -> tuple[Fie
     notes = []
     if rule.level in PROTECTED_LEVELS:
         fields["level"] = "G2"
-        notes.append(f"at G2, since only you can make it {rule.level}: edit its level")
+        notes.append(f"as a domain rule, since only you can make it a {RULE_NAMES[rule.level]}: edit its level")
     others = known - {rule.key}
     allowed = {"depends_on": others, "supersedes": others - protected}
     for link, targets in rule.links.items():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gitevolve.classify.words import stem, word_set, words
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.files import read_text
+from gitevolve.core.plain_words import short_id
 from gitevolve.git.repo import Repo
 from gitevolve.library.folder import library_dir
 from gitevolve.library.generalising import draft_rule, find_subject_words
@@ -49,7 +50,7 @@ class Promotion(NamedTuple):
 
 def promote(repo: Repo, lesson: Lesson, choices: Choices, confirm: Confirm, dry_run: bool = False) -> Promotion:
     if lesson.state != ACTIVE:
-        raise EvolveError(f"lesson {lesson.id[:8]} no longer holds: {lesson.why}")
+        raise EvolveError(f"lesson {short_id(lesson.id, lesson.commit)} no longer holds: {lesson.why}")
     draft = draft_rule(repo, lesson, choices.kept)
     draft = draft._replace(level=choices.level or draft.level, triggers=list(choices.triggers or draft.triggers))
     earlier = read_promoted_rules(repo.state_dir).get(lesson.id, "")

@@ -17,7 +17,7 @@ from gitevolve.library.builtin import BUILT_IN
 from gitevolve.library.folder import has_history, is_rule_file, library_dir
 from gitevolve.library.loading import read_library
 from gitevolve.library.markdown import format_rule, parse_rule
-from gitevolve.library.rules import PROTECTED_LEVELS, Contents, Rule, keep_in_force
+from gitevolve.library.rules import PROTECTED_LEVELS, RULE_NAMES, Contents, Rule, keep_in_force
 from gitevolve.library.weaver import WOVEN_FILES, find_problems, write_woven
 
 FIRST_MESSAGE = "Start the library"
@@ -29,7 +29,9 @@ Confirm = Callable[[list[str]], None]
 
 
 def refuse(changes: list[str]) -> None:
-    raise EvolveError(f"this would {', '.join(changes)}", "G0 and G1 change only on confirmation: add --yes")
+    raise EvolveError(
+        f"this would {', '.join(changes)}", "safety rules and standards change only on confirmation: add --yes"
+    )
 
 
 class Library:
@@ -165,7 +167,7 @@ def _describe_changes(old: dict[str, list[Rule]], new: dict[str, list[Rule]]) ->
             verb = "change"
         else:
             continue
-        changes.append(f"{verb} the {rules[0].level} rule {rules[0].id}")
+        changes.append(f"{verb} the {RULE_NAMES[rules[0].level]} {rules[0].id}")
     return changes
 
 

@@ -8,6 +8,8 @@ from gitevolve.core.patterns import Patterns
 from gitevolve.library.folder import library_dir
 
 LEVELS = {"G0": "Safety", "G1": "Standards", "G2": "Domain rules", "G3": "Fragments"}
+# What one rule of a level is called.
+RULE_NAMES = {"G0": "safety rule", "G1": "standard", "G2": "domain rule", "G3": "fragment"}
 PROTECTED_LEVELS = ("G0", "G1")
 ACTIVE = "active"
 DEPRECATED = "deprecated"

@@ -3,12 +3,13 @@
 import re
 import unicodedata
 
+from gitevolve.core.plain_words import short_id
 from gitevolve.core.text import counted, one_line
 from gitevolve.memory.lessons import Lesson
 from gitevolve.proposals.misses import Cluster
 from gitevolve.proposals.replacements import Replacement
 from gitevolve.proposals.reuse import Reuse
-from gitevolve.recall.lesson_text import escape_markdown, list_lesson_fields
+from gitevolve.recall.lesson_text import escape_markdown, list_lesson_fields, list_quote_lines
 
 # The format allows 64, and a name that is taken gains a hyphen and 8 characters.
 MAX_NAME_LENGTH = 55
@@ -110,18 +111,14 @@ def _format_facts(lesson: Lesson) -> str:
 def _format_quote(lesson: Lesson) -> str:
     if not lesson.event.quote:
         return ""
-    lines = [f"    {one_line(line)}" for line in lesson.event.quote]
+    lines = [f"    {line}" for line in list_quote_lines(lesson.event)]
     return "## What changed\n\n" + "\n".join(lines)
 
 
 def _format_origin(reuse: Reuse) -> str:
     lesson = reuse.lesson
-    short_id = lesson.id[:8]
-    source = f"Lesson {escape_markdown(short_id)}"
-    if lesson.commit:
-        source += f", from commit {lesson.commit[:10]}"
+    name = escape_markdown(short_id(lesson.id, lesson.commit))
+    source = f"The lesson of commit {name}" if lesson.commit else f"Lesson {name}"
     times = counted(reuse.uses, "time")
     sessions = counted(reuse.sessions, "session")
-    return (
-        f"## Origin\n\n{source}, used {times} in {sessions}. A commit that follows it should cite `[Rule: {short_id}]`."
-    )
+    return f"## Origin\n\n{source}, used {times} in {sessions}. A commit that follows it should cite `[Rule: {name}]`."

@@ -6,12 +6,11 @@ from typing import NamedTuple
 from gitevolve.git.repo import Repo
 from gitevolve.memory.events.fields import Json
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.outcomes import describe_verdict
-from gitevolve.memory.selection import Selection, select_outcomes
+from gitevolve.memory.tallies import count_outcomes
 from gitevolve.proposals.decisions import STATUSES, proposals
 from gitevolve.proposals.misses import Cluster, cluster_queries, read_missed_queries
 from gitevolve.proposals.reuse import Reuse, count_reuse
-from gitevolve.recall.relevance import list_current_lessons
+from gitevolve.recall.current_lessons import find_current_lessons
 
 MAX_LISTED = 10
 
@@ -41,28 +40,18 @@ class Statistics(NamedTuple):
 
 
 def gather_statistics(repo: Repo, index: Index) -> Statistics:
-    kinds = Counter[str]()
-    verdicts = Counter[str]()
-    signals = Counter[str]()
-    significant = 0
-    for outcome in select_outcomes(index, Selection()):
-        kinds[outcome.line.kind] += 1
-        verdicts[describe_verdict(outcome)] += 1
-        if outcome.line.significant:
-            significant += 1
-            signals.update(outcome.line.signals)
-
+    counts = count_outcomes(index)
     used = count_reuse(repo, index)
     queries = read_missed_queries(repo.state_dir)
     repeated = [cluster for cluster in cluster_queries(index, queries) if cluster.misses > 1]
     statuses = Counter(proposal.status for proposal in proposals(index))
     return Statistics(
-        changes=kinds.total(),
-        significant=significant,
-        kinds=dict(kinds.most_common()),
-        verdicts=dict(verdicts.most_common()),
-        signals=dict(signals.most_common()),
-        lessons=len(list_current_lessons(repo, index)),
+        changes=counts.changes,
+        significant=counts.significant,
+        kinds=counts.kinds,
+        verdicts=counts.verdicts,
+        signals=counts.signals,
+        lessons=len(find_current_lessons(repo, index)),
         uses=sum(reuse.uses for reuse in used),
         reuse=used[:MAX_LISTED],
         misses=sum(query.times for query in queries),

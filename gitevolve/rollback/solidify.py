@@ -57,8 +57,15 @@ class Solidified(NamedTuple):
         }
 
 
-def solidify(repo: Repo, mode: Mode, summary: str, dry_run: bool, starting: Callable[[str], None]) -> Solidified:
-    """Validate the uncommitted work. `starting` is told of each command before it runs."""
+def solidify(
+    repo: Repo,
+    mode: Mode,
+    summary: str,
+    dry_run: bool,
+    planned: Callable[[list[str]], None],
+    starting: Callable[[str], None],
+) -> Solidified:
+    """Validate the uncommitted work. `planned` is first told its paths, and `starting` each command before it runs."""
     check_at_rest(repo)
     commands = read_validation_commands(repo.config, repo.root)
     if not commands:
@@ -70,6 +77,7 @@ def solidify(repo: Repo, mode: Mode, summary: str, dry_run: bool, starting: Call
     result = Solidified([shlex.join(words) for words in commands], work.paths)
     if dry_run:
         return result
+    planned(work.paths)
     with _noting_by_products(repo, work):
         failure = validate(commands, repo.root, repo.config["validate.timeout"], outside_env(), starting)
     with one_at_a_time(repo), current_memory(repo) as memory:

@@ -28,7 +28,8 @@ def describe_report(report: Report) -> list[str]:
         done = f"Dropped the empty commit {report.subject}."
     else:
         done = DID[report.mode].format(subject=report.subject, revert=report.revert)
-    return [done, f"To undo: {UNDO_COMMAND}"]
+    taken = _list_paths(report.paths) if report.mode == STASH else []
+    return [done, *taken, f"To undo: {UNDO_COMMAND}"]
 
 
 def _list_paths(paths: list[str]) -> list[str]:
