@@ -13,10 +13,11 @@ MAX_WILDCARDS = 4
 
 def translate(globs: Iterable[str]) -> Patterns:
     """Return the patterns as regular expressions. Raises if one is malformed, or too costly to match."""
-    import pathspec
-
     patterns = []
     for glob in globs:
+        # Slow to import, and most callers have no pattern at all.
+        import pathspec
+
         if len(re.findall(r"\*+", glob)) > MAX_WILDCARDS:
             raise EvolveError(f"the path pattern {glob!r} has over {MAX_WILDCARDS} wildcards")
         try:

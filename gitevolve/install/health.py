@@ -131,6 +131,8 @@ def _find_waiting_commits(repo: Repo) -> set[str]:
         return queued
     old_tips = select_local_commits(visited)
     new_tips = select_local_commits(read_present_tips(repo, visited)) - old_tips
+    if not new_tips:
+        return queued
     return queued | set(commit_graph(repo, new_tips, old_tips))
 
 

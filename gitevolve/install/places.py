@@ -55,9 +55,8 @@ def list_config_hooks(repo: Repo, hook: str) -> list[str]:
     return listed.split("\n")
 
 
-def find_active_shim(repo: Repo, hook: str) -> Path | None:
-    """Return the file whose shim git runs for this hook, if there is one."""
-    folder = find_hooks_folder(repo)
+def find_active_shim(repo: Repo, folder: Path, hook: str) -> Path | None:
+    """Return the file whose shim git runs for this hook, if there is one. `folder` is where git looks for hooks."""
     path = choose_shim_file(folder, hook)
     # Under pre-commit these are two files, and git must reach both.
     if has_shim(read_script(path)) and is_executable(path) and is_executable(folder / hook):
@@ -70,7 +69,7 @@ def find_active_shim(repo: Repo, hook: str) -> Path | None:
 
 def is_served_natively(repo: Repo, hook: str) -> bool:
     """Return whether a shim, with its Python still there, does this hook's work."""
-    path = find_active_shim(repo, hook)
+    path = find_active_shim(repo, find_hooks_folder(repo), hook)
     if not path:
         return False
     python = read_interpreter(read_script(path))

@@ -60,7 +60,7 @@ def find_routes(repo: Repo) -> list[Route]:
     folder = find_hooks_folder(repo)
     routes = []
     for hook in HOOKS:
-        shim = _find_shim_route(repo, hook)
+        shim = _find_shim_route(repo, folder, hook)
         pre_commit = _find_pre_commit_route(repo, folder, hook)
         call = _find_call_route(repo, folder, hook)
         routes += [route for route in (shim, pre_commit, call) if route]
@@ -156,8 +156,8 @@ def _explain_how_to_add(route: Route, hook: str) -> str:
     return f"{INSTALL_AGAIN}, or have your {hook} hook call `git evolve hook {hook}` with git's arguments"
 
 
-def _find_shim_route(repo: Repo, hook: str) -> Route | None:
-    path = find_active_shim(repo, hook)
+def _find_shim_route(repo: Repo, folder: Path, hook: str) -> Route | None:
+    path = find_active_shim(repo, folder, hook)
     if not path:
         return None
     if path.parent == locate_config_folder(repo):

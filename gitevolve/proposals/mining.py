@@ -5,6 +5,7 @@ A commit's swaps never change, so each commit is read once and its swaps are kep
 
 import json
 from contextlib import closing
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -53,10 +54,13 @@ def mine_changes(repo: Repo, index: Index, progress: Progress) -> list[MinedChan
     commits = [row.key for row in rows]
     swaps_by_commit = _read_swaps(repo, commits, progress)
 
+    is_code = cache(lambda path: path_class(path, repo.config) == "code")
     mined = []
     for row in rows:
-        swaps = swaps_by_commit.get(row.key, [])
-        in_code = [swap for swap in swaps if path_class(swap.path, repo.config) == "code"]
+        swaps = swaps_by_commit.get(row.key)
+        if not swaps:
+            continue
+        in_code = [swap for swap in swaps if is_code(swap.path)]
         if in_code:
             is_fix = row.kind == "fix"
             mined.append(MinedChange(row.time, row.number, row.key, is_fix, in_code))

@@ -11,7 +11,7 @@ from gitevolve.memory.index.database import Index
 from gitevolve.memory.outcomes import Outcome, outcome_of
 from gitevolve.memory.redact import redact
 from gitevolve.proposals.mining import MinedChange, Swap, mine_changes
-from gitevolve.proposals.occurrences import Occurrence, find_occurrences
+from gitevolve.proposals.occurrences import Occurrence, count_occurrences, find_occurrences, list_code_blobs
 from gitevolve.syntax.forms import drop_variable_owner, find_bare_name, is_call, list_shorter_owners
 from gitevolve.syntax.languages import endings_of_family, family_of, language_of
 from gitevolve.syntax.symbols import defined_name
@@ -73,7 +73,7 @@ def find_replacements(repo: Repo, index: Index, progress: Progress = no_progress
 
     rules = []
     for language, candidates in candidates_by_language.items():
-        rules += _judge_by_head(repo, language, candidates)
+        rules += _judge_by_head(repo, index, language, candidates)
     return sorted(rules, key=lambda rule: (-len(rule.fixes), rule.subject))
 
 
@@ -186,21 +186,22 @@ def _has_turned_back(index: Index, last_fix: MinedChange, opposite_changes: list
     return False
 
 
-def _judge_by_head(repo: Repo, language: str, candidates: list[Replacement]) -> list[Replacement]:
+def _judge_by_head(repo: Repo, index: Index, language: str, candidates: list[Replacement]) -> list[Replacement]:
     """Return the candidates that HEAD agrees with, each with the lines that still have its old form."""
     forms = set()
     for rule in candidates:
         forms |= {rule.old, rule.new}
-    occurrences = find_occurrences(repo, "HEAD", forms, endings_of_family(language))
+    blobs = list_code_blobs(repo, "HEAD", endings_of_family(language))
+    counts = count_occurrences(repo, index, f"forms in {language}", blobs, forms)
 
     rules = []
     for rule in candidates:
-        remaining = occurrences[rule.old]
-        adopted = occurrences[rule.new]
-        if not _is_giving_way(rule, len(remaining), len(adopted)):
+        if not _is_giving_way(rule, counts[rule.old].total(), counts[rule.new].total()):
             continue
+        holders = {path: blobs[path] for path in blobs if path in counts[rule.old]}
+        remaining = find_occurrences(repo, holders, rule.old)
         # A name that the project defined and has removed needs no rule: nothing that uses it would run.
-        if not remaining and _was_defined_here(repo, rule):
+        if not remaining and _was_defined_here(repo, index, rule):
             continue
         rules.append(rule._replace(remaining=remaining))
     return rules
@@ -220,10 +221,11 @@ def _is_giving_way(rule: Replacement, left: int, adopted: int) -> bool:
     return left <= rule.lines
 
 
-def _was_defined_here(repo: Repo, rule: Replacement) -> bool:
+def _was_defined_here(repo: Repo, index: Index, rule: Replacement) -> bool:
     """Return whether the project itself defined the old name, before the first fix."""
     name = find_bare_name(rule.old)
     before_first_fix = f"{rule.fixes[0].key}^"
-    endings = endings_of_family(rule.subject.language)
-    occurrences = find_occurrences(repo, before_first_fix, [rule.old], endings)
-    return any(defined_name(occurrence.text) == name for occurrence in occurrences[rule.old])
+    blobs = list_code_blobs(repo, before_first_fix, endings_of_family(rule.subject.language))
+    counts = count_occurrences(repo, index, f"earlier {rule.old} in {rule.subject.language}", blobs, {rule.old})
+    holders = {path: blobs[path] for path in counts[rule.old]}
+    return any(defined_name(occurrence.text) == name for occurrence in find_occurrences(repo, holders, rule.old))

@@ -37,13 +37,14 @@ class Standing(NamedTuple):
     """The lessons that nothing in one commit's history has retired."""
 
     head: str | None
+    # Newest first.
     current: FilesByLesson
     # Their code is not at `head`, and may come back.
     outdated: FilesByLesson
 
 
 def find_current_lessons(repo: Repo, index: Index) -> FilesByLesson:
-    """Return the lessons worth showing today on the current branch."""
+    """Return the lessons worth showing today on the current branch, newest first."""
     row = last_row_number(index)
     head = head_commit(repo)
     basis = _describe_basis(repo, index)
@@ -68,7 +69,7 @@ def list_current_ids(repo: Repo, index: Index, patterns: Patterns | None = None)
     if patterns:
         matching = {name for name in set().union(*current.values()) if matches(patterns, name)}
         current = _keep_about(current, matching)
-    return [lesson_id for lesson_id in list_ids_newest_first(index, LessonEvent) if lesson_id in current]
+    return list(current)
 
 
 def count_current_from(repo: Repo, index: Index, commits: list[str]) -> int:
@@ -117,6 +118,9 @@ def _update_standing(repo: Repo, index: Index, earlier: Standing, row: int, head
     stale.update(_keep_about(earlier.current | earlier.outdated, paths))
     judged = _judge_lessons(repo, index, sorted(stale), head)
     current = _leave_out(earlier.current, stale) | judged.current
+    if judged.current:
+        in_order = list_ids_newest_first(index, LessonEvent)
+        current = {lesson_id: current[lesson_id] for lesson_id in in_order if lesson_id in current}
     outdated = _leave_out(earlier.outdated, stale) | judged.outdated
     return Standing(head, current, outdated)
 
