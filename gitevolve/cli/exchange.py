@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 import click
 
 from gitevolve.cli.opening import memory_to_read, memory_to_write
-from gitevolve.cli.output import emit, json_option, say, warn
+from gitevolve.cli.output import emit, json_option, progress_bar, say, warn
 from gitevolve.cli.values import TEXT
 from gitevolve.core.text import counted, printable
 from gitevolve.exchange.export import read_export
+from gitevolve.learn.catch_up import reword_pending
 from gitevolve.memory.store import Memory
 
 # The importers and GEP are loaded where they are used, so that a plain `export` starts quickly.
@@ -57,9 +58,12 @@ def export(name: str | None, validation: tuple[str, ...], as_json: bool) -> None
 @click.option("--all-projects", is_flag=True, help="Take the records of every project in the store.")
 @json_option
 def import_(path: Path, dry_run: bool, former: tuple[str, ...], all_projects: bool, as_json: bool) -> None:
-    """Bring in an export, or the memory of Evolver, ASSA or Kodelyth ECC.
+    """Bring in an export, pull requests, or the memory of Evolver, ASSA or Kodelyth ECC.
 
     PATH is a file, or the folder of a store. Importing it again adds only what is new.
+
+    For pull requests, save the output of `gh pr list --state merged --limit 1000 --json
+    number,title,body,mergeCommit`.
     """
     from gitevolve.exchange.importing import read_store, take_store
     from gitevolve.exchange.intake import Intake
@@ -71,6 +75,9 @@ def import_(path: Path, dry_run: bool, former: tuple[str, ...], all_projects: bo
         project = Project(memory.repo, former, all_projects)
         intake = Intake(memory, project, dry_run)
         take_store(intake, store)
+        if not dry_run:
+            with progress_bar("Rewording lessons") as progress:
+                reword_pending(memory, progress)
 
     format_names = [known_format.name for known_format in store.formats]
     if as_json:

@@ -12,7 +12,7 @@ record at its source, so that a second import adds nothing. importers/evolver.py
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gitevolve.exchange.importers import assa, evolver, genes, kodelyth, kodelyth_proposals, own_lines
+from gitevolve.exchange.importers import assa, evolver, genes, kodelyth, kodelyth_proposals, own_lines, pull_requests
 from gitevolve.exchange.intake import Intake
 from gitevolve.exchange.records import ForeignRecord
 
@@ -26,6 +26,7 @@ class Format(NamedTuple):
 # The first that recognises a record has it, and they are taken in this order: a count comes after what it counts.
 FORMATS = (
     Format("gitevolve export", own_lines.is_own_line, own_lines.take_own_lines),
+    Format("pull requests", pull_requests.is_pull_request, pull_requests.take_pull_requests),
     Format("GEP assets", genes.is_asset, genes.take_assets),
     Format("Evolver memory graph", evolver.is_graph_line, evolver.take_graph),
     Format("ASSA ledger", assa.is_ledger_entry, assa.take_ledger),
@@ -36,7 +37,7 @@ FORMATS = (
     Format("Kodelyth proposals", kodelyth_proposals.is_proposal_line, kodelyth_proposals.take_proposals),
     Format("ASSA library", assa.is_rule, assa.take_rules),
 )
-FORMATS_KNOWN = "import reads a gitevolve export and the stores of Evolver, ASSA and Kodelyth ECC"
+FORMATS_KNOWN = "import reads an export, gh's list of pull requests, and the stores of Evolver, ASSA and Kodelyth ECC"
 
 # Where the tools keep their files, under a project, a home folder or any folder between.
 STORE_FOLDERS = (

@@ -10,7 +10,6 @@ from gitevolve.exchange.projects import Project, is_absolute
 from gitevolve.exchange.records import ForeignRecord, ImportProblem
 from gitevolve.git.repo import GitError
 from gitevolve.memory.events.base import Event, content_id, next_revision, of_type, pick_latest
-from gitevolve.memory.events.change_events import OutcomeEvent
 from gitevolve.memory.events.codec import encode_event
 from gitevolve.memory.events.fields import Json
 from gitevolve.memory.events.lesson_events import LessonEvent
@@ -134,8 +133,9 @@ class Intake:
         is_new = all(revision.source_hash != source_hash for revision in revisions)
         self._add_event(lesson, is_new)
 
-    def add_outcome(self, outcome: OutcomeEvent) -> None:
-        self._add_event(outcome, is_new=not self.find_versions(outcome.id))
+    def add_once(self, event: Event) -> None:
+        """Add an event, unless one with its id is there."""
+        self._add_event(event, is_new=not self.find_versions(event.id))
 
     def _add_event(self, event: Event, is_new: bool) -> None:
         if is_new:

@@ -7,5 +7,6 @@
 5. Distil its lesson: `commit_lessons` and `distil`.
 6. Write: `pipeline` for a set of commits, and `visit` for all that the branches did. `catch_up` starts a visit.
 
+`rewording` distils stored commits again.
 `verdicts`, `lesson_writing` and `distil.model_wording` write what no commit shows.
 """

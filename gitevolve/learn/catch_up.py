@@ -1,7 +1,7 @@
 """Finishing pending work. Every command passes here, so the case with none imports nothing more."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from gitevolve.core.lock import Busy, locked
 from gitevolve.git.repo import Repo
@@ -10,10 +10,12 @@ from gitevolve.learn.queue import list_queued_files
 from gitevolve.learn.tips import read_present_tips, read_visited_tips, save_tips
 from gitevolve.memory.index.changes import has_pending
 from gitevolve.memory.index.database import Index
+from gitevolve.memory.index.rewordings import has_rewordings
 from gitevolve.memory.store import Memory, has_memory, open_memory
 from gitevolve.memory.upkeep import WRITE_WAIT_SECONDS
 
 WORKER_LOCK = "worker.lock"
+REWORDING_LOCK = "rewording.lock"
 WORKER_SECONDS = 120
 
 
@@ -32,9 +34,12 @@ def start(repo: Repo) -> None:
 
 @contextmanager
 def current_memory(repo: Repo, progress: Progress = no_progress) -> Iterator[Memory]:
-    """Open memory with every pending commit in it. In a repository with none, this starts one."""
+    """Open memory with every pending commit in it. In a repository with none, this starts one.
+
+    Hooks wait for this, so it leaves the rewording of stored lessons to a worker or a command.
+    """
     with open_memory(repo) as memory:
-        catch_up(memory, progress, WRITE_WAIT_SECONDS)
+        _learn_pending(memory, progress, WRITE_WAIT_SECONDS)
         yield memory
 
 
@@ -46,12 +51,31 @@ def work(repo: Repo, wait_seconds: float = 0) -> None:
     progress = stop_after(WORKER_SECONDS)
     try:
         with open_memory(repo) as memory:
-            catch_up(memory, progress, wait_seconds)
+            _learn_pending(memory, progress, wait_seconds)
+            # Only a hook that does the work in its own foreground waits for the lock.
+            if not wait_seconds:
+                reword_pending(memory, progress)
     except (Busy, OutOfTime):
         return
 
 
 def catch_up(memory: Memory, progress: Progress, wait_seconds: float) -> None:
+    """Learn every pending commit, and then reword the lessons that are due."""
+    _learn_pending(memory, progress, wait_seconds)
+    reword_pending(memory, progress)
+
+
+def reword_pending(memory: Memory, progress: Progress) -> None:
+    """Reword the lessons that are due, unless another process is at it: their old words serve until it is done."""
+    if memory.read_only or not has_rewordings(memory.index):
+        return
+    from gitevolve.learn.rewording import reword_queued
+
+    with suppress(Busy), locked(memory.repo.state_dir / REWORDING_LOCK, 0):
+        reword_queued(memory, progress)
+
+
+def _learn_pending(memory: Memory, progress: Progress, wait_seconds: float) -> None:
     """Visit the branches until no commit is pending."""
     state_dir = memory.repo.state_dir
     is_behind = _is_behind(memory.repo, memory.index)

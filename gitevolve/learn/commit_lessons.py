@@ -1,6 +1,6 @@
 """The events of a commit's lesson: distilled from a fix or a revert, or carried through a rewrite."""
 
-from gitevolve.git.blob_reader import open_blobs
+from gitevolve.git.blob_reader import ReadLines, open_blobs
 from gitevolve.git.commits import Commit, find_commits, read_commits
 from gitevolve.git.repo import Repo
 from gitevolve.learn.analysed import AnalysedCommit
@@ -17,7 +17,7 @@ from gitevolve.memory.events.base import (
     pick_latest,
 )
 from gitevolve.memory.events.change_events import How, LinkEvent, Relation
-from gitevolve.memory.events.lesson_events import LessonEvent, Origin, TombstoneEvent, Wording
+from gitevolve.memory.events.lesson_events import EDITION, LessonEvent, Origin, TombstoneEvent, Wording
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.lessons import (
     ACTIVE,
@@ -48,18 +48,22 @@ def make_lesson(lesson_id: str, origin: str, text: LessonText, commit: str | Non
     lesson.symptom = text.symptom
     lesson.cause = text.cause
     lesson.remedy = text.remedy
-    if text.details:
-        lesson.details = text.details
     lesson.paths = limit_paths(text.paths)
     lesson.symbols = text.symbols
     lesson.tests = text.tests
     lesson.quote = text.quote
+    if text.details:
+        lesson.details = text.details
+    lesson.edition = EDITION
     return lesson
 
 
 def distil_commit(repo: Repo, index: Index, analysed: AnalysedCommit, relations: Relations) -> list[Event]:
     """Return a commit's lesson and its links to the lessons that it replaces. Most commits give nothing."""
-    text = _distil_text(repo, index, analysed, relations)
+    text = analysed.fix_lesson
+    if analysed.classification.kind == "revert":
+        with open_blobs(repo) as read_lines:
+            text = distil_text(repo, index, analysed, relations.reverted, "", read_lines)
     if not text:
         return []
     commit = analysed.commit
@@ -122,7 +126,10 @@ def read_commit_if_present(repo: Repo, sha: str | None) -> Commit | None:
     return commits[0] if commits else None
 
 
-def _distil_text(repo: Repo, index: Index, analysed: AnalysedCommit, relations: Relations) -> LessonText | None:
+def distil_text(
+    repo: Repo, index: Index, analysed: AnalysedCommit, reverted: list[str], description: str, read_lines: ReadLines
+) -> LessonText | None:
+    """Return the words of a commit's lesson. A fix has them already; a revert needs to know what it `reverted`."""
     classification = analysed.classification
     if not classification.significant:
         return None
@@ -132,8 +139,8 @@ def _distil_text(repo: Repo, index: Index, analysed: AnalysedCommit, relations: 
         return None
 
     reverted_subject = ""
-    if relations.reverted:
-        sha = relations.reverted[0]
+    if reverted:
+        sha = reverted[0]
         outcome = outcome_of(index, sha)
         if outcome is None:
             unlearned = read_commit_if_present(repo, sha)
@@ -143,10 +150,9 @@ def _distil_text(repo: Repo, index: Index, analysed: AnalysedCommit, relations: 
             return None
         else:
             reverted_subject = outcome.note_on(sha)
-    with open_blobs(repo) as read_lines:
-        return distil_revert(
-            analysed.commit.message, analysed.change, repo.config, reverted_subject, read_lines=read_lines
-        )
+    return distil_revert(
+        analysed.commit.message, analysed.change, repo.config, reverted_subject, description, read_lines
+    )
 
 
 def _continue_revisions(repo: Repo, index: Index, lesson: LessonEvent, commit: Commit) -> LessonEvent:

@@ -14,11 +14,13 @@ from gitevolve.learn.analysed import AnalysedCommit, make_outcome_id
 from gitevolve.learn.commit_lessons import distil_commit, inherit_lessons
 from gitevolve.learn.commit_reader import analyse_commits
 from gitevolve.learn.indexing import find_arrived, find_readable, index_commit, index_without_objects
+from gitevolve.learn.mentions import find_mentioned_ids
 from gitevolve.learn.new_commits import find_unlearned
 from gitevolve.learn.progress import Progress, no_progress
 from gitevolve.learn.relations import History
 from gitevolve.memory.events.lesson_events import TombstoneEvent
 from gitevolve.memory.index.changes import list_pending
+from gitevolve.memory.index.rewordings import queue_rewording
 from gitevolve.memory.store import Memory
 
 # Each write is one journal commit, and holds the lock.
@@ -131,8 +133,18 @@ def _index_commits(memory: Memory, keys: list[str], progress: Progress) -> None:
     def index_batch(batch: list[AnalysedCommit]) -> None:
         for analysed in batch:
             index_commit(memory.index, analysed)
+            if _may_lack_events(analysed):
+                queue_rewording(memory.index, analysed.commit.sha)
 
     _write_in_batches(memory, find_readable(memory.repo, keys), progress, index_batch)
+
+
+def _may_lack_events(analysed: AnalysedCommit) -> bool:
+    """Return whether a commit gives a lesson or a link that the clone which learned it may not have written."""
+    kind = analysed.classification.kind
+    if analysed.fix_lesson or kind == "revert":
+        return True
+    return kind == "fix" and bool(find_mentioned_ids(analysed.commit.message))
 
 
 def _write_in_batches(

@@ -3,6 +3,7 @@
 from gitevolve.core.disk import create_file, remove_file
 from gitevolve.git.commits import head_commit, newest_graph
 from gitevolve.git.objects import fetch_missing_blobs
+from gitevolve.learn.catch_up import reword_pending
 from gitevolve.learn.commit_lessons import inherit_lessons
 from gitevolve.learn.filtered import carry_purges, note_followed
 from gitevolve.learn.new_commits import Movement, find_movement, find_newly_merged, find_unlearned, read_history
@@ -53,6 +54,8 @@ def backfill(memory: Memory, revision: str, count: int | None, progress: Progres
     learned = learn_graph(memory, graph, progress)
     with memory.writing():
         _note_merged(memory, read_present_tips(repo, None))
+    # A description may have been waiting for its commit.
+    reword_pending(memory, progress)
     return learned
 
 

@@ -250,7 +250,8 @@ def _find_objections(
     objections = history.keep_unreverted(retiring) if history else drop_rewound(index, retiring)
     if source:
         objections += _find_undoings(index, event, source, history)
-    return drop_overruled(index, objections, event.overrules)
+    overruled = [link.commit for link in acknowledgements if link.how == How.OVERRULED]
+    return drop_overruled(index, objections, event.overrules + overruled)
 
 
 def _find_undoings(index: Index, event: LessonEvent, source: Outcome, history: BranchHistory | None) -> list[LinkEvent]:

@@ -17,7 +17,7 @@ from gitevolve.memory.events.change_events import (
     VerdictEvent,
 )
 from gitevolve.memory.events.lesson_events import LessonEvent
-from gitevolve.memory.index.changes import is_merged, list_changes
+from gitevolve.memory.index.changes import ChangeRow, is_merged, list_changes
 from gitevolve.memory.index.database import Index
 
 SAME_CHANGE = (Relation.REWRITES, Relation.DUPLICATE_OF)
@@ -90,7 +90,14 @@ def outcomes(index: Index) -> Iterator[Outcome]:
             return outcome
         return None
 
-    return filter(None, index.each(fold_if_current, _list_keys_newest_first(index)))
+    return filter(None, index.each(fold_if_current, sort_newest_first(list_changes(index))))
+
+
+def sort_newest_first(rows: list[ChangeRow]) -> Iterator[str]:
+    """Yield the keys of rows that are in order of time already, with children before parents within each second."""
+    for _, same_second in groupby(rows, key=lambda row: row.time):
+        parents = {row.key: row.parent for row in same_second}
+        yield from _sort_children_first(parents)
 
 
 def describe_verdict(outcome: Outcome) -> str:
@@ -320,12 +327,6 @@ def _flatten(events: EventsByCarrier) -> list[Event]:
     for about in events.values():
         flat += about
     return flat
-
-
-def _list_keys_newest_first(index: Index) -> Iterator[str]:
-    for _, same_second in groupby(list_changes(index), key=lambda row: row.time):
-        parents = {row.key: row.parent for row in same_second}
-        yield from _sort_children_first(parents)
 
 
 def _sort_children_first(parents: dict[str, str | None]) -> list[str]:

@@ -104,7 +104,9 @@ def _await_quoted_changes(index: Index, remote: RemoteState, event: Event) -> Re
 
 
 def _judge_words(memory: Memory, remote: RemoteState, lesson: LessonEvent) -> Reason | None:
-    """Hold a lesson on a pushed commit if it has kept words from commits that were never pushed."""
+    """Hold a lesson on a pushed commit if it has words from commits that were never pushed, or from their requests."""
+    if lesson.description and not remote.journal_names(lesson.description):
+        return lesson.description
     if lesson.revision and quotes_draft(memory.repo, remote.index, memory.index, lesson, remote.knows):
         return Hold.UNTIL_NAMED
     copy = without_private_titles(remote.index, memory.index, lesson)

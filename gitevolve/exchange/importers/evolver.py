@@ -34,9 +34,9 @@ def take_graph(intake: Intake, records: list[ForeignRecord]) -> None:
         with intake.handling(record):
             placed = intake.place_in_project(record, record.plain("workspace_id"), record.plain("cwd"))
             if record.has("type"):
-                intake.add_outcome(_read_engine_line(placed))
+                intake.add_once(_read_engine_line(placed))
             else:
-                intake.add_outcome(_read_plugin_line(placed))
+                intake.add_once(_read_plugin_line(placed))
 
 
 def _read_plugin_line(record: ForeignRecord) -> OutcomeEvent:

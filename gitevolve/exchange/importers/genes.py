@@ -153,7 +153,7 @@ def _take_uses(intake: Intake, records: list[ForeignRecord]) -> None:
         with intake.handling(use.record):
             if use.name in taken:
                 raise Skipped("already counted in a capsule")
-            intake.add_outcome(_make_use_outcome(use))
+            intake.add_once(_make_use_outcome(use))
             taken.add(use.name)
 
 

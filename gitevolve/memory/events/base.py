@@ -72,6 +72,9 @@ class Indexer(Protocol):
     def add_avoided(self, lesson_id: str, texts: list[str], patterns: list[str]) -> None:
         """Let the guard see these texts being added in the paths that match."""
 
+    def queue_rewording(self, commit: str) -> None:
+        """Have this commit's lesson looked at again, in case it can be worded better."""
+
 
 class Event(Record):
     """One line of the journal. A type that overrides nothing is private, and is found by id, commit and target."""

@@ -10,6 +10,8 @@ from gitevolve.memory.events.fields import COUNT, FLAG, NUMBER, OBJECT, TEXT, TE
 SEARCHED_PATHS = 20
 # The weight of a lesson with no record of past uses.
 NEUTRAL_WEIGHT = 0.5
+# Raise this, and the index's version, when distilling has got so much better that stored lessons should be reworded.
+EDITION = 1
 
 
 class Origin(StrEnum):
@@ -58,6 +60,9 @@ class LessonEvent(Event):
     avoid = required(TEXTS)
     instead = lenient(TEXT, "")
     wording = required(TEXT)
+    # The EDITION that distilled it, and the id of the pull request's description that it drew on.
+    edition = lenient(COUNT, 0)
+    description = lenient(KEY, "")
     # The titles or remedies that it replaces.
     earlier = optional(TEXTS, [])
     # It is in force again after the tombstones of a lower revision than this.
@@ -106,6 +111,9 @@ class LessonEvent(Event):
             index.add_scope(self.id, self.paths)
         if self.avoid:
             index.add_avoided(self.id, self.avoid, self.paths)
+        is_freshly_distilled = self.edition >= EDITION and self.revision == 0 and self.wording == Wording.PLAIN
+        if self.commit and not is_freshly_distilled:
+            index.queue_rewording(self.commit)
 
     def sharing(self) -> Sharing:
         if self.commit:

@@ -12,6 +12,7 @@ from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.journal_rows import insert_damaged_row, insert_row, take_out_unknown_rows
 from gitevolve.memory.index.places import path_number
 from gitevolve.memory.index.precedents import REPEATS_FAILURE, add_precedent
+from gitevolve.memory.index.rewordings import queue_rewording
 from gitevolve.memory.index.search import add_document
 from gitevolve.syntax.fingerprints import HashedEdit
 
@@ -88,6 +89,9 @@ class _Indexer:
         scope = _translate_scope(patterns)
         if scope is not None:
             avoided.add_avoided(self._index, lesson_id, texts, scope)
+
+    def queue_rewording(self, commit: str) -> None:
+        queue_rewording(self._index, commit)
 
 
 def _translate_scope(patterns: list[str]) -> Patterns | None:

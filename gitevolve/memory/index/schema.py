@@ -1,6 +1,6 @@
 """All the tables of the index. Each is declared beside its queries; after a change, raise `SCHEMA_VERSION`."""
 
-from gitevolve.memory.index import avoided, changes, journal_rows, lines, places, precedents, search
+from gitevolve.memory.index import avoided, changes, journal_rows, lines, places, precedents, rewordings, search
 
 META = "CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
 SCHEMA = "".join(
@@ -12,6 +12,7 @@ SCHEMA = "".join(
         lines.TABLES,
         places.TABLES,
         precedents.TABLES,
+        rewordings.TABLES,
         search.TABLES,
     ]
 )

@@ -7,7 +7,7 @@ from gitevolve.memory.redact import without_secrets
 # The keys that hold people's words or lines of code. The others hold ids, paths and our own vocabulary.
 TEXT_KEYS = frozenset(
     ("title", "symptom", "cause", "remedy", "quote", "tests", "earlier", "avoid", "instead", "validation")
-) | {"details", "note", "reason", "signal_reasons"}
+) | {"details", "body", "note", "reason", "signal_reasons"}
 # The keys whose values have such keys in turn.
 NESTING_KEYS = frozenset(("outcome", "reading"))
 
