@@ -16,6 +16,7 @@ from gitevolve.core.text import one_line
 # Each command's module under gitevolve.cli; only the one that runs is imported.
 SECTIONS = {
     "Every day": {
+        "why": "why",
         "recall": "recall",
         "check": "check",
         "lessons": "lessons",
@@ -34,6 +35,7 @@ SECTIONS = {
         "completion": "manual",
     },
     "Look closer": {
+        "backports": "backports",
         "report": "report",
         "stats": "proposals",
         "classify": "classify",

@@ -26,6 +26,7 @@ MARKS = (
     ("trailer", r"If you mean it, add this trailer"),
     ("undoes", r":\d++: this undoes "),
     ("repeats", r":\d++: this repeats "),
+    ("picks", r":\d++: this picks "),
     ("adds", r":\d++: this adds `"),
     ("warnings.", LINE + r"No warnings\.$"),
     ("checked:", rf"(?:{ID}|The staged change) is not fully checked: "),
@@ -33,6 +34,12 @@ MARKS = (
     ("  ", LINE + rf"{ID}\x20\x20(?![0-9a-f]{{2}}\b)\S"),
     ("Cause:   ", r"\x20\x20Cause:\x20{3,4}\S"),
     ("Remedy:  ", r"\x20\x20Remedy:\x20{2,3}\S"),
+    # why.
+    ("shaped", r"(?:No|\d) fix(?:es)? or reverts? shaped "),
+    ("First", rf"First written in {ID} of {DATE}"),
+    ("committed:", r"Edited and not yet committed: \d"),
+    ("Lines:", r"Lines: (?:added|changed|put back|moved or indented|took out code below) \d"),
+    ("gitevolve", r"gitevolve(?:: earlier fixes live in| knows where this repository)"),
     # recall, lessons, show, classify and log.
     ("(today", rf"\(today{AFTER_AGE}"),
     ("ago", rf"\(\d++ (?:day|month|year)s? ago{AFTER_AGE}"),
@@ -48,6 +55,9 @@ MARKS = (
     ("20", rf"{ID} {DATE} {KIND} (?:unverified|merged|validat|fixed later|reverted|rolled back|rewound)"),
     ("**Id:**", rf"\*\*Id:\*\* {ID} \({DATE}"),
     ("Cite", r"What this project has learned\. Cite one|Cite each rule or lesson that you follow"),
+    # backports.
+    ("lacks", r"\S lacks [\d,]++ fix(?:es)? from \S++:|Found no fix on \S++ that \S++ needs and lacks"),
+    ("branch", r"the branch has the code that it repairs, in |, which the branch picked as [0-9a-f]{10}"),
     # remember, forget, accept and reject.
     (": ", LINE + rf"(?:Remembered|Forgot|Restored|Accepted|Rejected|Purged) (?:the warnings of )?{ID}: "),
     # context, and what agents are told.

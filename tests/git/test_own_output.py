@@ -13,6 +13,7 @@ COMMANDS = (
     *("recall cache", "recall zebra", "recall", "lessons", "lessons --markdown", "log", "show HEAD", "show HEAD~1"),
     *("show HEAD~2", "classify HEAD~2 HEAD", "check", "check --strict", "check HEAD", "context crash", "context"),
     *("stats", "status", "analyze", "list", "config", "export", "recall crash --json", "check --json"),
+    *("why parse.py", "why parse.py:1", "why cache.py"),
     *("lessons --json", "context --json", "rollback --dry-run", "rollback --reason slow", "rollback --undo"),
 )
 
