@@ -18,6 +18,7 @@ SETTINGS = {
     "hooks.background": Setting(True, "Learn in a detached worker; false learns inside the hook"),
     "guard.enabled": Setting(True, "Warn at commit time"),
     "guard.block": Setting(False, "Refuse a commit that has an unacknowledged warning"),
+    "guard.reminders": Setting(True, "Say when a change takes out or weakens a part of a fix"),
     "guard.comments": Setting(True, "Put signals and lessons in the editor's commit template, as comments"),
     "rollback.mode": Setting(
         "stash", "How to roll back; hard is treated as stash", ("stash", "revert", "none", "hard")

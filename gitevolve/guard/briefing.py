@@ -6,7 +6,7 @@ from gitevolve.core.config import Config
 from gitevolve.core.text import age, one_line
 from gitevolve.git.change import Change
 from gitevolve.git.repo import Repo
-from gitevolve.guard.warnings import GuardWarning
+from gitevolve.guard.staged import Findings
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.search import one_word
 from gitevolve.memory.usage import log_shown
@@ -14,7 +14,7 @@ from gitevolve.syntax.symbols import heading_function
 
 MAX_LESSONS = 2
 MAX_FUNCTIONS = 8
-LINE_WIDTH = 400
+LINE_WIDTH = 600
 COMMENT_MARKS = ("#", ";")
 
 
@@ -33,26 +33,27 @@ def summarise_change(change: Change, message: str, config: Config) -> str:
     return f"{kind} ({', '.join(signals)})"
 
 
-def build_comments(
-    repo: Repo, index: Index | None, change: Change, summary: str, warnings: list[GuardWarning]
-) -> list[str]:
-    """Return the lines for the editor's template: the summary, the warnings, and lessons about the same code."""
+def build_comments(repo: Repo, index: Index | None, change: Change, summary: str, findings: Findings) -> list[str]:
+    """Return the lines for the editor's template: the summary, what the guard says, and lessons about the same code."""
     lines = []
     if summary:
         lines.append(f"evolve: {summary}")
-    for warning in warnings:
+    for warning in findings.warnings:
         heading, *details = warning.lines
         lines += [f"evolve: warning: {heading}", *details]
+    for reminder in findings.reminders:
+        lines.append(f"evolve: reminder: {reminder.text}")
     if index and summary:
-        lines += _recall_lessons(repo, index, change, warnings)
+        lines += _recall_lessons(repo, index, change, findings)
     return [_shorten(line) for line in lines]
 
 
-def _recall_lessons(repo: Repo, index: Index, change: Change, warnings: list[GuardWarning]) -> list[str]:
-    """Return a line for each of the best lessons that no warning has told, and count them as shown."""
+def _recall_lessons(repo: Repo, index: Index, change: Change, findings: Findings) -> list[str]:
+    """Return a line for each of the best lessons that the guard has not told, and count them as shown."""
     from gitevolve.recall.hits import recall
 
-    warned = {warning.lesson for warning in warnings}
+    warned = {warning.lesson for warning in findings.warnings}
+    warned |= {reminder.lesson for reminder in findings.reminders}
     paths = [file.old_path for file in change.files]
     hits = recall(repo, index, _build_query(change), paths, 2 * MAX_LESSONS)
     shown = [hit for hit in hits if hit.lesson and hit.id not in warned][:MAX_LESSONS]

@@ -1,6 +1,6 @@
 """The guard during a commit: when it advises, when it refuses, and what it leaves for the next step."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from gitevolve.git.change import Change
 from gitevolve.git.message_file import SCISSORS, add_comments, read_message, will_be_edited
 from gitevolve.git.repo import Repo
 from gitevolve.guard.staged import Findings, check_fully, check_quickly, is_blocking, read_quickly
-from gitevolve.guard.warnings import UNREAD, GuardWarning
+from gitevolve.guard.warnings import UNREAD, GuardWarning, Reminder
 from gitevolve.memory.index.database import Index, open_index
 from gitevolve.memory.usage import log_shown
 
@@ -105,12 +105,13 @@ def _advise(repo: Repo, commit: PendingCommit, console: Console) -> Findings:
     if repo.config["guard.enabled"]:
         findings = check_quickly(repo, index, change, message, base)
     _show_warnings(repo, console, findings.warnings)
+    _show_reminders(repo, console, findings.reminders)
     in_editor = will_be_edited() and repo.config["guard.comments"]
     if change.files and (in_editor or console.is_terminal):
         template = commit.message_file if in_editor else None
         # The check is done, whatever becomes of this.
         with swallowing(repo.state_dir, "prepare-commit-msg"):
-            _brief_author(repo, index, change, message, findings.warnings, console, template)
+            _brief_author(repo, index, change, message, findings, console, template)
     return findings
 
 
@@ -119,7 +120,7 @@ def _brief_author(
     index: Index | None,
     change: Change,
     message: str,
-    warnings: list[GuardWarning],
+    findings: Findings,
     console: Console,
     template: Path | None,
 ) -> None:
@@ -127,11 +128,11 @@ def _brief_author(
     from gitevolve.guard.briefing import build_comments, summarise_change
 
     summary = summarise_change(change, message, repo.config)
-    if summary and console.is_terminal and not warnings:
+    if summary and console.is_terminal and not findings.warnings and not findings.reminders:
         console.say(f"evolve: {summary}")
     if not template:
         return
-    comments = build_comments(repo, index, change, summary, warnings)
+    comments = build_comments(repo, index, change, summary, findings)
     if comments:
         add_comments(template, comments)
 
@@ -175,3 +176,9 @@ def _show_warnings(repo: Repo, console: Console, warnings: list[GuardWarning]) -
     for warning in warnings:
         console.say("evolve: warning: " + "\n".join(warning.lines))
     log_shown(repo.state_dir, {warning.lesson for warning in warnings if warning.lesson}, "guard")
+
+
+def _show_reminders(repo: Repo, console: Console, reminders: Sequence[Reminder]) -> None:
+    for reminder in reminders:
+        console.say(f"evolve: reminder: {reminder.text}")
+    log_shown(repo.state_dir, {reminder.lesson for reminder in reminders if reminder.lesson}, "guard")

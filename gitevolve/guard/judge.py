@@ -1,4 +1,4 @@
-"""The guard: warnings for a change that undoes a fix, repeats a failure or breaks a rule.
+"""The guard: warnings for a change that goes against a precedent or a rule, and reminders for one that weakens a fix.
 
 A new type of warning is a function from a `Case` to its warnings, in a file of its own, and an entry in `CHECKS`.
 Acknowledgements, the hooks, `check` and the agents then handle it like the others.
@@ -11,38 +11,36 @@ from gitevolve.git.change import ADVISORY, BINDING, Change
 from gitevolve.git.commits import Commit
 from gitevolve.git.repo import Repo
 from gitevolve.guard.avoidance import UNSCOPED_EXEMPT, check_rules, list_scopes
-from gitevolve.guard.repeats import Inspection
-from gitevolve.guard.warnings import UNREAD, Case, GuardWarning
+from gitevolve.guard.matching import find_matches
+from gitevolve.guard.warnings import UNREAD, Case, GuardWarning, Judgement
 from gitevolve.library.guards import read_guards
 from gitevolve.memory.index.changes import find_unread_fix
 from gitevolve.memory.index.database import Index
+from gitevolve.memory.index.precedents import UNDOES_FIX
 from gitevolve.syntax.paths import path_class
 
 MAX_NAMED_RULE_FILES = 3
+MAX_REMINDERS = 2
+# Their warnings follow those of the precedents, in this order.
+CHECKS = (check_rules,)
 
 
-def check_precedents(case: Case) -> list[GuardWarning]:
-    """Return a warning for each fix that the change undoes, and each failure that it repeats."""
-    repo, index = case.repo, case.index
-    if not index:
-        return []
-    repeats = Inspection(index, case.change, repo.config).find_repeats()
-    if not repeats:
-        return []
-    # Folding verdicts and lessons is paid for only by the rare commit that matches something.
-    from gitevolve.guard.precedents import build_warnings
-    from gitevolve.guard.reverts import drop_explained
-    from gitevolve.memory.branch import BranchHistory
+def judge_change(
+    repo: Repo,
+    index: Index | None,
+    change: Change,
+    message: str = "",
+    commit: Commit | None = None,
+    base: str | None = "HEAD",
+) -> Judgement:
+    """Return the warnings, and the two gravest reminders, for a change that its message does not answer.
 
-    # A reverted commit is about as large as its revert: if a hook cut this change short, it cannot afford that one.
-    limits = ADVISORY if case.change.truncated else BINDING
-    repeats = drop_explained(repo, index, repeats, _list_reverted(case), limits)
-    own_commit = case.commit.sha if case.commit else None
-    return build_warnings(BranchHistory(repo, index, case.base), repeats, own_commit)
-
-
-# In the order that their warnings are shown.
-CHECKS = (check_precedents, check_rules)
+    `commit` is the one that holds the change; without it, the change is to go on top of `base`.
+    """
+    if commit:
+        base = _find_history_tip(commit)
+    warnings, reminders = judge_case(Case(repo, index, change, message, commit, base))
+    return Judgement(warnings, reminders[:MAX_REMINDERS])
 
 
 def guard(
@@ -53,22 +51,47 @@ def guard(
     commit: Commit | None = None,
     base: str | None = "HEAD",
 ) -> list[GuardWarning]:
-    """Return the warnings for a change that its message does not answer.
+    """Return only the warnings of `judge_change`."""
+    return judge_change(repo, index, change, message, commit, base).warnings
 
-    `commit` is the one that holds the change; without it, the change is to go on top of `base`.
-    """
-    if not change.files:
-        return []
-    if commit:
-        base = _find_history_tip(commit)
-    case = Case(repo, index, change, message, commit, base)
-    acknowledged = find_acknowledgements(message)
-    warnings = []
+
+def judge_case(case: Case) -> Judgement:
+    """Return all the warnings and reminders that the case's message does not answer."""
+    if not case.change.files:
+        return Judgement([], [])
+    warnings, reminders = _check_precedents(case)
     for check in CHECKS:
-        for warning in check(case):
-            if not any(warning.is_named_by(name) for name in acknowledged):
-                warnings.append(warning)
-    return warnings
+        warnings += check(case)
+    warned = {warning.commit for warning in warnings if warning.type == UNDOES_FIX}
+    reminders = [reminder for reminder in reminders if reminder.commit not in warned]
+    for name in find_acknowledgements(case.message):
+        warnings = [warning for warning in warnings if not warning.is_named_by(name)]
+        reminders = [reminder for reminder in reminders if not reminder.is_named_by(name)]
+    return Judgement(warnings, reminders)
+
+
+def _check_precedents(case: Case) -> Judgement:
+    """Return what there is to say of the fixes that the change undoes or weakens, and the failures that it repeats."""
+    repo, index = case.repo, case.index
+    if not index:
+        return Judgement([], [])
+    matches = find_matches(repo, index, case.change)
+    if not repo.config["guard.reminders"]:
+        matches = matches._replace(weakenings=[])
+    if not matches.repeats and not matches.weakenings:
+        return Judgement([], [])
+    # Folding verdicts and lessons is paid for only by the rare commit that matches something.
+    from gitevolve.guard.precedents import build_warnings
+    from gitevolve.guard.reminders import build_reminders
+    from gitevolve.guard.reverts import drop_explained
+    from gitevolve.memory.branch import BranchHistory
+
+    # A reverted commit is about as large as its revert: if a hook cut this change short, it cannot afford that one.
+    limits = ADVISORY if case.change.truncated else BINDING
+    repeats, weakenings = drop_explained(repo, index, matches, _list_reverted(case), limits)
+    own_commit = case.commit.sha if case.commit else None
+    history = BranchHistory(repo, index, case.base)
+    return Judgement(build_warnings(history, repeats, own_commit), build_reminders(history, weakenings, own_commit))
 
 
 def describe_unread(

@@ -1,5 +1,7 @@
 """From matching lines to a warning: does the fix or failure stand in this history, and what is there to say of it?"""
 
+from typing import NamedTuple
+
 from gitevolve.core.text import one_line
 from gitevolve.git.commits import find_commits, shallow_boundary
 from gitevolve.guard.repeats import Repeat
@@ -25,6 +27,13 @@ FAILED_AS: dict[str, str] = {
 }
 
 
+class StandingFix(NamedTuple):
+    # The commit that carries it in this history.
+    commit: str
+    outcome: Outcome
+    lesson: Lesson | None
+
+
 def build_warnings(history: BranchHistory, repeats: list[Repeat], own_commit: str | None) -> list[GuardWarning]:
     """Return a warning for each precedent that stands in `history`. `own_commit` holds the change, if one does."""
     warnings: dict[str, GuardWarning] = {}
@@ -43,13 +52,14 @@ def build_warnings(history: BranchHistory, repeats: list[Repeat], own_commit: st
     return list(warnings.values())
 
 
-def _warn_of_undone_fix(history: BranchHistory, repeat: Repeat) -> GuardWarning | None:
-    fix = outcome_of(history.index, repeat.precedent.key)
+def find_standing_fix(history: BranchHistory, key: str) -> StandingFix | None:
+    """Return a fix if it is in this history, and was not reverted, acknowledged or forgotten."""
+    fix = outcome_of(history.index, key)
     if not fix or fix.line.evidence == Evidence.ROLLED_BACK:
         return None
     lessons = lessons_from(history.index, fix, history)
     # A fixup that was squashed into its feature is no longer a fix of anything.
-    if fix.key != repeat.precedent.key and fix.line.kind != "fix" and not lessons:
+    if fix.key != key and fix.line.kind != "fix" and not lessons:
         return None
     sha = history.find_carrier(fix.key)
     # A shallow clone lacks the commit, and so may one that got the fix in a squash. Its lines are here, at any rate.
@@ -57,8 +67,19 @@ def _warn_of_undone_fix(history: BranchHistory, repeat: Repeat) -> GuardWarning 
         sha = fix.commit
     if not sha or _is_reverted(history, fix, lessons) or _is_dismissed(history, fix.key, lessons):
         return None
-    what = f"this undoes the fix {sha[:10]} of {fix.line.date}"
-    return _make_warning(UNDOES_FIX, sha, repeat, what, [fix.note], lessons)
+    remembered = [lesson for lesson in lessons if lesson.state != FORGOTTEN]
+    return StandingFix(sha, fix, remembered[0] if remembered else None)
+
+
+def _warn_of_undone_fix(history: BranchHistory, repeat: Repeat) -> GuardWarning | None:
+    fix = find_standing_fix(history, repeat.precedent.key)
+    if not fix:
+        return None
+    what = f"this undoes the fix {fix.commit[:10]} of {fix.outcome.line.date}"
+    if repeat.in_part:
+        what += " here: the code that it replaced is back"
+    lessons = [fix.lesson] if fix.lesson else []
+    return _make_warning(UNDOES_FIX, fix.commit, repeat, what, [fix.outcome.note], lessons)
 
 
 def _warn_of_reverted_change(history: BranchHistory, repeat: Repeat) -> GuardWarning | None:

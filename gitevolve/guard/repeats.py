@@ -40,6 +40,8 @@ class Repeat(NamedTuple):
     weight: float
     # Whether the change is the precedent's lines and no others.
     exact: bool
+    # Whether the faulty code is back in one place, and the rest of the fix may stand.
+    in_part: bool = False
 
 
 class Inspection:

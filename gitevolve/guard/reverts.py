@@ -6,7 +6,8 @@ from gitevolve.git.change import Limits
 from gitevolve.git.commits import find_commits, read_commits
 from gitevolve.git.diffs import tree_change
 from gitevolve.git.repo import Repo
-from gitevolve.guard.repeats import Inspection, Repeat
+from gitevolve.guard.matching import Matches, find_matches
+from gitevolve.guard.repeats import Repeat
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.precedents import UNDOES_FIX
 from gitevolve.memory.outcomes import carriers_of
@@ -14,13 +15,12 @@ from gitevolve.memory.outcomes import carriers_of
 MAX_REVERTED = 20
 
 
-def drop_explained(
-    repo: Repo, index: Index, repeats: list[Repeat], reverted: Sequence[str], limits: Limits
-) -> list[Repeat]:
-    """Return the repeats that reverting these commits does not account for. A name of no commit accounts for none."""
+def drop_explained(repo: Repo, index: Index, matches: Matches, reverted: Sequence[str], limits: Limits) -> Matches:
+    """Return the matches that reverting these commits does not account for. A name of no commit accounts for none."""
     names = reverted[:MAX_REVERTED]
     present = find_commits(repo, names)
     explained: set[tuple[str, str]] = set()
+    weakened: set[str] = set()
     for name in names:
         # Memory still knows a commit that was rebased away, or that lies beyond a shallow clone's edge.
         key = present.get(name) or _find_in_memory(index, name)
@@ -30,9 +30,12 @@ def drop_explained(
         # A merge may be reverted to either parent.
         for parent in commit.parents:
             undoing = tree_change(repo, commit.sha, parent, limits)
-            for repeat in Inspection(index, undoing, repo.config).find_repeats():
-                explained.add(_identify_precedent(repeat))
-    return [repeat for repeat in repeats if _identify_precedent(repeat) not in explained]
+            undone = find_matches(repo, index, undoing)
+            explained.update(map(_identify_precedent, undone.repeats))
+            weakened.update(weakening.key for weakening in undone.weakenings)
+    weakened.update(key for _, key in explained)
+    repeats = [repeat for repeat in matches.repeats if _identify_precedent(repeat) not in explained]
+    return Matches(repeats, [weakening for weakening in matches.weakenings if weakening.key not in weakened])
 
 
 def _identify_precedent(repeat: Repeat) -> tuple[str, str]:

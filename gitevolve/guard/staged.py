@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,8 +10,8 @@ from gitevolve.core.config import Config, config_files
 from gitevolve.git.change import ADVISORY, BINDING, Change
 from gitevolve.git.diffs import staged_change
 from gitevolve.git.repo import Repo
-from gitevolve.guard.judge import describe_unread, guard, join_gaps
-from gitevolve.guard.warnings import GuardWarning
+from gitevolve.guard.judge import describe_unread, guard, join_gaps, judge_change
+from gitevolve.guard.warnings import GuardWarning, Reminder
 from gitevolve.memory.index.changes import has_pending
 from gitevolve.memory.index.database import Index, discard_index, is_corruption
 from gitevolve.memory.index.precedents import list_guarded_paths
@@ -23,6 +24,7 @@ class Findings(NamedTuple):
     warnings: list[GuardWarning]
     # What could not be checked, and why; empty if all was.
     unchecked: str
+    reminders: Sequence[Reminder] = ()
 
 
 def is_blocking(repo: Repo) -> bool:
@@ -49,7 +51,7 @@ def check_quickly(
     try:
         index_gap = _describe_index_gap(repo, index)
         unread = describe_unread(repo, index, change, message, name_cut_files)
-        warnings = guard(repo, index, change, message, base=base)
+        warnings, reminders = judge_change(repo, index, change, message, base=base)
     except Exception as error:
         if not (index and is_corruption(error)):
             raise
@@ -58,8 +60,8 @@ def check_quickly(
         discard_index(repo.state_dir)
         index_gap = f"the index was corrupt ({MEND_INDEX})"
         unread = describe_unread(repo, None, change, message, name_cut_files)
-        warnings = guard(repo, None, change, message, base=base)
-    return Findings(warnings, join_gaps(index_gap, unread))
+        warnings, reminders = judge_change(repo, None, change, message, base=base)
+    return Findings(warnings, join_gaps(index_gap, unread), reminders)
 
 
 def check_fully(repo: Repo, message: str, base: str) -> Findings:

@@ -11,6 +11,11 @@ from gitevolve.memory.index.database import Index
 UNREAD = "unread"
 REASON_WIDTH = 300
 HEX_DIGITS = "0123456789abcdef"
+# What `Evolve-Ack` does to a precedent, by the type of its warning.
+ACKNOWLEDGING = {
+    "undoes_fix": "An acknowledgement retires the whole fix, with its lesson.",
+    "repeats_failure": "An acknowledgement retires this warning, with its lesson.",
+}
 
 
 class Case:
@@ -51,17 +56,69 @@ class GuardWarning(NamedTuple):
 
     @property
     def lines(self) -> list[str]:
-        way_on = f"If you mean it, add this trailer to the commit message:  Evolve-Ack: {self.id}"
+        effect = ACKNOWLEDGING.get(self.type, "An acknowledgement counts for this commit alone, and the rule stays.")
+        way_on = f"{effect} If you mean it, add this trailer to the commit message:  Evolve-Ack: {self.id}"
         details = [f"  {line}" for line in (*self.why, way_on)]
         return [self.heading, *details]
 
     def is_named_by(self, abbreviation: str) -> bool:
         """Return whether an acknowledgement names its commit, lesson or rule. Only hashes may be abbreviated."""
-        names = [name.lower() for name in (self.id, self.commit, self.lesson) if name]
-        is_hash = not abbreviation.strip(HEX_DIGITS)
-        if is_hash:
-            return any(name.startswith(abbreviation) for name in names)
-        return abbreviation in names
+        return _is_among(abbreviation, (self.id, self.commit, self.lesson))
 
     def as_json(self) -> dict[str, object]:
         return self._asdict() | {"message": "\n".join(self.lines)}
+
+
+class Reminder(NamedTuple):
+    """The fact that a change takes out or weakens something that a fix put in. It needs no answer."""
+
+    type: str
+    # The fix.
+    commit: str
+    path: str
+    line: int
+    # What this change does, naming the fix and its date.
+    what: str
+    # Sentences: the fix's subject, what it prevented, and its test.
+    why: list[str]
+    lesson: str | None = None
+    # A checksum of the lines that go, by which the reminder is known again.
+    lines_hash: int = 0
+
+    @property
+    def id(self) -> str:
+        return self.commit[:10]
+
+    @property
+    def text(self) -> str:
+        """All of it on one line."""
+        return f"{self.path}:{self.line}: {self.what}: {' '.join(self.why)}"
+
+    def is_named_by(self, abbreviation: str) -> bool:
+        return _is_among(abbreviation, (self.commit, self.lesson))
+
+    def as_json(self) -> dict[str, object]:
+        place = {"path": self.path, "line": self.line}
+        return {
+            "type": self.type,
+            "commit": self.commit,
+            "message": self.text,
+            **place,
+            "id": self.id,
+            "lesson": self.lesson,
+        }
+
+
+class Judgement(NamedTuple):
+    """What the guard says of a change."""
+
+    warnings: list[GuardWarning]
+    reminders: list[Reminder]
+
+
+def _is_among(abbreviation: str, ids: tuple[str | None, ...]) -> bool:
+    names = [name.lower() for name in ids if name]
+    is_hash = not abbreviation.strip(HEX_DIGITS)
+    if is_hash:
+        return any(name.startswith(abbreviation) for name in names)
+    return abbreviation in names

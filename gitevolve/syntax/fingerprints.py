@@ -138,6 +138,11 @@ def hash_statement_edit(hashed: HashedEdit, edit: Edit) -> HashedEdit | None:
     return None
 
 
+def list_joined_statements(lines: list[str], path: str) -> list[int]:
+    """Return the fingerprint that each statement which spans lines would have on one."""
+    return [wrap[0] for wrap in _find_wraps(lines, path)]
+
+
 def join_wrapped(lines: list[int], wraps: Iterable[Sequence[int]]) -> list[int]:
     """Return the fingerprints as they would be with each of these statements on one line."""
     for whole, *parts in wraps:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gitevolve.memory.index.database import Index
-from gitevolve.memory.index.places import FINGERPRINT_BITS, encode_places, make_places, path_number
+from gitevolve.memory.index.places import FINGERPRINT_BITS, FINGERPRINT_MASK, encode_places, make_places, path_number
 from gitevolve.syntax.fingerprints import HashedEdit, only_reorders
 
 TABLES = """
@@ -52,6 +52,18 @@ def find_precedent_shares(index: Index, files: Iterable[int], fingerprints: Iter
         FROM json_each(?) CROSS JOIN precedent_lines ON place = value CROSS JOIN precedents ON n = precedent
         GROUP BY n"""
     return dict(index.execute(query, (encode_places(files, fingerprints),)))
+
+
+def find_fix_lines(index: Index, files: Iterable[int], fingerprints: Iterable[int]) -> dict[str, set[int]]:
+    """Return those of the lines that each fix changed in these files, by its key, the last learned first."""
+    query = f"""
+        SELECT precedents.key, place & {FINGERPRINT_MASK}
+        FROM json_each(?) CROSS JOIN precedent_lines ON place = value CROSS JOIN precedents ON n = precedent
+        WHERE precedents.type = ? ORDER BY n DESC"""
+    lines: dict[str, set[int]] = {}
+    for key, fingerprint in index.execute(query, (encode_places(files, fingerprints), UNDOES_FIX)):
+        lines.setdefault(key, set()).add(fingerprint)
+    return lines
 
 
 def read_precedent(index: Index, number: int) -> Precedent:

@@ -1,0 +1,50 @@
+"""Whether the code that a fix replaced comes back, in one place and perhaps under other names."""
+
+from gitevolve.guard.passages import Passage, collect_words
+from gitevolve.guard.survival import Arrivals, differs_in_variables
+from gitevolve.syntax.statements import Statement, Tokens
+
+# The share of the faulty code that must come back, and of the fix's code that must go, counted in tokens.
+COVERAGE = 0.75
+# Fewer tokens, such as `return 0`, could come back by chance.
+MIN_TOKENS = 4
+# In a passage that changes this many times more than the fix did there, the old lines come back in passing.
+REWORK_FACTOR = 3
+REWORK_MARGIN = 40
+
+
+def find_comeback(undoing: Passage, passage: Passage, arrivals: Arrivals) -> Statement | None:
+    """Return a statement of the fix that `passage` replaces as `undoing`, the fix taken back, would."""
+    faulty = [statement for statement in undoing.come if not statement.is_import]
+    repair = [statement for statement in undoing.gone if not statement.is_import]
+    if not repair or _count_tokens(faulty) < MIN_TOKENS:
+        return None
+    leaving = {statement.tokens: statement for statement in passage.gone}
+    undone = [leaving[statement.tokens] for statement in repair if statement.tokens in leaving]
+    if _count_tokens(undone) < COVERAGE * _count_tokens(repair):
+        return None
+    back = [statement for statement in faulty if _comes_back(statement.tokens, passage, repair)]
+    if _count_tokens(back) < COVERAGE * _count_tokens(faulty):
+        return None
+    if _count_tokens(passage.gone) > REWORK_FACTOR * _count_tokens(repair) + REWORK_MARGIN:
+        return None
+    # What the fix brought may now be done above the old line, or in a helper.
+    brought = collect_words(repair) - collect_words(faulty)
+    if brought and brought <= arrivals.words:
+        return None
+    return undone[0]
+
+
+def _comes_back(faulty: Tokens, passage: Passage, repair: list[Statement]) -> bool:
+    for statement in passage.come:
+        if statement.tokens == faulty:
+            return True
+        # If the fix only changed a name, a third name is as much the fix's code as the fault's.
+        is_like_repair = any(differs_in_variables(other.tokens, statement.tokens) for other in repair)
+        if differs_in_variables(faulty, statement.tokens) and not is_like_repair:
+            return True
+    return False
+
+
+def _count_tokens(statements: list[Statement]) -> int:
+    return sum(len(statement.tokens) for statement in statements)

@@ -1,0 +1,256 @@
+"""What a passage takes out or weakens, whoever put it in.
+
+The same reading serves a fix: what it put in is what taking it back would lose.
+"""
+
+from gitevolve.core.text import word_set
+from gitevolve.guard.passages import Passage, collect_words
+from gitevolve.guard.survival import Arrivals, find_counterpart, list_clauses
+from gitevolve.syntax.conditions import NEGATIONS, find_clauses, find_handlers
+from gitevolve.syntax.statements import (
+    MEMBER_SIGNS,
+    Statement,
+    Tokens,
+    find_callees,
+    find_token_words,
+    is_name,
+)
+
+CONDITION = "condition"
+HANDLER = "handler"
+BOUND = "bound"
+CALL = "call"
+ARGUMENT = "argument"
+STATEMENT = "statement"
+# The gravest first.
+KINDS = (CONDITION, HANDLER, BOUND, CALL, ARGUMENT, STATEMENT)
+
+# A test for "nothing" can be written with or without any of these.
+EMPTINESS = word_set("""
+    None NULL null nil nullptr undefined "undefined" True False true false 0 1 "" len length size self this Boolean bool
+""")
+EXITS = word_set("return raise throw break continue goto")
+DECLARING = word_set("const let var val auto type export")
+BROADEST_ERRORS = ("Exception", "BaseException", "Throwable", "StandardError")
+# One of these in the place of the other, with nothing else changed, is no rewording.
+OPPOSED = (
+    *({"<", "<="}, {">", ">="}, {"<", ">"}, {"<=", ">="}, {"==", "!="}, {"===", "!=="}),
+    *({"==", "<="}, {"==", ">="}, {"&&", "||"}, {"and", "or"}, {"+", "-"}),
+)
+OFFSETS = (("+", "1"), ("-", "1"))
+
+
+class Loss:
+    """One thing that a passage takes out or weakens."""
+
+    def __init__(self, kind: str, code: Tokens, statement: Statement, is_replaced: bool = False) -> None:
+        self.kind = kind
+        # The clause, the function's name, the argument or the whole statement.
+        self.code = code
+        self.statement = statement
+        # Whether something else stands in its place, which may do the same.
+        self.is_replaced = is_replaced
+        # Whether the rest of its statement stays.
+        self.is_partial = False
+
+
+def find_losses(passage: Passage, arrivals: Arrivals) -> list[Loss]:
+    """Return what leaves a passage and arrives nowhere."""
+    pairs = _pair_statements(passage, arrivals)
+    losses = _find_lost_clauses(passage, arrivals) + _find_lost_handlers(passage, arrivals)
+    for statement, counterpart in pairs.items():
+        if statement.is_import or statement.is_definition:
+            continue
+        if counterpart:
+            losses += _compare_forms(statement, counterpart, passage, arrivals)
+        elif not arrivals.find_statement(statement, passage):
+            losses += _describe_removed(statement, passage, arrivals)
+    for loss in losses:
+        loss.is_partial = pairs.get(loss.statement) is not None
+    return losses
+
+
+def _pair_statements(passage: Passage, arrivals: Arrivals) -> dict[Statement, Statement | None]:
+    """Return the new form of each statement that goes, without those that are only renamed."""
+    unpaired = list(passage.come)
+    changed = []
+    for statement in passage.gone:
+        renamed = [other for other in unpaired if arrivals.is_renamed(statement.tokens, other.tokens, passage)]
+        if renamed:
+            unpaired.remove(renamed[0])
+        else:
+            changed.append(statement)
+    return {statement: find_counterpart(statement, unpaired) for statement in changed}
+
+
+def _find_lost_clauses(passage: Passage, arrivals: Arrivals) -> list[Loss]:
+    unclaimed = list_clauses(passage.come)
+    leaving = [(clause, statement) for statement in passage.gone for clause in find_clauses(statement.tokens)]
+    # Each new clause stands for one old one, and the closest have the first choice.
+    leaving = [(clause, statement) for clause, statement in leaving if clause not in unclaimed]
+    unclaimed = [clause for clause in unclaimed if clause not in list_clauses(passage.gone)] if leaving else []
+    changed = []
+    for clause, statement in leaving:
+        renamed = [other for other in unclaimed if arrivals.is_renamed(clause, other, passage)]
+        if renamed:
+            unclaimed.remove(renamed[0])
+        elif not arrivals.find_clause(clause, passage):
+            changed.append((clause, statement))
+
+    losses = []
+    for clause, statement in changed:
+        rewording = _find_rewording(clause, unclaimed, passage, arrivals)
+        if rewording is None:
+            if not _is_absorbed(clause, passage, arrivals):
+                losses.append(Loss(CONDITION, clause, statement))
+            continue
+        dropped = _find_subject(clause) - arrivals.words
+        if dropped and not _is_inlined(dropped, passage):
+            is_replaced = bool(find_token_words(rewording) - find_token_words(clause))
+            losses.append(Loss(CONDITION, clause, statement, is_replaced))
+    return losses
+
+
+def _find_subject(clause: Tokens) -> set[str]:
+    """Return the words that say what a clause tests."""
+    return find_token_words(clause) - EMPTINESS
+
+
+def _find_rewording(clause: Tokens, unclaimed: list[Tokens], passage: Passage, arrivals: Arrivals) -> Tokens | None:
+    """Return the new clause that tests the same thing, directly or through a variable."""
+    subject = _find_subject(clause)
+    subject |= _find_definitions(subject, passage.gone)
+    best = None
+    most_shared = 0
+    for other in unclaimed:
+        other_subject = _find_subject(other)
+        other_subject |= _find_definitions(other_subject, passage.come)
+        shared = len(subject & other_subject)
+        if shared > most_shared:
+            best, most_shared = other, shared
+    return best
+
+
+def _find_definitions(names: set[str], statements: list[Statement]) -> set[str]:
+    """Return the words of the statements that assign to one of these names."""
+    assigning = [statement for statement in statements if _find_target(statement) in names]
+    return collect_words(assigning) - EMPTINESS
+
+
+def _find_target(statement: Statement) -> str:
+    """Return the variable that a statement assigns to, or ""."""
+    tokens = statement.tokens
+    if "=" not in tokens[1:]:
+        return ""
+    head = tokens[: tokens.index("=", 1)]
+    if "(" in head or not set(MEMBER_SIGNS).isdisjoint(head):
+        return ""
+    # A type may follow the name after a colon.
+    return head[head.index(":") - 1] if ":" in head else head[-1]
+
+
+def _is_inlined(names: set[str], passage: Passage) -> bool:
+    """Return whether these are variables whose assignments go too. What they held is judged there."""
+    return names <= {_find_target(statement) for statement in passage.gone}
+
+
+def _is_absorbed(clause: Tokens, passage: Passage, arrivals: Arrivals) -> bool:
+    """Return whether a new call or `case` does the testing now, as `min(size, limit)` does for `size > limit`."""
+    subject = _find_subject(clause)
+    for statement in passage.come:
+        is_new_form = statement.tokens[0] == "case" or not passage.old_words.issuperset(find_callees(statement.tokens))
+        if is_new_form and len(subject) > 1 and subject <= statement.words:
+            return True
+        if statement.tokens[0] == "case" and statement.words & subject:
+            return True
+    return False
+
+
+def _find_lost_handlers(passage: Passage, arrivals: Arrivals) -> list[Loss]:
+    remaining = [handler for statement in passage.come for handler in find_handlers(statement.tokens)]
+    leaving = [(handler, statement) for statement in passage.gone for handler in find_handlers(statement.tokens)]
+    had = [handler for handler, _ in leaving]
+    new = [handler for handler in remaining if handler not in had]
+    catches_all = any(len(handler) == 1 or handler[1] in BROADEST_ERRORS for handler in new)
+    losses = []
+    for handler, statement in leaving:
+        is_kept = any(handler[1:] == other[1:] for other in remaining)
+        if is_kept or catches_all or arrivals.has_new_handler(passage):
+            continue
+        # A `with` block cleans up as `finally` does.
+        if handler == ("finally",) and any(other.tokens[0] in ("with", "using") for other in passage.come):
+            continue
+        losses.append(Loss(HANDLER, handler, statement, is_replaced=bool(new)))
+    return losses
+
+
+def _compare_forms(old: Statement, new: Statement, passage: Passage, arrivals: Arrivals) -> list[Loss]:
+    """Return what a statement loses in its new form, apart from its clauses."""
+    if _is_bound_changed(old.tokens, new.tokens, is_alone=len(passage.gone) == len(passage.come) == 1):
+        return [Loss(BOUND, old.tokens, old)]
+    tested = {token for clause in find_clauses(old.tokens) + find_handlers(old.tokens) for token in clause}
+    # A word may have gone to a variable above, or into a helper.
+    elsewhere = collect_words([other for other in arrivals.statements if other not in passage.come or other is not new])
+    dropped = old.words - new.words - tested - (elsewhere - _find_carried_words(passage, old))
+    dropped = {word for word in dropped if not _is_inlined({word}, passage)}
+    if not dropped or find_handlers(old.tokens):
+        return []
+    is_replaced = bool(new.words - old.words)
+    callees = [name for name in find_callees(old.tokens) if name in dropped]
+    if callees:
+        return [Loss(CALL, (name,), old, is_replaced) for name in callees]
+    # A message or a pattern that is written anew most often still does its job.
+    if is_replaced:
+        dropped = {word for word in dropped if is_name(word) or word[0].isdigit()}
+    return [Loss(ARGUMENT, (word,), old, is_replaced) for word in dict.fromkeys(old.tokens) if word in dropped]
+
+
+def _find_carried_words(passage: Passage, statement: Statement) -> set[str]:
+    """Return the words of the passage's other changed statements, which stay where they were."""
+    return collect_words([other for other in passage.gone if other is not statement])
+
+
+def _is_bound_changed(old: Tokens, new: Tokens, is_alone: bool) -> bool:
+    """Return whether all that changes is one operator, limit or offset.
+
+    A test may be turned round with its branches swapped, so that counts only if the statement changes alone.
+    """
+    start = 0
+    while start < min(len(old), len(new)) and old[start] == new[start]:
+        start += 1
+    before, after = old[start:], new[start:]
+    while before and after and before[-1] == after[-1]:
+        before, after = before[:-1], after[:-1]
+    changed = before + after
+    if changed in OFFSETS or (changed == ("await",) and before and old[0] != "return"):
+        return True
+    if len(changed) == 1:
+        return is_alone and changed[0] in NEGATIONS
+    if len(before) != 1 or len(after) != 1:
+        return False
+    if before[0][0].isdigit() and after[0][0].isdigit():
+        return True
+    return set(changed) in OPPOSED and (is_alone or "!" not in "".join(changed))
+
+
+def _describe_removed(statement: Statement, passage: Passage, arrivals: Arrivals) -> list[Loss]:
+    """Return what goes with a statement that has no new form, apart from its clauses."""
+    tokens = statement.tokens
+    if find_handlers(tokens):
+        return []
+    tested = {token for clause in find_clauses(tokens) for token in clause}
+    is_replaced = bool((passage.come_words - passage.old_words) and statement.words & passage.come_words)
+    callees = [name for name in find_callees(tokens) if name not in tested]
+    if callees:
+        return [Loss(CALL, (name,), statement, is_replaced) for name in callees if name not in arrivals.words]
+    if tested or tokens[0] in DECLARING:
+        return []
+    if tokens[0] in EXITS:
+        # Turning a test round does away with its early return.
+        is_restructured = list_clauses(arrivals.statements) or any(other.tokens[0] in EXITS for other in passage.come)
+        return [] if is_restructured else [Loss(STATEMENT, tokens, statement)]
+    if statement.words - EMPTINESS <= arrivals.words:
+        return []
+    if statement.lines[-1].rstrip().endswith(","):
+        return [Loss(ARGUMENT, tokens, statement, is_replaced)]
+    return [Loss(STATEMENT, tokens, statement, is_replaced)] if "=" in tokens else []

@@ -1,0 +1,135 @@
+"""Whether code that leaves one place lives on: moved, extracted into a helper, or under other names."""
+
+from collections import Counter, defaultdict
+from functools import cached_property
+
+from gitevolve.guard.passages import Passage, collect_words
+from gitevolve.syntax.conditions import find_clauses, find_handlers
+from gitevolve.syntax.statements import Statement, Tokens, find_token_words, is_name, is_variable_at
+
+# The share of their words that two statements have in common if one is the other's new form.
+COUNTERPART_SHARE = 0.4
+# Far from its place, the share of a statement's words that another must have to be the same one.
+MOVED_SHARE = 0.75
+# A new name is declared and used, so it occurs this often. One that occurs once was there before.
+NEW_NAME_USES = 2
+
+
+class Arrivals:
+    """All the code that a change adds, in any file."""
+
+    def __init__(self, passages: list[Passage]) -> None:
+        self.passages = passages
+
+    @cached_property
+    def statements(self) -> list[Statement]:
+        return [statement for passage in self.passages for statement in passage.come]
+
+    @cached_property
+    def words(self) -> set[str]:
+        return collect_words(self.statements)
+
+    @cached_property
+    def defined_names(self) -> set[str]:
+        """The words in the headings of the functions that the change adds or alters."""
+        return collect_words([statement for statement in self.statements if statement.is_definition])
+
+    @cached_property
+    def new_names(self) -> set[str]:
+        """The names that may stand for old ones: renamed variables and functions, and a helper's parameters."""
+        uses: Counter[str] = Counter()
+        for statement in self.statements:
+            uses.update(token for token in statement.tokens if token in statement.words and is_name(token))
+        for passage in self.passages:
+            uses.subtract(token for statement in passage.gone for token in statement.tokens)
+        return {name for name, count in uses.items() if count >= NEW_NAME_USES}
+
+    def find_clause(self, clause: Tokens, passage: Passage) -> bool:
+        """Return whether a clause that leaves a passage arrives in another."""
+        return self._find_elsewhere(self._clauses, clause, passage)
+
+    def find_statement(self, statement: Statement, passage: Passage) -> bool:
+        """Return whether a statement that leaves a passage arrives in another, perhaps retouched."""
+        if self._find_elsewhere(self._statements, statement.tokens, passage):
+            return True
+        if len(statement.words) < 2:
+            return False
+        needed = MOVED_SHARE * len(statement.words)
+        others = (other for place in self.passages if place is not passage for other in place.come)
+        return any(len(statement.words & other.words) >= needed for other in others)
+
+    def has_new_handler(self, passage: Passage) -> bool:
+        """Return whether another passage gains a handler of errors."""
+        others = (other for place in self.passages if place is not passage for other in place.come)
+        return any(find_handlers(other.tokens) for other in others)
+
+    def is_renamed(self, old: Tokens, new: Tokens, passage: Passage) -> bool:
+        """Return whether two pieces of code differ at most in names that the change brings."""
+        if len(old) != len(new):
+            return False
+        for before, after in zip(old, new, strict=True):
+            is_new_name = after in self.new_names and after not in passage.old_words
+            if before != after and not (is_new_name and is_name(before)):
+                return False
+        return True
+
+    def _find_elsewhere(self, arrived: dict[int, list[tuple[Passage, Tokens]]], tokens: Tokens, own: Passage) -> bool:
+        for passage, other in arrived[len(tokens)]:
+            if passage is own:
+                continue
+            # A lone name under another name could be anything.
+            if other == tokens or (len(find_token_words(tokens)) > 1 and self.is_renamed(tokens, other, own)):
+                return True
+        return False
+
+    @cached_property
+    def _statements(self) -> dict[int, list[tuple[Passage, Tokens]]]:
+        """The statements that arrive, by their length."""
+        by_length = defaultdict(list)
+        for passage in self.passages:
+            for statement in passage.come:
+                by_length[len(statement.tokens)].append((passage, statement.tokens))
+        return by_length
+
+    @cached_property
+    def _clauses(self) -> dict[int, list[tuple[Passage, Tokens]]]:
+        """The clauses that arrive, by their length. A helper may return one as its value."""
+        by_length = defaultdict(list)
+        for passage in self.passages:
+            had = set(list_clauses(passage.gone))
+            returned = [statement.tokens[1:] for statement in passage.come if statement.tokens[0] == "return"]
+            for clause in list_clauses(passage.come) + returned:
+                if clause not in had:
+                    by_length[len(clause)].append((passage, clause))
+        return by_length
+
+
+def list_clauses(statements: list[Statement]) -> list[Tokens]:
+    return [clause for statement in statements for clause in find_clauses(statement.tokens)]
+
+
+def find_counterpart(statement: Statement, others: list[Statement]) -> Statement | None:
+    """Return the one of `others` that is most like a statement, if it is like it enough to be its other form."""
+    best = None
+    best_share = 0.0
+    for other in others:
+        shared = len(statement.words & other.words)
+        if not shared:
+            continue
+        share = shared / len(statement.words | other.words)
+        # A call that loses most of its arguments is still that call.
+        if statement.tokens[:2] == other.tokens[:2] and statement.tokens[0] in statement.words:
+            share += COUNTERPART_SHARE
+        if share >= COUNTERPART_SHARE and share > best_share:
+            best, best_share = other, share
+    return best
+
+
+def differs_in_variables(old: Tokens, new: Tokens) -> bool:
+    """Return whether two pieces of code are the same but for the names of their variables."""
+    if len(old) != len(new):
+        return False
+    for position, (before, after) in enumerate(zip(old, new, strict=True)):
+        if before != after and not (is_variable_at(old, position) and is_variable_at(new, position)):
+            return False
+    return True

@@ -1,0 +1,195 @@
+"""Which fixes a change weakens, found by comparing tokens.
+
+1. The index names the fixes that have lines at the change's edits (nearby_fixes.py).
+2. The edits are read as statements (passages.py), to see what they take out (losses.py) that does not live on
+   elsewhere (survival.py).
+3. The fixes' own diffs are read in the same way, to see whether they put that in, and whether the code that they
+   replaced comes back (comebacks.py).
+"""
+
+from collections import Counter
+from functools import cached_property
+from typing import NamedTuple
+
+from gitevolve.git.change import Change
+from gitevolve.git.file_changes import read_file_changes
+from gitevolve.git.repo import Repo
+from gitevolve.guard.comebacks import find_comeback
+from gitevolve.guard.losses import BOUND, CONDITION, KINDS, Loss, find_losses
+from gitevolve.guard.nearby_fixes import FixedFile, rank_fixes
+from gitevolve.guard.passages import Passage, cut_passages
+from gitevolve.guard.protected import is_deleted_with_protected
+from gitevolve.guard.survival import Arrivals, list_clauses
+from gitevolve.syntax.fingerprints import fingerprints, list_joined_statements, select_code_files
+from gitevolve.syntax.paths import path_class
+from gitevolve.syntax.statements import Statement, Tokens
+
+# The kind of a weakening that brings the faulty code back.
+COMEBACK = "comeback"
+MAX_FIXES = 12
+# A fix's edits that are further apart can be taken back one without the other.
+HUNK_GAP = 2
+# A longer edit replaces a file or a table, and comparing its statements with each other would take too long.
+MAX_PASSAGE_LINES = 600
+# How many statements on each side tell one place from another.
+NEIGHBOURS = 3
+# With so many words, a statement is known without its neighbours.
+TELLING_WORDS = 4
+
+
+class Weakening(NamedTuple):
+    """Something of a fix that a change takes out."""
+
+    key: str
+    # COMEBACK, or one of the kinds of loss.
+    kind: str
+    code: Tokens
+    is_replaced: bool
+    path: str
+    line: int
+    # The old lines that held it.
+    lines: list[str]
+
+
+class Fix:
+    """What a fix did to the files that the change edits."""
+
+    def __init__(self, key: str, change: Change) -> None:
+        self.key = key
+        self.undoing: list[Passage] = []
+        for file in change.files:
+            self.undoing += [passage.inverse() for passage in cut_passages(file, HUNK_GAP)]
+        self._arrivals = Arrivals(self.undoing)
+        self._additions: dict[Passage, list[Loss]] = {}
+
+    @cached_property
+    def statements(self) -> set[Tokens]:
+        """The statements that it wrote."""
+        return {statement.tokens for passage in self.undoing for statement in passage.gone}
+
+    def list_additions(self, undoing: Passage) -> list[Loss]:
+        """Return what it put in at one place."""
+        if undoing not in self._additions:
+            self._additions[undoing] = find_losses(undoing, self._arrivals) if _is_short(undoing) else []
+        return self._additions[undoing]
+
+
+def find_weakenings(repo: Repo, change: Change, fixed_files: list[FixedFile]) -> list[Weakening]:
+    """Return what the change takes from each of the fixes that have lines in these files, the gravest first."""
+    passages = {fixed.file.path: cut_passages(fixed.file) for fixed in fixed_files}
+    arrivals = Arrivals(_list_product_passages(repo, change, passages))
+
+    losses: dict[Passage, list[Loss]] = {}
+    weights: Counter[str] = Counter()
+    for fixed in fixed_files:
+        for passage in filter(_is_short, passages[fixed.file.path]):
+            if rank_fixes(fixed.fix_lines, _hash_passage(passage)):
+                losses[passage] = find_losses(passage, arrivals)
+                weights += rank_fixes(fixed.fix_lines, _hash_suspects(passage, losses[passage]))
+    if not weights:
+        return []
+
+    keys = [key for key, _ in weights.most_common(MAX_FIXES)]
+    names = {fixed.file.path: fixed.names for fixed in fixed_files}
+    all_names = {name for passage in losses for name in names[passage.path]}
+    weakenings = []
+    for key, fix_change in read_file_changes(repo, keys, all_names).items():
+        fix = Fix(key, fix_change)
+        for passage, lost in losses.items():
+            places = [undoing for undoing in fix.undoing if undoing.path in names[passage.path]]
+            weakenings += _compare(fix, places, passage, lost, arrivals)
+    gravity = (COMEBACK, *KINDS)
+    return sorted(weakenings, key=lambda weakening: (gravity.index(weakening.kind), weakening.is_replaced))
+
+
+def _list_product_passages(repo: Repo, change: Change, known: dict[str, list[Passage]]) -> list[Passage]:
+    """Return the passages in which code may live on. A test that makes the same call does not keep it alive."""
+    passages = []
+    for file in select_code_files(change, repo.config):
+        if file.path in known:
+            passages += known[file.path]
+        elif path_class(file.path, repo.config) != "test" and file.status != "D":
+            passages += cut_passages(file)
+    return passages
+
+
+def _is_short(passage: Passage) -> bool:
+    return sum(len(edit.removed) for edit in passage.edits) <= MAX_PASSAGE_LINES
+
+
+def _hash_passage(passage: Passage) -> set[int]:
+    lines = [line for edit in passage.edits for line in edit.before + edit.removed + edit.after]
+    return {*fingerprints(lines, passage.path), *list_joined_statements(lines, passage.path)}
+
+
+def _hash_suspects(passage: Passage, losses: list[Loss]) -> set[int]:
+    """Return the fingerprints of the lines that go, and of those around a loss, whose own may have been retouched."""
+    statements = list(passage.gone)
+    for loss in losses:
+        statements += _list_neighbours(loss.statement, passage)
+    lines = [line for statement in statements for line in statement.lines]
+    return {*fingerprints(lines, passage.path), *list_joined_statements(lines, passage.path)}
+
+
+def _compare(
+    fix: Fix, places: list[Passage], passage: Passage, losses: list[Loss], arrivals: Arrivals
+) -> list[Weakening]:
+    """Return what one passage takes from a fix, whose edits of the same file are `places`."""
+
+    def describe(kind: str, code: Tokens, is_replaced: bool, statement: Statement) -> Weakening:
+        line = passage.find_line(statement)
+        return Weakening(fix.key, kind, code, is_replaced, passage.path, line, statement.lines)
+
+    weakenings = []
+    for undoing in places:
+        replaced = find_comeback(undoing, passage, arrivals)
+        if replaced and any(_is_same_place(own, undoing, replaced, passage) for own in undoing.gone):
+            weakenings.append(describe(COMEBACK, replaced.tokens, True, replaced))
+        for loss in losses:
+            if not _was_put_in(loss, passage, fix, undoing):
+                continue
+            is_whole = not loss.is_partial
+            if is_whole and is_deleted_with_protected(loss.statement, passage, fix.statements, arrivals):
+                continue
+            weakenings.append(describe(loss.kind, loss.code, loss.is_replaced, loss.statement))
+    return weakenings
+
+
+def _was_put_in(loss: Loss, passage: Passage, fix: Fix, undoing: Passage) -> bool:
+    """Return whether the fix put in, at the place that `undoing` takes back, the very thing that is lost."""
+    written = [own for own in undoing.gone if _holds(own.tokens, loss.code)]
+    written = [own for own in written if _is_same_place(own, undoing, loss.statement, passage)]
+    if not written:
+        return False
+    additions = [addition for addition in fix.list_additions(undoing) if addition.statement in written]
+    if loss.is_replaced:
+        # Other code in its place may do the same, unless choosing just this was the fix.
+        return any(addition.is_partial and addition.code == loss.code for addition in additions)
+    if loss.kind == CONDITION:
+        return loss.code not in list_clauses(undoing.come) or any(addition.kind == BOUND for addition in additions)
+    return any(not addition.is_partial or addition.code == loss.code or loss.kind == BOUND for addition in additions)
+
+
+def _holds(tokens: Tokens, code: Tokens) -> bool:
+    """Return whether all of some code's tokens are among a statement's."""
+    return set(code) <= set(tokens)
+
+
+def _is_same_place(own: Statement, undoing: Passage, statement: Statement, passage: Passage) -> bool:
+    """Return whether a fix's statement is the one in the change, and not another that looks like it."""
+    is_equal = own.tokens == statement.tokens
+    if is_equal and len(own.words) >= TELLING_WORDS:
+        return True
+    around_fix = {other.tokens for other in _list_neighbours(own, undoing) if other.words}
+    around_change = {other.tokens for other in _list_neighbours(statement, passage) if other.words}
+    shared = len(around_fix & around_change)
+    heading = undoing.edits[0].heading
+    is_same_function = bool(heading) and heading == passage.edits[0].heading
+    evidence = shared + is_same_function + (is_equal and len(own.words) > 1)
+    return evidence >= min(2, len(around_fix) + 1)
+
+
+def _list_neighbours(statement: Statement, passage: Passage) -> list[Statement]:
+    position = passage.old.index(statement)
+    above = passage.old[max(position - NEIGHBOURS, 0) : position]
+    return above + passage.old[position + 1 : position + 1 + NEIGHBOURS]
