@@ -18,7 +18,7 @@ TAB_WIDTH = 8
 TAIL_STARTS = ("{", "}", ")", "]", ">")
 TAIL_WORDS = ("end", "where")
 BLOCK_ENDS = ("}", "};", "})", "});")
-PREPROCESSOR = ("#if", "#el", "#endif", "#pragma", "#undef")
+PREPROCESSOR = ("#if", "#el", "#endif", "#pragma", "#undef", "#define", "#include")
 
 NAME = r"((?:[^\W\d]|\$)[\w$]*+)"
 MODIFIERS = (
@@ -111,6 +111,9 @@ class Outline:
             index = self._skip_decorators(self.long_strings.get(index, index))
             depth = measure_depth(self.lines[index])
             headers.append(index)
+        macro = self._find_macro(index)
+        if macro is not None:
+            return [*headers, macro]
         while depth:
             if (index, depth) not in self._headers:
                 self._headers[index, depth] = self._find_header(index, depth)
@@ -144,6 +147,10 @@ class Outline:
         """Return the last line of the block that a line opens."""
         depth = measure_depth(self.lines[index])
         last = index
+        if self.lines[index].startswith("#"):
+            while self.lines[last].endswith("\\") and last + 1 < len(self.lines):
+                last += 1
+            return last
         for below in range(index + 1, len(self.lines)):
             line = self.lines[below]
             if self.is_in_string(below):
@@ -155,6 +162,13 @@ class Outline:
                 if line in BLOCK_ENDS:
                     break
         return last
+
+    def _find_macro(self, index: int) -> int | None:
+        """Return the `#define` that a line goes on from, if there is one."""
+        first = index
+        while first and self.lines[first - 1].endswith("\\"):
+            first -= 1
+        return first if first < index and self.lines[first].startswith("#define") else None
 
     def _find_header(self, index: int, depth: int) -> int | None:
         """Return the nearest line above that is less deep, or None if the block there has ended."""

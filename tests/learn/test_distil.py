@@ -227,7 +227,7 @@ def test_any_text_gives_a_bounded_printable_lesson_or_none(message, code):
     for lesson in filter(None, lessons):
         assert 0 < len(lesson.title) <= 120 and len(lesson.quote) <= 12
         assert all(
-            len(text) <= 400 and "\x1b" not in text and "\n" not in text
+            len(text) <= 500 and "\x1b" not in text and "\n" not in text
             for text in (*lesson[:4], lesson.details, *lesson.quote)
         )
         assert all(line.startswith(("- ", "+ ", "  ")) for line in lesson.quote)

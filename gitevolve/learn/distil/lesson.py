@@ -36,7 +36,7 @@ from gitevolve.learn.distil.revert_titles import word_revert
 from gitevolve.learn.distil.sources import Sources
 from gitevolve.learn.distil.withholding import find_secrets, scrub, select_quotable
 from gitevolve.memory.redact import redact
-from gitevolve.syntax.changelogs import is_changelog, read_entries
+from gitevolve.syntax.changelogs import Entry, is_changelog, read_entries
 from gitevolve.syntax.paths import path_class
 
 TITLE_WIDTH = 120
@@ -94,7 +94,8 @@ def distil_fix(
         return None
 
     secrets = find_secrets(excerpts)
-    changelog = _read_changelog(change, secrets)
+    entries = read_entries(change)
+    changelog = _read_changelog(entries, secrets)
     account = _choose_title(read_account(message, secrets, description), changelog)
     title = account.title
     told = explain(account, changelog)
@@ -104,14 +105,17 @@ def distil_fix(
     if not code and not (any(told) and worth.names_fault("", told)):
         return None
     size = count_lines(excerpts)
-    if not worth.is_called_fix(message, change) and not worth.reads_as_fix(title, told, size, is_certain):
+    if not worth.is_called_fix(message, entries) and not worth.reads_as_fix(title, told, size, is_certain):
         return None
 
     quotable = select_quotable(excerpts, f"{message}\n{description}")
     quote = choose_quote(quotable, remove_area(title), " ".join(told))
     told = _add_comment(told, title, quote, secrets)
-    has_nothing_to_show = quotable and not quote.lines and not any(told)
-    if has_nothing_to_show or not worth.can_be_acted_on(title, told, size):
+    if quotable and not quote.lines and not any(told):
+        return None
+    # The changelog has said what its users will notice.
+    is_announced = changelog and any(entry.is_fix for entry in entries)
+    if not is_announced and not worth.can_be_acted_on(title, told, size):
         return None
     if not told.remedy and len(quotable) == len(excerpts):
         told = told._replace(remedy=describe_edit(excerpts))
@@ -191,9 +195,8 @@ def _read_other_code(classes: dict[str, list[FileChange]], sources: Sources) -> 
     return select_code(read_excerpts(files, sources))
 
 
-def _read_changelog(change: Change, secrets: list[str]) -> list[str]:
+def _read_changelog(entries: list[Entry], secrets: list[str]) -> list[str]:
     """Return the sentences of the one changelog entry that is about a fix. Of several, none is sure to be."""
-    entries = read_entries(change)
     if len(entries) > 1:
         entries = [entry for entry in entries if entry.is_fix]
     texts = {entry.text for entry in entries}

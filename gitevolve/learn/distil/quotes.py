@@ -268,7 +268,7 @@ def _cut_around(rows: list[Row], key: int) -> list[Row]:
             break
         end -= 1
     shown = rows[_pad_above(rows, start, end) : end]
-    if _is_cut_at(rows, end):
+    if any(row.sign != CONTEXT and NAME.search(row.text) for row in rows[end : end + CONTEXT_ROWS]):
         shown.append(Row(CONTEXT, GAP, rows[key].excerpt))
     return shown
 
@@ -307,7 +307,7 @@ def _opens_block(rows: list[Row], index: int) -> bool:
 def _pad_below(rows: list[Row], start: int, end: int) -> int:
     """Return where a quote ends once it has the body or the rest of its last statement."""
     limit = min(end + CONTEXT_ROWS + 1, start + MAX_ROWS - 1, len(rows))
-    while end < limit and rows[end].sign == CONTEXT:
+    while end < limit and (rows[end].sign == CONTEXT or not NAME.search(rows[end].text)):
         depth = measure_depth(rows[end].text)
         is_inside = depth > measure_depth(rows[start].text) and end - start < PADDED_ROWS
         if not is_inside and not _opens_block(rows, end - 1):

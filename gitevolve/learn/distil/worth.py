@@ -3,12 +3,11 @@
 import re
 
 from gitevolve.classify.words import word_set
-from gitevolve.git.change import Change
 from gitevolve.git.messages import parse_message
 from gitevolve.learn.distil import phrases
 from gitevolve.learn.distil.message import remove_area
 from gitevolve.learn.distil.prose import Explanation
-from gitevolve.syntax.changelogs import read_entries
+from gitevolve.syntax.changelogs import Entry
 
 # Changed lines of code up to which a quote shows all that was done, the heart of it, and more than a sliver.
 SMALL_CHANGE = 12
@@ -35,11 +34,11 @@ def is_noise(title: str, told: Explanation) -> bool:
     return phrases.is_chore(title) and not (told.symptom and told.cause)
 
 
-def is_called_fix(message: str, change: Change) -> bool:
+def is_called_fix(message: str, entries: list[Entry]) -> bool:
     """Tell whether the author calls a change a fix. A message in another script has the benefit of the doubt."""
     if FIX_WORD.search(parse_message(message).own_text):
         return True
-    return any(entry.is_fix or FIX_WORD.search(entry.text) for entry in read_entries(change))
+    return any(entry.is_fix or FIX_WORD.search(entry.text) for entry in entries)
 
 
 def reads_as_fix(title: str, told: Explanation, changed_lines: int, is_certain: bool) -> bool:
