@@ -1,6 +1,6 @@
 """The fold from events to a change's present state. It depends on the set of events, never on their order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from gitevolve.memory.events.change_events import (
     VerdictEvent,
 )
 from gitevolve.memory.events.lesson_events import LessonEvent
-from gitevolve.memory.index.changes import ChangeRow, is_merged, list_changes
+from gitevolve.memory.index.changes import ChangeRow, is_merged, read_changes_by_page
 from gitevolve.memory.index.database import Index
 
 SAME_CHANGE = (Relation.REWRITES, Relation.DUPLICATE_OF)
@@ -90,10 +90,10 @@ def outcomes(index: Index) -> Iterator[Outcome]:
             return outcome
         return None
 
-    return filter(None, index.each(fold_if_current, sort_newest_first(list_changes(index))))
+    return filter(None, index.each(fold_if_current, sort_newest_first(read_changes_by_page(index))))
 
 
-def sort_newest_first(rows: list[ChangeRow]) -> Iterator[str]:
+def sort_newest_first(rows: Iterable[ChangeRow]) -> Iterator[str]:
     """Yield the keys of rows that are in order of time already, with children before parents within each second."""
     for _, same_second in groupby(rows, key=lambda row: row.time):
         parents = {row.key: row.parent for row in same_second}

@@ -1,7 +1,7 @@
 """The index's table of changes: each commit, and each piece of uncommitted work."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ CREATE INDEX changes_unscanned ON changes (n) WHERE scan = 0;
 CREATE INDEX changes_unmerged ON changes (n) WHERE merged = 0;
 """
 
+PAGE = 200
 COLUMNS = "n, changes.key, time, diff_hash, kind, size, files, changes.parent"
 
 
@@ -64,6 +65,15 @@ def find_changes(index: Index, keys: Iterable[str]) -> list[ChangeRow]:
 def list_changes(index: Index) -> list[ChangeRow]:
     """Return every change, newest first."""
     return _select(index, "ORDER BY time DESC, n DESC")
+
+
+def read_changes_by_page(index: Index) -> Iterator[ChangeRow]:
+    """Yield the same as `list_changes`, reading little more than is taken."""
+    order = f"ORDER BY time DESC, n DESC LIMIT {PAGE}"
+    page = _select(index, order)
+    while page:
+        yield from page
+        page = _select(index, f"WHERE (time, n) < (?, ?) {order}", page[-1].time, page[-1].number)
 
 
 def list_significant_since(index: Index, since: int, limit: int) -> list[ChangeRow]:
