@@ -221,7 +221,7 @@ def test_what_maintainers_passed_over_is_counted_but_a_follow_up_is_listed(proje
     passed_over = project.fix("load")
     picked = project.fix("save")
     follow_up = project.fix_again("save", "Fix the lost source when saving")
-    later = [project.commit(f"Add part {n}", {f"part{n}.py": function(f"part{n}")}) for n in range(MANY_PICKS)]
+    later = [project.commit(f"fix: add part {n}", {f"part{n}.py": function(f"part{n}")}) for n in range(MANY_PICKS)]
     project.pick(picked, *later)
 
     done = project.repo.evolve("backports", "release")

@@ -11,7 +11,7 @@ from gitevolve.guard.backports.patches import Patch
 # The share of the code that a fix changes that must be on the branch, or be one commit's for that to be its cause.
 ON_BRANCH = 0.5
 TRACED = 0.5
-# Maintainers who picked this many later commits have seen a fix. With fewer picks in all, no guess is held back.
+# Maintainers who picked this many later fixes have seen this one. With fewer picks in all, no guess is held back.
 MANY_PICKS = 10
 
 
@@ -50,8 +50,9 @@ class _Needs:
         self.found: dict[str, Backport] = {}
         self._fork = fork
         self._code = code
-        # Each pick counts once, however many commits were squashed into it.
-        self._picks_to_come = {fork.copies[patch.sha][0] for patch in fork.patches if patch.sha in fork.copies}
+        picked_fixes = [patch.sha for patch in fork.patches if patch.is_fix and patch.sha in fork.copies]
+        # Each pick counts once, however many fixes were squashed into it.
+        self._picks_to_come = {fork.copies[sha][0] for sha in picked_fixes}
         self._is_tended = len(self._picks_to_come) >= MANY_PICKS
 
     def consider(self, patch: Patch) -> None:
@@ -65,7 +66,6 @@ class _Needs:
         backport = self._judge(patch)
         if backport:
             self.found[patch.sha] = backport
-        if backport and not backport.held_back:
             self._code.take(patch)
         else:
             self._code.pass_over(patch)
@@ -131,7 +131,8 @@ class _Needs:
                 break
             lines = f"repairs lines that {writer[:10]} wrote in {footing.path}"
             if not self._fork.has_picked(writer):
-                return Backport(patch.commit, f"{lines}, a fix that the branch also lacks", writer)
+                why = f"{lines}, a fix that the branch also lacks"
+                return Backport(patch.commit, why, writer, held_back=self.found[writer].held_back)
             why = f"{lines}, which the branch picked as {self._fork.copies[writer][0][:10]}"
             return Backport(patch.commit, why, writer, is_follow_up=True)
         return Backport(patch.commit, f"the branch has the code that it repairs, in {footing.path}")
