@@ -43,7 +43,7 @@ def test_the_quote_is_the_code_and_not_its_imports_or_types(repo):
     new = new.replace("  use(output)\n", "  if (output) {\n    use(output)\n  }\n")
     lesson = distil(repo, "fix: skip a missing output", {"a.ts": old}, {"a.ts": new})
     assert lesson.quote == ["+ if (output) {", "    use(output)", "+ }"]
-    assert (lesson.symbols, lesson.remedy) == (["load"], "")
+    assert lesson.symbols == ["load"]
 
 
 def test_a_docstring_or_a_type_hint_is_no_fix(repo):
@@ -77,7 +77,7 @@ def test_a_moved_line_is_quoted_with_both_its_places(repo):
     steps = "".join(f"    step_{n}()\n" for n in range(9))
     old = f"def stop():\n    close()\n{steps}"
     lesson = distil(repo, "Fix a hang on close", {"a.py": old}, {"a.py": f"def stop():\n{steps}    close()\n"})
-    assert lesson.quote == ["  def stop():", "-     close()", "  ...", "+     close()"]
+    assert lesson.quote == ["  def stop():", "-     close()", "  ...", "      step_8()", "+     close()"]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from gitevolve.syntax.definitions import measure_depth
 MAX_COMMENT_LINES = 8
 MAX_STATEMENT_LINES = 3
 MAX_STATEMENT_LENGTH = 110
-COMMENT_MARKS = re.compile(r"^(?://++|/?\*++/?|#++|--|;++) *+(?:#\d++:? )?|\s*\*++/$")
+COMMENT_MARKS = re.compile(r"^(?://++|/?\*++/?|#++|--|;++) *+(?:#\d++:? ?)?|\s*\*++/$")
 BRACKETS = (("(", ")"), ("[", "]"), ("{", "}"))
 
 
@@ -30,7 +30,8 @@ def list_comments(excerpt: Excerpt) -> list[str]:
             continue
         is_new = old_lines.isdisjoint(text for text in run if any(map(str.isalpha, text)))
         if 0 < len(run) <= MAX_COMMENT_LINES and role is Role.CODE and is_whole and is_new:
-            comments.append(" ".join(COMMENT_MARKS.sub("", text) for text in run).strip())
+            texts = [COMMENT_MARKS.sub("", text) for text in run]
+            comments.append(" ".join(texts).strip())
         run = []
         is_whole = True
     return comments

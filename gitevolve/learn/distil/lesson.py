@@ -97,30 +97,28 @@ def distil_fix(
     entries = read_entries(change)
     changelog = _read_changelog(entries, secrets)
     account = _choose_title(read_account(message, secrets, description), changelog)
-    title = account.title
     told = explain(account, changelog)
-    if worth.is_noise(title, told):
-        return None
-    # Outside the product's own code, only a fix that explains itself is worth a reader's time.
-    if not code and not (any(told) and worth.names_fault("", told)):
-        return None
-    size = count_lines(excerpts)
-    if not worth.is_called_fix(message, entries) and not worth.reads_as_fix(title, told, size, is_certain):
+    fix = worth.Fix(
+        title=account.title,
+        changed_lines=count_lines(excerpts),
+        changes_product=bool(code),
+        is_certain=is_certain,
+        is_called_fix=worth.is_called_fix(f"{message}\n\n{description}", entries),
+        is_announced=bool(changelog) and any(entry.is_fix for entry in entries),
+    )
+    if not worth.is_real_fix(fix, told):
         return None
 
     quotable = select_quotable(excerpts, f"{message}\n{description}")
-    quote = choose_quote(quotable, remove_area(title), " ".join(told))
-    told = _add_comment(told, title, quote, secrets)
-    if quotable and not quote.lines and not any(told):
-        return None
-    # The changelog has said what its users will notice.
-    is_announced = changelog and any(entry.is_fix for entry in entries)
-    if not is_announced and not worth.can_be_acted_on(title, told, size):
+    quote = choose_quote(quotable, remove_area(fix.title), " ".join(told))
+    told = _add_comment(told, fix.title, quote, secrets)
+    has_only_title = bool(quotable) and not quote.lines and not any(told)
+    if has_only_title or not worth.can_be_acted_on(fix, told):
         return None
     if not told.remedy and len(quotable) == len(excerpts):
         told = told._replace(remedy=describe_edit(excerpts))
-    tests = list_tests(classes.get("test", []), product, sources)
-    return _make_text(title, told, _make_substance(excerpts), quote, tests)
+    tests = list_tests(classes.get("test", []), product, sources, fix.title)
+    return _make_text(fix.title, told, _make_substance(excerpts), quote, tests)
 
 
 def distil_revert(

@@ -55,6 +55,7 @@ SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\.\.\.) (?=[A-Z`\"'_]|\w++[(.]|[a-z]++_|(?:this|it|we|the) )"
 )
 UPSTREAM_HEADER = re.compile(r"(?m)^ *+commit [0-9a-f]{12,}\n *+Author: .*\n *+Date: .*\n\n( ++)\S.*\n")
+BOLD = re.compile(r"(?<!\S)\*\*(\w[\w ]*+)\*\*")
 PULL_REQUEST_NUMBER = re.compile(r"\([#!]\d++\)\s*+$")
 
 
@@ -133,6 +134,7 @@ def remove_area(title: str) -> str:
 def split_sentences(paragraph: str) -> list[str]:
     """Return a paragraph's sentences, without their references to tickets."""
     text = " ".join(paragraph[:MAX_PARAGRAPH_LENGTH].split()).replace("``", "`")
+    text = BOLD.sub(r"\1", text)
     if any(hint in text for hint in REFERENCE_HINTS):
         # Twice, for a reference that is at the end only once the pull request's number is gone.
         for _ in range(2):

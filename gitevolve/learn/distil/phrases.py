@@ -233,7 +233,7 @@ def is_instruction(sentence: str) -> bool:
 
 def gives_reason(comment: str) -> bool:
     """Tell whether a comment says why the code is as it is. Most only say what it does."""
-    if mentions(comment, NOTES_TO_SELF) or not says_something(comment, 4):
+    if mentions(comment, NOTES_TO_SELF) or not says_something(comment, 5):
         return False
     return mentions(comment, NECESSITY) or weigh_failure(comment) == 2
 

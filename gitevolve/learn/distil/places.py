@@ -2,6 +2,7 @@
 
 from gitevolve.git.change import Edit, FileChange
 from gitevolve.learn.distil.excerpts import Excerpt, Role
+from gitevolve.learn.distil.key_row import list_cues
 from gitevolve.learn.distil.sources import Site, Sources
 from gitevolve.syntax.definitions import measure_depth
 from gitevolve.syntax.languages import language_of
@@ -27,7 +28,7 @@ def list_symbols(excerpts: list[Excerpt]) -> list[str]:
     return symbols[:MAX_SYMBOLS]
 
 
-def list_tests(files: list[FileChange], excerpts: list[Excerpt], sources: Sources) -> list[str]:
+def list_tests(files: list[FileChange], excerpts: list[Excerpt], sources: Sources, title: str = "") -> list[str]:
     """Return the tests that a change adds; or else those that it changes; or else its new files of tests.
 
     `files` are its files of tests, and `excerpts` its other edits, which may hold tests too.
@@ -42,7 +43,8 @@ def list_tests(files: list[FileChange], excerpts: list[Excerpt], sources: Source
         if len(new_tests) >= MAX_TESTS:
             break
         name = _name_changed_test(edit, site)
-        if name:
+        # A test whose lines are only replaced may just keep up with the code.
+        if name and (len(edit.added) > len(edit.removed) or _share_word(name, title)):
             changed_tests.append(f"{file.path}::{name}")
 
     tests = list(dict.fromkeys(new_tests or changed_tests))
@@ -85,6 +87,11 @@ def _name_changed_test(edit: Edit, site: Site) -> str:
         if any(map(str.isalnum, line)):
             return name_test_around(site.outline, site.start + offset)
     return ""
+
+
+def _share_word(name: str, title: str) -> bool:
+    cues = list_cues(title, "")
+    return any(cue in name.lower() for cue in cues)
 
 
 def _is_test_by_itself(file: FileChange) -> bool:

@@ -1,6 +1,7 @@
 """Whether a fix has something to teach."""
 
 import re
+from typing import NamedTuple
 
 from gitevolve.classify.words import word_set
 from gitevolve.git.messages import parse_message
@@ -9,7 +10,8 @@ from gitevolve.learn.distil.message import remove_area
 from gitevolve.learn.distil.prose import Explanation
 from gitevolve.syntax.changelogs import Entry
 
-# Changed lines of code up to which a quote shows all that was done, the heart of it, and more than a sliver.
+# Sizes in changed lines of code. A quote shows all of a small change, and only a sliver of a large one.
+TINY_CHANGE = 6
 SMALL_CHANGE = 12
 MODEST_CHANGE = 30
 LARGE_CHANGE = 150
@@ -25,13 +27,18 @@ UPKEEP = word_set("""
 TALK = word_set("log logs logging message messages msg wording help hint debug deprecation")
 
 
-def is_noise(title: str, told: Explanation) -> bool:
-    """Tell whether a fix's own words call it a chore. Harm makes even a typo worth remembering."""
-    if not title:
-        return True
-    if phrases.tells_of_harm(f"{title} {told.symptom} {told.details}"):
-        return False
-    return phrases.is_chore(title) and not (told.symptom and told.cause)
+class Fix(NamedTuple):
+    """The facts by which a fix is judged, besides its explanation."""
+
+    title: str
+    changed_lines: int
+    # Whether it changes the product's own code, and more than its imports and types.
+    changes_product: bool
+    # Whether its kind rests on more than the model's guess.
+    is_certain: bool
+    is_called_fix: bool
+    # Whether a changelog tells users of it as a fix.
+    is_announced: bool
 
 
 def is_called_fix(message: str, entries: list[Entry]) -> bool:
@@ -41,35 +48,59 @@ def is_called_fix(message: str, entries: list[Entry]) -> bool:
     return any(entry.is_fix or FIX_WORD.search(entry.text) for entry in entries)
 
 
-def reads_as_fix(title: str, told: Explanation, changed_lines: int, is_certain: bool) -> bool:
-    """Tell whether a change that nobody calls a fix says what went wrong, or is small and says when."""
-    if names_fault(title, told):
-        return changed_lines <= LARGE_CHANGE
-    return changed_lines <= SMALL_CHANGE and (is_certain or phrases.mentions(title, phrases.CONDITIONS))
+def is_real_fix(fix: Fix, told: Explanation) -> bool:
+    """Tell whether a change repairs something, and is neither a chore nor a feature that was taken for a fix."""
+    if not fix.title or _is_chore(fix.title, told):
+        return False
+    # Outside the product's own code, only a fix that explains itself is worth a reader's time.
+    if not fix.changes_product and not _names_fault("", told):
+        return False
+    if fix.is_called_fix:
+        return True
+    if _names_fault(fix.title, told):
+        return fix.changed_lines <= LARGE_CHANGE
+    says_when = phrases.mentions(fix.title, phrases.CONDITIONS)
+    return fix.changed_lines <= SMALL_CHANGE and (fix.is_certain or says_when)
 
 
-def names_fault(title: str, told: Explanation) -> bool:
-    """Tell whether the words say what went wrong."""
-    return bool(told.symptom or told.cause) or phrases.tells_of_failure(f"{title} {told.details} {told.remedy}")
-
-
-def can_be_acted_on(title: str, told: Explanation, changed_lines: int) -> bool:
+def can_be_acted_on(fix: Fix, told: Explanation) -> bool:
     """Tell whether a reader learns what went wrong or when. The larger the change, the more the words must say."""
-    statement = remove_area(title)
-    has_fault = names_fault(title, told)
+    if fix.is_announced:
+        return True
+    statement = remove_area(fix.title)
+    has_fault = _names_fault(fix.title, told)
     has_occasion = phrases.mentions(statement, phrases.OCCASIONS | phrases.SAFEGUARDS)
-    is_upkeep = not UPKEEP.isdisjoint(phrases.split_words(statement)[:1])
-    if is_upkeep and not has_fault:
-        return has_occasion and changed_lines <= MODEST_CHANGE
+    first_words = phrases.split_words(statement)[:1]
+    if not has_fault and not UPKEEP.isdisjoint(first_words):
+        return has_occasion and fix.changed_lines <= MODEST_CHANGE
     if any(told):
         return True
-    if phrases.mentions(statement, TALK) and not has_occasion and not phrases.tells_of_harm(title):
+    if phrases.mentions(statement, TALK) and not has_occasion and not phrases.tells_of_harm(fix.title):
         return False
     is_specific = has_fault or has_occasion or phrases.opens_with_verb(statement)
-    if changed_lines <= SMALL_CHANGE // 2:
-        return phrases.says_something(title)
-    if changed_lines <= SMALL_CHANGE:
-        return phrases.says_something(title, 2 if is_specific else 3)
-    if changed_lines > LARGE_CHANGE:
-        return is_specific and phrases.says_something(statement, 4)
-    return phrases.says_something(statement, 3 if is_specific else 4)
+    return _title_says_enough(fix, is_specific)
+
+
+def _title_says_enough(fix: Fix, is_specific: bool) -> bool:
+    """Tell whether a title has enough words to explain a change of its size, with only a quote to help it."""
+    if fix.changed_lines <= TINY_CHANGE:
+        return phrases.says_something(fix.title)
+    extra = 0 if is_specific else 1
+    if fix.changed_lines <= SMALL_CHANGE:
+        return phrases.says_something(fix.title, 2 + extra)
+    statement = remove_area(fix.title)
+    if fix.changed_lines <= LARGE_CHANGE:
+        return phrases.says_something(statement, 3 + extra)
+    return is_specific and phrases.says_something(statement, 4)
+
+
+def _is_chore(title: str, told: Explanation) -> bool:
+    """Tell whether a fix's own words call it a chore. Harm makes even a typo worth remembering."""
+    if not phrases.is_chore(title) or (told.symptom and told.cause):
+        return False
+    return not phrases.tells_of_harm(f"{title} {told.symptom} {told.details}")
+
+
+def _names_fault(title: str, told: Explanation) -> bool:
+    """Tell whether the words say what went wrong."""
+    return bool(told.symptom or told.cause) or phrases.tells_of_failure(f"{title} {told.details} {told.remedy}")
