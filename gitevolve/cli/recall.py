@@ -6,14 +6,15 @@ import click
 
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, say, warn
-from gitevolve.cli.values import COUNT, TEXT, spell_as_stored
+from gitevolve.cli.values import COUNT, TEXT
 from gitevolve.learn.catch_up import is_started
 from gitevolve.recall import hits as recalling
+from gitevolve.recall.why.line_hits import recall_typed_paths
 
 
 @click.command()
 @click.argument("words", nargs=-1, type=TEXT, metavar="[QUERY]")
-@click.option("--path", "paths", multiple=True, metavar="PATH", help="A file or folder that you are working on.")
+@click.option("--path", "paths", multiple=True, metavar="PATH", help="A file or folder that you work on, or FILE:LINE.")
 @click.option("--limit", type=COUNT, default=recalling.DEFAULT_LIMIT, show_default=True, help="Most hits.")
 @json_option
 def recall(words: tuple[str, ...], paths: tuple[str, ...], limit: int, as_json: bool) -> None:
@@ -26,14 +27,12 @@ def recall(words: tuple[str, ...], paths: tuple[str, ...], limit: int, as_json: 
     with memory_to_read() as memory:
         repo = memory.repo
         if words or paths:
-            hits = recalling.recall(
-                repo, memory.index, query, [spell_as_stored(repo.path_in_repo(path)) for path in paths], limit
-            )
+            hits = recall_typed_paths(repo, memory.index, query, paths, repo.path_in_repo, limit)
         else:
             from gitevolve.recall.situation import recall_unasked
 
             hits = recall_unasked(repo, memory.index, limit)
-    if hits or is_started(repo):
+    if is_started(repo):
         recalling.log_recall(repo, query, hits, "recall")
     if as_json:
         return emit(*(hit.as_json() for hit in hits))
