@@ -34,6 +34,7 @@ ITEM = re.compile(r"(?:[-*+]|\d[.)]) ++")
 OUTPUT = re.compile(
     r"```|Traceback \(|\$ |#\d++ ++0x|==\d++==|at \S++ \(|File \"|\d{4}-\d\d-\d\d\S|\S+?\.\w++:(?:\d| In )|In f\w+ '"
     r"|[^ ]*+\|[^ ]*+\||\d++ ++0x|@@ |\^|(?:Direct|Indirect) leak of|SUMMARY: |\w++=\S++$"
+    r"|\w++ \(\S+?:\d++\)$|(?:at|by|Address) 0x|\d++ in \w"
 )
 ERROR_LINE = re.compile(r"(?:Error|Exception|Warning|Sanitizer|\berror|ERROR|\bwarning|panic|fatal)(?:\[\w++\])?: \S")
 LEADING_FOLDERS = re.compile(r"^[^\s:|]*/(?=[\w.-]++:\d)")

@@ -17,6 +17,7 @@ MAX_INSTRUCTIONS = 2
 BECAUSE = re.compile(r",? because (?!of )")
 # A sentence with these leans on pasted text or a link, which a lesson leaves out.
 POINTS_AT_OUTPUT = re.compile(r"(?i)\b(?:the|as) (?:above|below)\b|^(?:below|here) (?:is|are)\b|https?://\S*+$")
+LEANS_BACK = re.compile(r"(?i)(?:this|that|these|it|so|however|but|for this|as a result|in th(?:is|at) case)\b")
 LAST_WORDS_OF_A_LEAD_IN = re.compile(
     r"(?:,? (?:with|like|as|is|was|are|in|to|by|of|from|for|says?|saying|and|then|this|so|such|follows|the|following"
     r"|below|e\.g|example|shown|seen)\b\.?)++:$"
@@ -121,5 +122,7 @@ def _pick_run(sentences: list[str], width: int, needs_one: bool) -> str:
         gravest = gravities.index(max(gravities))
         while start < gravest and len(" ".join(sentences[start : gravest + 1])) >= width:
             start += 1
+        if start and LEANS_BACK.match(sentences[start]):
+            start -= 1
     text = join_sentences(sentences[start:], width)
     return text if needs_one or len(text) < width else ""

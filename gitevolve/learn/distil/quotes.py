@@ -70,7 +70,7 @@ def _join_function(stretches: list[list[Row]], key: Excerpt) -> list[Row]:
         excerpt = rows[first].excerpt
         if excerpt.file is key.file and len(joined) <= MAX_ROWS and list_symbols([excerpt]) == place:
             piece = _cut_around(rows, first)
-            if piece[0] is rows[first] and first:
+            if piece[0] is rows[first] and first and NAME.search(rows[first - 1].text):
                 # The line above shows where it stands.
                 piece.insert(0, rows[first - 1])
             joined += [*piece, Row(CONTEXT, GAP, excerpt)]

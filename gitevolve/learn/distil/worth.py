@@ -23,6 +23,10 @@ UPKEEP = word_set("""
     updates upgrade bump deprecate deprecated rename renamed move moved simplify cleanup tweak adjust expose export log
     logs logging reword migrate replace refactor
 """)
+# A step within a pull request, whose title says nothing of the fault.
+FOLLOW_UP = re.compile(
+    r"(?i)^add\w* (?:an? )?tests? for\b|\bcode review\b|^(?:address|appl)\w* .*\b(?:review|feedback)"
+)
 # What a program only says to its user.
 TALK = word_set("log logs logging message messages msg wording help hint debug deprecation")
 
@@ -96,6 +100,8 @@ def _title_says_enough(fix: Fix, is_specific: bool) -> bool:
 
 def _is_chore(title: str, told: Explanation) -> bool:
     """Tell whether a fix's own words call it a chore. Harm makes even a typo worth remembering."""
+    if FOLLOW_UP.search(title):
+        return True
     if not phrases.is_chore(title) or (told.symptom and told.cause):
         return False
     return not phrases.tells_of_harm(f"{title} {told.symptom} {told.details}")
