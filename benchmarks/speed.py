@@ -1,7 +1,7 @@
 """What gitevolve costs, as ratios within one run: `python benchmarks/speed.py CLONE [PART...]` (Linux or macOS).
 
-CLONE is a repository with a long history; it is only read. Parts: commit, rebase, recall, agents, pre-commit, scale,
-learn. Times are wall-clock medians. The things compared take turns, and the worker is left to finish between turns.
+CLONE is a repository with a long history; it is only read. Parts: commit, rebase, recall, commands, agents, pre-commit,
+scale, learn. Times are wall-clock medians. The things compared take turns, and the worker finishes between turns.
 """
 
 import json
@@ -16,7 +16,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from bench import add_outcomes, empty_commits, git, sealed
@@ -73,6 +73,10 @@ def measure_largest_child_mb() -> float:
     # macOS counts in bytes, and Linux in KiB.
     units_in_mb = 1024**2 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / units_in_mb
+
+
+def list_journal_objects(clone: Path) -> set[str]:
+    return set(git(clone, "rev-list", "--objects", "--no-object-names", "refs/notes/evolve").split())
 
 
 def settle(clone: Path) -> None:
@@ -174,10 +178,13 @@ class Bench:
     def _bytes_a_commit(self, name: str) -> float:
         """Return what a commit adds to the journal's objects, uncompressed, over enough to fill and seal a segment."""
         clone, count = self.clone(name), 100
-        before = git(clone, "rev-parse", "refs/notes/evolve").strip()
+        # The local journal keeps no history, so each version of it is listed before the next replaces it.
+        before = list_journal_objects(clone)
+        written = set()
         for _ in range(count):
             self.committer(name)()
-        objects = git(clone, "rev-list", "--objects", "--no-object-names", f"{before}..refs/notes/evolve")
+            written |= list_journal_objects(clone) - before
+        objects = "\n".join(written)
         sizes = git(clone, "cat-file", "--batch-check=%(objectsize)", stdin=objects).split()
         return sum(map(int, sizes)) / count
 
@@ -218,6 +225,33 @@ class Bench:
             }
         )
         return {"times_python": took["words"] / took["python"], "with_a_path": took["path"] / took["python"]}
+
+    def commands(self) -> dict[str, float]:
+        """Time each command twice: as the first to run after a fix was committed, and then with nothing new."""
+        clone = self.clone("full")
+        middle = len((clone / self.busiest).read_bytes().splitlines()) // 2
+        commands = {
+            "lessons": ["lessons"],
+            "status": ["status"],
+            "log": ["log"],
+            "why_a_line": ["why", f"{self.busiest}:{middle}"],
+            "why_a_file": ["why", self.busiest],
+            "bare": [],
+        }
+
+        def run(words: list[str]) -> float:
+            return timed(clone, "git", "evolve", *words)
+
+        def run_after_commit(words: list[str]) -> float:
+            self.committer("full")()
+            return run(words)
+
+        jobs = {}
+        for name, words in commands.items():
+            jobs[f"{name}_after_a_commit"] = partial(run_after_commit, words)
+            jobs[name] = partial(run, words)
+        took = in_turns(jobs, 11)
+        return {name: took[name] / took["python"] for name in jobs}
 
     def agents(self) -> dict[str, float]:
         clone = self.clone("full")
@@ -273,7 +307,7 @@ class Bench:
 def main(source: str, *parts: str) -> None:
     with sealed() as folder:
         bench = Bench(Path(source).resolve(), folder)
-        for part in parts or ("learn", "commit", "recall", "agents", "pre-commit", "scale", "rebase"):
+        for part in parts or ("learn", "commit", "recall", "commands", "agents", "pre-commit", "scale", "rebase"):
             figures = getattr(bench, part.replace("-", "_"))()
             print(json.dumps({part: {name: round(value, 2) for name, value in figures.items()}}), flush=True)
 

@@ -48,9 +48,7 @@ def learn(rev: str, count: int | None, as_json: bool) -> None:
 
 
 def learn_history(repo: Repo, rev: str, count: int | None) -> Progressed:
-    # A partial clone first fetches the files that it lacks, and git may ask for a password.
-    may_prompt = bool(repo.ask("config", "--get-regexp", r"^remote\..*\.promisor$"))
-    with memory_to_write(repo) as memory, progress_bar("Learning", wait_for_count=may_prompt) as progress:
+    with memory_to_write(repo) as memory, progress_bar("Learning") as progress:
         learned = Learned([], 0, 0, 0)
         if rev != "HEAD" or head_commit(repo):
             learned = backfill(memory, rev, count, progress)

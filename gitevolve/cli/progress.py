@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from gitevolve.git.display import is_paged_by_git, wants_colour
+from gitevolve.git.display import is_paged_by_git, is_partial_clone, wants_colour
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -18,9 +18,9 @@ REDRAW_SECONDS = 0.1
 
 
 class _Task:
-    def __init__(self, label: str, is_shown: bool) -> None:
+    def __init__(self, label: str) -> None:
         self.label = label
-        self.is_shown = is_shown
+        self.was_announced = False
         self.done = 0
         # None until the work says how much of it there is.
         self.total: int | None = None
@@ -28,7 +28,6 @@ class _Task:
     def advance(self, done: int, total: int) -> None:
         self.done = done
         self.total = total
-        self.is_shown = True
 
 
 class _Display:
@@ -50,12 +49,16 @@ class _Display:
     def draw_until(self, finished: threading.Event) -> None:
         while not finished.wait(REDRAW_SECONDS):
             with self.lock:
-                if not self.tasks or not self.tasks[-1].is_shown:
-                    self.hide()
-                elif time.monotonic() - self.silent_since >= SILENT_SECONDS:
+                if self.tasks and time.monotonic() - self.silent_since >= SILENT_SECONDS:
                     self._draw(self.tasks[-1])
 
     def _draw(self, task: _Task) -> None:
+        # Until it knows how much there is to do, a partial clone may be fetching files, and git asking for a password.
+        if task.total is None and not self._bar and is_partial_clone():
+            if not task.was_announced:
+                print(f"{task.label}...", file=sys.stderr, flush=True)
+                task.was_announced = True
+            return
         self._bar = self._bar or _start_bar()
         # A task of rich's cannot go back to having no total, so each drawing gets a new one.
         for old in self._bar.task_ids:
@@ -68,12 +71,12 @@ _display = _Display()
 
 
 @contextmanager
-def progress_bar(label: str, wait_for_count: bool = False) -> Iterator[Callable[[int, int], None]]:
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """Show `label` if the block takes long. Yields a function to tell how much is done, and of how much, if known.
 
-    It would draw over a prompt. For work that may begin with one, `wait_for_count` shows nothing until it is told.
+    Never put it round a prompt, or a program that writes to the terminal.
     """
-    task = _Task(label, is_shown=not wait_for_count)
+    task = _Task(label)
     if not sys.stderr.isatty() or is_paged_by_git() or os.environ.get("TERM") == "dumb":
         yield task.advance
         return

@@ -39,6 +39,12 @@ def is_paged_by_git() -> bool:
     return os.environ.get("GIT_PAGER_IN_USE") == "true"
 
 
+@cache
+def is_partial_clone() -> bool:
+    """Tell whether reading this repository may start a fetch, which may prompt on the terminal."""
+    return bool(_ask("config", "--get-regexp", r"^remote\..*\.promisor$"))
+
+
 def _ask(*arguments: str) -> str | None:
     """Return git's answer, or None. Plain output will do where git is missing or its settings are broken."""
     try:

@@ -39,7 +39,7 @@ def test_a_broken_config_is_one_more_problem(installed):
     installed.commit("One", {"app.py": "x = 1\n"})
     installed.write({".gitevolve.toml": "[guard]\nblok = true\n"})
     said = installed.evolve("status").stdout
-    assert "unknown key guard.blok" in said and "did you mean guard.block?" in said and "1 commit," in said
+    assert "unknown key guard.blok" in said and "did you mean guard.block?" in said and "1 change," in said
 
 
 def test_swallowed_errors_are_counted_cured_and_cleared(repo):

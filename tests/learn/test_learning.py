@@ -157,7 +157,7 @@ def test_a_cause_is_cited_suspected_or_unknown(installed):
     installed.commit(f"Handle ports\n\nA regression from {fix[:9]}.", {"ports.py": module("ports")})
     installed.commit("fix: add the missing entry point", {"main.py": module("main")})
     assert [line["fixes"] for line in installed.json("classify", "HEAD~2", "HEAD~", "HEAD")] == [[cause], [fix], []]
-    assert "Cause:    unknown" in installed.evolve("show").stdout
+    assert "no earlier commit was found to be the cause" in installed.evolve("show").stdout
 
 
 def test_a_cause_is_followed_across_a_rename_and_a_reindent(installed):

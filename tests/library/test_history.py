@@ -72,7 +72,7 @@ def test_revert_refuses_what_it_cannot_do_cleanly(shelf, write_rule, evolve):
 
 def test_reverting_a_safety_rule_needs_confirmation(shelf, write_rule, evolve, rules, monkeypatch):
     write_rule("mine", "level: G0")
-    assert "remove the G0 rule mine" in evolve("library", "revert", code=1).err
+    assert "remove the safety rule mine" in evolve("library", "revert", code=1).err
     with monkeypatch.context() as patch:
         patch.setattr("sys.stdin.isatty", lambda: True)
         patch.setattr("click.termui.visible_prompt_func", lambda prompt: "n")
@@ -138,12 +138,12 @@ def test_a_conflict_changes_nothing_until_a_side_is_chosen(remote, machine, evol
 @pytest.mark.parametrize(
     ("files", "change"),
     [
-        (rule("extra", front="level: G1\n"), "add the G1 rule extra"),
-        (rule("safety", front="level: G0\n"), "change the G0 rule safety"),
-        (rule("safety"), "remove the G0 rule safety"),
-        (rule("minor", front="supersedes: [safety]\n"), "remove the G0 rule safety"),
-        ({"safety.md": "broken"}, "remove the G0 rule safety"),
-        ({"safety.md": None}, "remove the G0 rule safety"),
+        (rule("extra", front="level: G1\n"), "add the standard extra"),
+        (rule("safety", front="level: G0\n"), "change the safety rule safety"),
+        (rule("safety"), "remove the safety rule safety"),
+        (rule("minor", front="supersedes: [safety]\n"), "remove the safety rule safety"),
+        ({"safety.md": "broken"}, "remove the safety rule safety"),
+        ({"safety.md": None}, "remove the safety rule safety"),
     ],
 )
 def test_sync_changes_g0_and_g1_only_on_confirmation(remote, machine, evolve, rules, files, change):

@@ -129,8 +129,8 @@ def test_a_lesson_in_another_script_gets_an_id_and_triggers(promoted, evolve, re
 
 def test_g0_and_g1_change_only_on_confirmation(promoted, rules):
     before = rules()
-    assert "add the G1 rule" in promoted("Pin every version", options=["--level", "g1"], code=1)
-    assert "change the G1 rule verify-api" in promoted("Verify an unfamiliar API against its tests", code=1)
+    assert "add the standard" in promoted("Pin every version", options=["--level", "g1"], code=1)
+    assert "change the standard verify-api" in promoted("Verify an unfamiliar API against its tests", code=1)
     assert "--yes" in promoted("Pin every version", options=["--into", "safety", "--level", "G3"], code=1)
     assert rules() == before
     assert promoted("Pin every version", options=["--level", "G1", "--yes"])["level"] == "G1"
