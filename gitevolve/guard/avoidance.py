@@ -131,7 +131,7 @@ def _describe_lesson(repo: Repo, index: Index, base: str | None, lesson_id: str,
         return None
     short_id = lesson.id[:8]
     what = f"this adds `{one_line(text)}`, which lesson {short_id} ({event.date}) says to avoid"
-    why = _list_reasons(lesson.title, event.cause or event.remedy, event.instead)
+    why = _list_reasons(lesson.title, event.cause or event.remedy or event.details, event.instead)
     return GuardWarning(BREAKS_RULE, lesson.commit, short_id, "", 0, what, why, lesson.id)
 
 

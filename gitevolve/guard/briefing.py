@@ -3,6 +3,7 @@
 from gitevolve.classify.classification import NO_SIGNAL
 from gitevolve.classify.classifier import classify
 from gitevolve.core.config import Config
+from gitevolve.core.plain_words import name_kind, name_signal, short_id
 from gitevolve.core.text import age, one_line
 from gitevolve.git.change import Change
 from gitevolve.git.repo import Repo
@@ -26,8 +27,9 @@ def summarise_change(change: Change, message: str, config: Config) -> str:
     if not classification.significant:
         return ""
     # With no message yet, the kind is only a guess; the signals have their reasons.
-    kind = classification.kind if written else "significant change"
-    signals = [name for name in classification.signals if name != NO_SIGNAL]
+    kind = name_kind(classification.kind) if written else "significant change"
+    signals = [name_signal(name) for name in classification.signals if name != NO_SIGNAL]
+    signals = [name for name in signals if name != kind]
     if not signals:
         return kind
     return f"{kind} ({', '.join(signals)})"
@@ -50,15 +52,15 @@ def build_comments(repo: Repo, index: Index | None, change: Change, summary: str
 
 def _recall_lessons(repo: Repo, index: Index, change: Change, findings: Findings) -> list[str]:
     """Return a line for each of the best lessons that the guard has not told, and count them as shown."""
-    from gitevolve.recall.hits import recall
+    from gitevolve.recall.hits import recall_lessons_first
 
     warned = {warning.lesson for warning in findings.warnings}
     warned |= {reminder.lesson for reminder in findings.reminders}
     paths = [file.old_path for file in change.files]
-    hits = recall(repo, index, _build_query(change), paths, 2 * MAX_LESSONS)
+    hits = recall_lessons_first(repo, index, _build_query(change), paths, 2 * MAX_LESSONS)
     shown = [hit for hit in hits if hit.lesson and hit.id not in warned][:MAX_LESSONS]
     log_shown(repo.state_dir, [hit.id for hit in shown], "template")
-    return [f"evolve: lesson {hit.id[:8]} ({age(hit.time)}): {hit.title}" for hit in shown]
+    return [f"evolve: lesson {short_id(hit.id, hit.commit)} ({age(hit.time)}): {hit.title}" for hit in shown]
 
 
 def _build_query(change: Change) -> str:

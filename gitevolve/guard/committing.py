@@ -106,6 +106,11 @@ def _advise(repo: Repo, commit: PendingCommit, console: Console) -> Findings:
         findings = check_quickly(repo, index, change, message, base)
     _show_warnings(repo, console, findings.warnings)
     _show_reminders(repo, console, findings.reminders)
+    if findings.warnings or findings.reminders:
+        from gitevolve.guard.notices import log_notices
+
+        with swallowing(repo.state_dir, "prepare-commit-msg"):
+            log_notices(repo, findings.warnings, findings.reminders, base)
     in_editor = will_be_edited() and repo.config["guard.comments"]
     if change.files and (in_editor or console.is_terminal):
         template = commit.message_file if in_editor else None

@@ -12,6 +12,7 @@ from gitevolve.git.commits import Commit
 from gitevolve.git.repo import Repo
 from gitevolve.guard.avoidance import UNSCOPED_EXEMPT, check_rules, list_scopes
 from gitevolve.guard.matching import find_matches
+from gitevolve.guard.picks import check_pending_pick
 from gitevolve.guard.warnings import UNREAD, Case, GuardWarning, Judgement
 from gitevolve.library.guards import read_guards
 from gitevolve.memory.index.changes import find_unread_fix
@@ -22,7 +23,7 @@ from gitevolve.syntax.paths import path_class
 MAX_NAMED_RULE_FILES = 3
 MAX_REMINDERS = 2
 # Their warnings follow those of the precedents, in this order.
-CHECKS = (check_rules,)
+CHECKS = (check_pending_pick, check_rules)
 
 
 def judge_change(

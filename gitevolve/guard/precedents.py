@@ -8,9 +8,9 @@ from gitevolve.guard.repeats import Repeat
 from gitevolve.guard.warnings import REASON_WIDTH, GuardWarning
 from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.events.base import pick_latest
-from gitevolve.memory.events.change_events import Evidence, How, LinkEvent, Relation, VerdictEvent
+from gitevolve.memory.events.change_events import Evidence, LinkEvent, Relation, VerdictEvent
 from gitevolve.memory.index.precedents import REPEATS_FAILURE, UNDOES_FIX
-from gitevolve.memory.lessons import FORGOTTEN, Lesson, drop_overruled, lessons_from
+from gitevolve.memory.lessons import FORGOTTEN, Lesson, drop_overruled, find_dismissals, lessons_from
 from gitevolve.memory.outcomes import (
     COMMIT_ID_LENGTH,
     Outcome,
@@ -146,9 +146,7 @@ def _is_dismissed(history: BranchHistory, key: str, lessons: list[Lesson]) -> bo
     """Return whether its lessons were all forgotten, or a commit in this history went against it on purpose."""
     if lessons and all(lesson.state == FORGOTTEN for lesson in lessons):
         return True
-    acknowledgements = links_to(history.index, key, Relation.ACKNOWLEDGES)
-    retiring = [link for link in acknowledgements if link.how == How.RETIRE]
-    return bool(_drop_overruled(history, history.keep_unreverted(retiring), lessons))
+    return bool(find_dismissals(history, key, lessons))
 
 
 def _drop_overruled(history: BranchHistory, links: list[LinkEvent], lessons: list[Lesson]) -> list[LinkEvent]:
@@ -173,12 +171,13 @@ def _make_warning(
 def _explain(lesson: Lesson, subject: str, fallback: list[str]) -> list[str]:
     """Return the subject, what the lesson adds to it, and the test that covers it."""
     event = lesson.event
-    texts = {"Symptom": event.symptom, "Cause": event.cause, "Remedy": event.remedy}
+    texts = {"Symptom": event.symptom, "Cause": event.cause, "Remedy": event.remedy, "Details": event.details}
     # A terse message gives fields that only repeat its subject.
     news = {label: text for label, text in texts.items() if text.rstrip(".").lower() not in subject.lower()}
-    # The remedy is told only for want of a symptom or a cause.
-    if len(news) > 1:
-        news.pop("Remedy", None)
+    # The remedy and the details are told only for want of a symptom or a cause.
+    for label in ("Remedy", "Details"):
+        if len(news) > 1:
+            news.pop(label, None)
     told = [f"{label}: {text}" for label, text in news.items()]
     lines = [subject, *(told or fallback)]
     if event.tests:

@@ -51,7 +51,7 @@ def _rank_harm(fix: StandingFix) -> int:
     """Return 0 for a fix of security, 1 for one of a crash or the like, and 2 for any other."""
     texts = [fix.outcome.note]
     if fix.lesson:
-        texts += [fix.lesson.event.symptom, fix.lesson.event.cause]
+        texts += [fix.lesson.event.symptom, fix.lesson.event.cause, fix.lesson.event.details]
     said = " ".join(texts).lower()
     for rank, pattern in enumerate(HARMS):
         if re.search(pattern, said):
@@ -85,7 +85,7 @@ def _list_reasons(fix: StandingFix) -> list[str]:
     if not fix.lesson:
         return reasons
     event = fix.lesson.event
-    prevented = event.symptom or event.cause
+    prevented = event.symptom or event.cause or event.details
     if prevented.rstrip(".").lower() not in subject.lower():
         reasons.append(prevented)
     if event.tests:

@@ -61,6 +61,10 @@ def check_quickly(
         index_gap = f"the index was corrupt ({MEND_INDEX})"
         unread = describe_unread(repo, None, change, message, name_cut_files)
         warnings, reminders = judge_change(repo, None, change, message, base=base)
+    if reminders:
+        from gitevolve.guard.notices import drop_passed_over
+
+        reminders = drop_passed_over(repo, reminders)
     return Findings(warnings, join_gaps(index_gap, unread), reminders)
 
 

@@ -11,10 +11,11 @@ from gitevolve.memory.index.database import Index
 UNREAD = "unread"
 REASON_WIDTH = 300
 HEX_DIGITS = "0123456789abcdef"
-# What `Evolve-Ack` does to a precedent, by the type of its warning.
+# What `Evolve-Ack` does, by the type of the warning.
 ACKNOWLEDGING = {
-    "undoes_fix": "An acknowledgement retires the whole fix, with its lesson.",
-    "repeats_failure": "An acknowledgement retires this warning, with its lesson.",
+    "undoes_fix": "An acknowledgement retires the whole fix, with its lesson. ",
+    "repeats_failure": "An acknowledgement retires this warning, with its lesson. ",
+    "breaks_rule": "An acknowledgement retires nothing: the rule stays. ",
 }
 
 
@@ -56,8 +57,8 @@ class GuardWarning(NamedTuple):
 
     @property
     def lines(self) -> list[str]:
-        effect = ACKNOWLEDGING.get(self.type, "An acknowledgement counts for this commit alone, and the rule stays.")
-        way_on = f"{effect} If you mean it, add this trailer to the commit message:  Evolve-Ack: {self.id}"
+        effect = ACKNOWLEDGING.get(self.type, "")
+        way_on = f"{effect}If you mean it, add this trailer to the commit message:  Evolve-Ack: {self.id}"
         details = [f"  {line}" for line in (*self.why, way_on)]
         return [self.heading, *details]
 

@@ -53,4 +53,7 @@ def _open_console() -> Console:
 
 
 def _say(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+    # Most commits are passed in silence, and need not pay for this import.
+    from gitevolve.core.wrapping import terminal_width, wrap_text
+
+    print(wrap_text(printable(text), terminal_width(sys.stderr)), file=sys.stderr)

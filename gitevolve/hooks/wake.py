@@ -23,9 +23,11 @@ def wake(repo: Repo, hook: str) -> None:
         detach_worker()
     # The apply backend calls post-rewrite before it moves the branch: too early to tell what will last.
     elif not (repo.git_dir / "rebase-apply").exists():
+        from gitevolve.guard.fates import settle_notices
         from gitevolve.learn.catch_up import work
 
         work(repo, FOREGROUND_WAIT_SECONDS)
+        settle_notices(repo)
 
 
 def _queue(repo: Repo, hook: str) -> None:

@@ -47,6 +47,7 @@ def run_worker(repo: Repo) -> None:
             os.setsid()
         signal.signal(signal.SIGALRM, _give_up)
         signal.alarm(LIFETIME_SECONDS)
+    from gitevolve.guard.fates import settle_notices
     from gitevolve.learn.catch_up import is_started, work
 
     # post-rewrite wakes us just before the rebase ends.
@@ -57,6 +58,7 @@ def run_worker(repo: Repo) -> None:
         # A shim knows nothing of core.sharedRepository when it queues a commit.
         share_tree(repo.state_dir)
         work(repo)
+        settle_notices(repo)
 
 
 def _holds_callers_descriptor() -> bool:
