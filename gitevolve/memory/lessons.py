@@ -94,6 +94,10 @@ def lesson_of(
     if key and not has_source:
         source = outcome_of(index, key)
 
+    is_untouched = len(about) == len(revisions) and not (source and _may_have_lapsed(event, source))
+    if is_untouched:
+        return Lesson(event, ACTIVE, "", source, 1 + len(event.earlier))
+
     acknowledgements = _keep_relation(about, Relation.ACKNOWLEDGES)
     confirmations = {link.commit for link in drop_rewound(index, acknowledgements) if link.how == How.KEEP}
     strength = 1 + len(event.earlier) + len(confirmations)
@@ -170,6 +174,13 @@ def list_precedent_keys(source: Outcome) -> list[str]:
     """Return the changes by which the guard knows a fix or a revert: those that it reverts, or else itself."""
     reverted = [link.target for link in source.links_out(Relation.REVERTS)]
     return reverted or [source.key]
+
+
+def _may_have_lapsed(event: LessonEvent, source: Outcome) -> bool:
+    """Return False for most lessons, which spares the rest of the fold: those of a fix that nothing went against."""
+    if event.origin != Origin.FIX or source.failed:
+        return True
+    return any(link.relation == Relation.REVERTS for link in source.of_type(LinkEvent))
 
 
 def _keep_relation(events: list[Event], relation: Relation) -> list[LinkEvent]:

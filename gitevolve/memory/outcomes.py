@@ -331,6 +331,8 @@ def _flatten(events: EventsByCarrier) -> list[Event]:
 
 def _sort_children_first(parents: dict[str, str | None]) -> list[str]:
     """Order the commits of one second. Scripts and rebases make many, and they need not have been learned in order."""
+    if len(parents) == 1:
+        return list(parents)
     oldest_first: dict[str, None] = {}
     for newest in reversed(parents):
         lineage: list[str] = []

@@ -9,6 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from agent_payloads import CLIENTS, Claude
+from gitevolve.memory.events.lesson_events import EDITION
 from release import promises, story
 from sandbox import Sandbox
 
@@ -61,14 +62,18 @@ def test_it_opens_whole_and_guards(old, release, ask, run, index):
     assert {json.loads(line)["type"] for line in written} >= EVENT_TYPES
 
     assert promises.answers(ask) == release.lines("answers.txt")
-    assert set(run(["export"])[1].splitlines()) == written
+    opened = set(run(["export"])[1].splitlines())
+    assert opened >= written
+    added = [json.loads(line) for line in opened - written]
+    assert {(event["type"], event["edition"]) for event in added} == {("lesson", EDITION)}
+    assert release.ids["fix"] in [event["commit"] for event in added]
     assert ask("recall", "socket leak on timeout")[0]["commit"] == release.ids["fix"]
     assert_guards_shared_work(old, ask, release)
     assert warnings_of(old, ask, {"retry.py": story.ENDLESS_RETRY}) == [("repeats_failure", None)]
     assert ask("config", "validate.commands")[0]["value"] == ["git version"]
 
     ask("learn")
-    assert journal_lines(old) == written, "what the release learned or purged is not learned again"
+    assert journal_lines(old) == opened, "what the release learned or purged is not learned again"
     assert ask("status")[0]["errors"] == []
     old.git("fsck", "--strict")
 

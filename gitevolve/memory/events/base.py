@@ -1,11 +1,13 @@
 """What every event has, and the three questions that each type answers: its index entry, its sharing and its purge."""
 
+from __future__ import annotations
+
 import json
 import time
 from collections.abc import Sequence, Set
 from datetime import datetime
 from enum import Enum, auto
-from typing import ClassVar, Protocol, Self, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 from gitevolve.memory.events.fields import COUNT, Json, Matching, OrNull, Record, lenient, optional, required
 from gitevolve.syntax.fingerprints import HashedEdit
@@ -22,7 +24,7 @@ COMMIT = Matching(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 TIMESTAMP = Matching(r"(?a)\d{4}-(?:0[1-9]|1[0-2])-[0-3]\dT\d\d:\d\d:\d\dZ")
 
 # Each definition enters itself here, by its TYPE.
-EVENT_TYPES: dict[str, type["Event"]] = {}
+EVENT_TYPES: dict[str, type[Event]] = {}
 
 
 class Sharing(Enum):
@@ -44,8 +46,8 @@ class Sharing(Enum):
     WHEN_NEEDED = auto()
 
 
-class Indexer(Protocol):
-    """What the index can learn from an event, besides its id, commit and target."""
+class Indexer:
+    """What the index can learn from an event, besides its id, commit and target. The index has a subclass."""
 
     def add_change(
         self,

@@ -142,13 +142,13 @@ class OutcomeEvent(Event):
         significant: bool,
     ) -> Self:
         """Make an outcome. Its first keys are Evolver's, so that Evolver can read an export."""
-        grade = GRADES[evidence]
+        status, score = GRADES[evidence]
         return cls(
             {
                 "timestamp": format_time(when),
                 "gene_id": "ad_hoc",
                 "signals": signals,
-                "outcome": {"status": grade.status, "score": grade.score, "note": note},
+                "outcome": {"status": status, "score": score, "note": note},
                 "diff_hash": diff_hash,
                 "v": VERSION,
                 "type": cls.TYPE,
@@ -167,13 +167,13 @@ class OutcomeEvent(Event):
 
     def with_evidence(self, evidence: str) -> Self:
         """Return a copy with this evidence, and with the status and score that go with it."""
-        outcome = self.copy()
-        outcome.evidence = evidence
+        # On the JSON itself, since every fold of a change comes through here.
+        data = self.data.copy()
+        data["evidence"] = evidence
         if evidence in GRADES:
-            result = self.result.copy()
-            result.status, result.score = GRADES[evidence]
-            outcome.result = result
-        return outcome
+            status, score = GRADES[evidence]
+            data["outcome"] = data["outcome"] | {"status": status, "score": score}
+        return type(self)(data)
 
     def add_to_index(self, index: Indexer) -> None:
         self.add_change(index, self.commit)

@@ -1,8 +1,10 @@
 """Typed fields over a JSON object. The object is kept whole, so keys that no field names pass through."""
 
+from __future__ import annotations
+
 import re
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 Json = dict[str, Any]
 T = TypeVar("T")
@@ -85,32 +87,38 @@ class Field(Generic[T]):
         self._default = default
         self._is_required = is_required
         self._is_lenient = is_lenient
-        # Most shapes give the JSON value as it is, and a fold reads so many fields that the call would show.
-        self._is_converted = type(shape).read is not Shape.read
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.key = self.key or name
+    if TYPE_CHECKING:
+        # In a record's class, `as_property` stands in for the field.
+        def __get__(self, record: Record, owner: type) -> T: ...
 
-    @overload
-    def __get__(self, record: None, owner: type) -> Self: ...
+        def __set__(self, record: Record, value: T) -> None: ...
 
-    @overload
-    def __get__(self, record: "Record", owner: type) -> T: ...
+    def as_property(self) -> property:
+        """Return the attribute that reads and sets this key.
 
-    def __get__(self, record: "Record | None", owner: type) -> Any:
-        if record is None:
-            return self
-        value = record.data.get(self.key)
-        if value is None:
-            return self._default
-        if self._is_lenient and not self._shape.fits(value):
-            return self._default
-        if self._is_converted:
-            return self._shape.read(value)
-        return value
+        A fold reads so many fields that each gets a reader which does only what it needs.
+        """
+        key = self.key
+        shape = self._shape
+        default = self._default
+        is_lenient = self._is_lenient
 
-    def __set__(self, record: "Record", value: T) -> None:
-        record.data[self.key] = self._shape.write(value)
+        def read_plain(record: Record) -> Any:
+            value = record.data.get(key)
+            return default if value is None else value
+
+        def read_with_shape(record: Record) -> Any:
+            value = record.data.get(key)
+            if value is None or (is_lenient and not shape.fits(value)):
+                return default
+            return shape.read(value)
+
+        def write(record: Record, value: T) -> None:
+            record.data[key] = shape.write(value)
+
+        is_converted = type(shape).read is not Shape.read
+        return property(read_with_shape if is_lenient or is_converted else read_plain, write)
 
     def accepts(self, data: Json) -> bool:
         """Return whether an object has this key as it should be, or may go without it."""
@@ -157,11 +165,15 @@ class Record:
         return f"{type(self).__name__}({self.data!r})"
 
     def __init_subclass__(cls) -> None:
-        own_fields = {field.key: field for field in cls.__dict__.values() if isinstance(field, Field)}
-        cls.FIELDS = cls.FIELDS | own_fields
+        cls.FIELDS = dict(cls.FIELDS)
+        for name, field in list(cls.__dict__.items()):
+            if isinstance(field, Field):
+                field.key = field.key or name
+                cls.FIELDS[field.key] = field
+                setattr(cls, name, field.as_property())
 
     def copy(self) -> Self:
-        return type(self)(dict(self.data))
+        return type(self)(self.data.copy())
 
     def find_bad_key(self) -> str | None:
         """Return the first key that is missing or malformed, if there is one."""

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -22,6 +23,7 @@ MIN_ABBREVIATION = 4
 BATCH = 50
 BUSY_WAIT_SECONDS = 30
 DENIED = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN)
+DECODER = json.JSONDecoder()
 T = TypeVar("T")
 
 
@@ -136,7 +138,8 @@ class Index:
         lines = self.value(query, parameter)
         if not lines:
             return []
-        return _wrap_events(json.loads(f"[{lines}]"))
+        objects, _ = DECODER.raw_decode(f"[{lines}]")
+        return list(map(_load_wrap_event(), objects))
 
 
 class _IndexView(Index):
@@ -146,19 +149,21 @@ class _IndexView(Index):
 
     def _select_events(self, condition: str, parameter: str) -> "list[Event]":
         query = f"SELECT seq, line FROM events WHERE ({condition}) AND +type IS NOT NULL"
+        wrap_event = _load_wrap_event()
         shown = []
         for number, line in self.execute(query, (parameter,)).fetchall():
-            (event,) = _wrap_events([json.loads(line)])
+            event = wrap_event(json.loads(line))
             if self._is_shown(number, event):
                 shown.append(event)
         return shown
 
 
-def _wrap_events(objects: list[Any]) -> "list[Event]":
+@cache
+def _load_wrap_event() -> "Callable[[dict[str, Any]], Event]":
     # Most hooks find no match, and so never need the definitions of the events.
     from gitevolve.memory.events.base import wrap_event
 
-    return list(map(wrap_event, objects))
+    return wrap_event
 
 
 def check_abbreviation(prefix: str) -> str:

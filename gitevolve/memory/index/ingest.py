@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.patterns import Patterns, translate
-from gitevolve.memory.events.base import Event, list_known_types
+from gitevolve.memory.events.base import Event, Indexer, list_known_types
 from gitevolve.memory.events.codec import DamagedLine, parse_event
 from gitevolve.memory.index import avoided
 from gitevolve.memory.index.changes import Indexed
@@ -46,7 +46,7 @@ def ingest_newly_known(index: Index) -> None:
         ingest_line(index, line)
 
 
-class _Indexer:
+class _Indexer(Indexer):
     """The `Indexer` that events are given."""
 
     def __init__(self, index: Index) -> None:
