@@ -23,12 +23,17 @@ INDEX_DIFF = ("diff-index", "--cached", "--ita-invisible-in-index", "--diff-filt
 COMMIT_DIFF = ("diff-tree", "--stdin", "--root", "--no-commit-id", "--diff-merges=first-parent")
 
 
-def commit_changes(repo: Repo, commits: Sequence[str]) -> Generator[Change | None, None, None]:
-    """Yield each commit's change against its first parent, in order. None is for one that git cannot read."""
+def commit_changes(
+    repo: Repo, commits: Sequence[str], only: Sequence[str] = ()
+) -> Generator[Change | None, None, None]:
+    """Yield each commit's change against its first parent, in order. None is for one that git cannot read.
+
+    `only` narrows the changes to some paths.
+    """
     done = 0
     while done < len(commits):
         with suppress(GitError):
-            for change in _stream_changes(repo, commits[done:]):
+            for change in _stream_changes(repo, commits[done:], only):
                 done += 1
                 yield change
         # Git dies at a commit whose objects are missing, so the rest need a new process.
@@ -47,12 +52,16 @@ def read_changes(
 
 
 def staged_change(
-    repo: Repo, base: str = "HEAD", limits: Limits | None = None, favourites: Favourites = tuple
+    repo: Repo,
+    base: str = "HEAD",
+    limits: Limits | None = None,
+    favourites: Favourites = tuple,
+    only: Sequence[str] = (),
 ) -> Change:
     """Return what `git commit` would commit, on top of `base`."""
     if repo.hook_index:
         repo = repo.with_env({"GIT_INDEX_FILE": repo.hook_index})
-    return index_change(repo, base, limits, favourites)
+    return index_change(repo, base, limits, favourites, only)
 
 
 def index_change(
@@ -68,9 +77,11 @@ def index_change(
     return _read_change(repo, (*INDEX_DIFF, empty_tree(repo)), limits, favourites, only)
 
 
-def tree_change(repo: Repo, old: str | None, new: str, limits: Limits | None = None) -> Change:
-    """Return the change between two commits or trees. None stands for nothing."""
-    return _read_change(repo, ("diff-tree", old or empty_tree(repo), new), limits)
+def tree_change(
+    repo: Repo, old: str | None, new: str, limits: Limits | None = None, only: Sequence[str] = ()
+) -> Change:
+    """Return the change between two commits or trees, or that to `only` some paths. None stands for nothing."""
+    return _read_change(repo, ("diff-tree", old or empty_tree(repo), new), limits, only=only)
 
 
 def working_change(repo: Repo, limits: Limits | None = None) -> Change:
@@ -122,7 +133,7 @@ def _read_change(
     return _parse_up_to_cut(kept)
 
 
-def _stream_changes(repo: Repo, commits: Sequence[str]) -> Iterator[Change]:
+def _stream_changes(repo: Repo, commits: Sequence[str], only: Sequence[str]) -> Iterator[Change]:
     import tempfile
 
     # diff-tree echoes a line that names no commit, which frames its output whatever the files hold.
@@ -130,7 +141,8 @@ def _stream_changes(repo: Repo, commits: Sequence[str]) -> Iterator[Change]:
     with tempfile.TemporaryFile() as requests:
         requests.writelines(commit.encode() + b"\n" + fence for commit in commits)
         requests.seek(0)
-        with repo.streaming(*SETTINGS, *COMMIT_DIFF, *FORMAT, stdin=requests) as output:
+        command = (*SETTINGS, "--literal-pathspecs", *COMMIT_DIFF, *FORMAT, "--", *only)
+        with repo.streaming(*command, stdin=requests) as output:
             yield from map(_parse_up_to_cut, _split_at_fences(output, fence))
 
 

@@ -1,5 +1,6 @@
 """The files of a change without their lines: git's `--raw -z` output, and the sizes of blobs."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -7,6 +8,8 @@ from gitevolve.git.change import SUBMODULE_MODE, FileChange
 from gitevolve.git.repo import Repo
 
 NO_FILE_MODE = "000000"
+# Where Python's `surrogateescape` keeps a byte that is not UTF-8.
+SURROGATE_OFFSET = 0xDC00
 
 
 class Entry(NamedTuple):
@@ -56,6 +59,11 @@ def printable_path(path: str) -> str:
     if path.isascii():
         return path
     return path.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def raw_path(path: str) -> str:
+    """Return a path from `printable_path` as it can be passed back to git."""
+    return re.sub(r"\\x([89a-f][0-9a-f])", lambda byte: chr(SURROGATE_OFFSET + int(byte[1], 16)), path)
 
 
 def blobs_of(file: Entry | FileChange) -> list[str]:

@@ -99,7 +99,7 @@ def _read_file(patch: FilePatch, allowed_lines: int) -> FileChange:
     whole_hunks = patch.hunks if patch.complete and not patch.binary else None
     file = patch.entry.without_lines(patch.binary, truncated, whole_hunks)
     hunks = _keep_whole_edits(patch, allowed_lines) if truncated else patch.hunks
-    file.edits.extend(_parse_edits(hunks))
+    file.edits.extend(parse_edits(hunks))
     return file
 
 
@@ -116,7 +116,8 @@ def _keep_whole_edits(patch: FilePatch, allowed_lines: int) -> bytes:
     return b"\n".join(lines)
 
 
-def _parse_edits(hunks: bytes) -> list[Edit]:
+def parse_edits(hunks: bytes) -> list[Edit]:
+    """Return the edits in a file's hunks, which have a newline before each line and none at the end."""
     # Lines end at LF alone: a lone CR or a form feed is content.
     text = hunks.decode(errors="backslashreplace").replace(NO_NEWLINE_MARK, "")
     if "\r" in text:

@@ -65,6 +65,12 @@ class Repo:
         other._env = {**self._env, **variables}
         return other
 
+    def without_network(self) -> "Repo":
+        """Return the same repository, in which even a call that says `online` fetches nothing."""
+        other = self.with_env(OFFLINE)
+        other.state_dir = self.state_dir
+        return other
+
     def run(
         self,
         *arguments: str,
