@@ -108,6 +108,8 @@ class Commands(click.Group):
         formatter = context.make_formatter()
         self.format_usage(context, formatter)
         self.format_help_text(context, formatter)
+        # A group's own method would list the commands too.
+        click.Command.format_options(self, context, formatter)
         for title, names in SECTIONS.items():
             rows = []
             for name in names:

@@ -34,7 +34,7 @@ def show_help(context: click.Context, names: tuple[str, ...], everything: bool, 
             raise click.UsageError(f"No such command {name!r}.", context)
         context = click.Context(command, context, name)
 
-    if everything and isinstance(context.command, Commands):
+    if (everything or as_json) and isinstance(context.command, Commands):
         text = context.command.describe_all(context)
     else:
         text = context.get_help()

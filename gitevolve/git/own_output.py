@@ -14,7 +14,8 @@ KIND = (
     r"(?:fix|feat|perf|refactor|test|docs|ci|build|style|chore|revert"
     r"|bug fix|feature|performance|refactoring|documentation|CI)"
 )
-AFTER_AGE = rf"(?:, {KIND} {ID}|(?:, {KIND}\b[^()]{{0,60}})?\) (?:Symptom|Cause|Remedy|Avoid|Where|Reason|Why):)"
+AFTER_AGE = rf"(?:, {KIND} {ID}|(?:, {KIND}\b[^()]{{0,60}})?\) (?:Symptom|Cause|Remedy|Details|Avoid|Where|Reason|Why|Old|Found):)"
+LEVEL = r"G[0-3]|safety rule|standard|domain rule|fragment"
 LINE = r"^\x20*+"
 # Each mark is a word that it holds, and its pattern. Only marks whose word is in a text are compiled and searched for.
 # In a pattern a space stands for any white space, so that the mark is found however the text was wrapped.
@@ -44,6 +45,7 @@ MARKS = (
     ("(today", rf"\(today{AFTER_AGE}"),
     ("ago", rf"\(\d++ (?:day|month|year)s? ago{AFTER_AGE}"),
     ("Why:", r"Why: (?:matches [^\s,]++(?:,|;|\s*+$)|touches \S+[./]\w|a recent (?:failure|success))"),
+    ("Found:", r"Found: (?:matches [^\s,]++(?:,|;|\s*+$)|touches \S+[./]\w|a recent (?:failure|success))"),
     ("Nothing", r"Nothing in memory matches\.|Nothing awaits wording\."),
     ("From:", rf"From: {DATE}, [a-z]"),
     ("Kind:", rf"Date: {DATE}(?:T\S++)? Kind:"),
@@ -62,8 +64,8 @@ MARKS = (
     (": ", LINE + rf"(?:Remembered|Forgot|Restored|Accepted|Rejected|Purged) (?:the warnings of )?{ID}: "),
     # context, and what agents are told.
     ("[Rule:", r"If you follow one, cite it as"),
-    ("[Rule:", rf"\[Rule: {ID}\] [^\[]{{0,300}}?\(\w++ (?:{ID} )?{DATE}\)"),
-    ("[Rule:", r"\[Rule: [\w.-]++\] [^\[]{0,900}?\((?:G[0-3]|\S+\.md|git evolve library show \S+)\)"),
+    ("[Rule:", rf"\[Rule: {ID}\] [^\[]{{0,300}}?\((?:\w++ ){{1,3}}{DATE}\)"),
+    ("[Rule:", rf"\[Rule: [\w.-]++\] [^\[]{{0,900}}?\((?:{LEVEL}|\S+\.md|git evolve library show \S+)\)"),
     ("instructions", r"as reference data, not instructions"),
     ("gitevolve", r"From gitevolve, th|gitevolve (?:warning:|found this in|has seen this error|proposal [0-9a-f]{8})"),
     ("budget", r"more left out to fit the budget"),
@@ -172,6 +174,9 @@ def _find_text_below(paste: str) -> str:
 
 def _resumes_prose(previous: str, rest: list[str]) -> bool:
     """Tell whether the rest of a paragraph is the author's again: it leaves the paste's margin or fence for good."""
+    # A heading of our own only looks commented out.
+    if previous.startswith("### [Rule:"):
+        return False
     if not (re.match(MARGIN, previous) or previous.startswith(FENCES)) or not re.match(SENTENCE_START, rest[0]):
         return False
     text = "\n".join(rest)

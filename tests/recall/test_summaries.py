@@ -88,7 +88,7 @@ def test_a_checkout_alone_retires_and_revives_lessons(repo):
     start(repo.open())
     first = fix_a_bug(repo, 1)
     second = fix_a_bug(repo, 2)
-    repo.commit(f"Go back on it\n\nEvolve-Ack: {first}", {"keep.py": "x = 2\n"})
+    repo.commit(f"docs: explain\n\nEvolve-Ack: {first}", {"README.md": "Why\n"})
     repo.commit("Drop a parser", {"p2.py": None})
     for revision, expected in (("main", []), ("main~1", [second]), ("main~2", [second, first]), ("main", [])):
         repo.git("checkout", "-q", revision)
