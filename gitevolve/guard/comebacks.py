@@ -23,25 +23,30 @@ def find_comeback(undoing: Passage, passage: Passage, arrivals: Arrivals) -> Sta
     undone = [leaving[statement.tokens] for statement in repair if statement.tokens in leaving]
     if _count_tokens(undone) < COVERAGE * _count_tokens(repair):
         return None
-    back = [statement for statement in faulty if _comes_back(statement.tokens, passage, repair)]
+    brought = collect_words(repair) - collect_words(faulty)
+    back = [statement for statement in faulty if _comes_back(statement.tokens, passage, repair, bool(brought))]
     if _count_tokens(back) < COVERAGE * _count_tokens(faulty):
         return None
     if _count_tokens(passage.gone) > REWORK_FACTOR * _count_tokens(repair) + REWORK_MARGIN:
         return None
     # What the fix brought may now be done above the old line, or in a helper.
-    brought = collect_words(repair) - collect_words(faulty)
-    if brought and brought <= arrivals.words:
+    if brought and brought <= arrivals.words | passage.gone_variables:
         return None
     return undone[0]
 
 
-def _comes_back(faulty: Tokens, passage: Passage, repair: list[Statement]) -> bool:
+def _comes_back(faulty: Tokens, passage: Passage, repair: list[Statement], fix_has_words: bool) -> bool:
     for statement in passage.come:
         if statement.tokens == faulty:
             return True
+        if not differs_in_variables(faulty, statement.tokens):
+            continue
         # If the fix only changed a name, a third name is as much the fix's code as the fault's.
-        is_like_repair = any(differs_in_variables(other.tokens, statement.tokens) for other in repair)
-        if differs_in_variables(faulty, statement.tokens) and not is_like_repair:
+        if any(differs_in_variables(other.tokens, statement.tokens) for other in repair):
+            continue
+        # If it only took an argument away, a new one in that place is the old one only if their names agree.
+        pairs = zip(faulty, statement.tokens, strict=True)
+        if fix_has_words or all(old in new or new in old for old, new in pairs):
             return True
     return False
 

@@ -6,12 +6,12 @@ The same reading serves a fix: what it put in is what taking it back would lose.
 from gitevolve.core.text import word_set
 from gitevolve.guard.passages import Passage, collect_words
 from gitevolve.guard.survival import Arrivals, find_counterpart, list_clauses
-from gitevolve.syntax.conditions import NEGATIONS, find_clauses, find_handlers
+from gitevolve.syntax.conditions import EMPTINESS, NEGATIONS, find_clauses, find_handlers, find_subject
 from gitevolve.syntax.statements import (
-    MEMBER_SIGNS,
     Statement,
     Tokens,
     find_callees,
+    find_qualifiers_of,
     find_token_words,
     is_name,
 )
@@ -25,10 +25,6 @@ STATEMENT = "statement"
 # The gravest first.
 KINDS = (CONDITION, HANDLER, BOUND, CALL, ARGUMENT, STATEMENT)
 
-# A test for "nothing" can be written with or without any of these.
-EMPTINESS = word_set("""
-    None NULL null nil nullptr undefined "undefined" True False true false 0 1 "" len length size self this Boolean bool
-""")
 EXITS = word_set("return raise throw break continue goto")
 DECLARING = word_set("const let var val auto type export")
 BROADEST_ERRORS = ("Exception", "BaseException", "Throwable", "StandardError")
@@ -37,6 +33,7 @@ OPPOSED = (
     *({"<", "<="}, {">", ">="}, {"<", ">"}, {"<=", ">="}, {"==", "!="}, {"===", "!=="}),
     *({"==", "<="}, {"==", ">="}, {"&&", "||"}, {"and", "or"}, {"+", "-"}),
 )
+NUMBER_SUFFIXES = "uUlLn"
 OFFSETS = (("+", "1"), ("-", "1"))
 
 
@@ -86,9 +83,9 @@ def _pair_statements(passage: Passage, arrivals: Arrivals) -> dict[Statement, St
 def _find_lost_clauses(passage: Passage, arrivals: Arrivals) -> list[Loss]:
     unclaimed = list_clauses(passage.come)
     leaving = [(clause, statement) for statement in passage.gone for clause in find_clauses(statement.tokens)]
-    # Each new clause stands for one old one, and the closest have the first choice.
     leaving = [(clause, statement) for clause, statement in leaving if clause not in unclaimed]
-    unclaimed = [clause for clause in unclaimed if clause not in list_clauses(passage.gone)] if leaving else []
+    had = set(list_clauses(passage.gone))
+    unclaimed = [clause for clause in unclaimed if clause not in had]
     changed = []
     for clause, statement in leaving:
         renamed = [other for other in unclaimed if arrivals.is_renamed(clause, other, passage)]
@@ -101,29 +98,32 @@ def _find_lost_clauses(passage: Passage, arrivals: Arrivals) -> list[Loss]:
     for clause, statement in changed:
         rewording = _find_rewording(clause, unclaimed, passage, arrivals)
         if rewording is None:
-            if not _is_absorbed(clause, passage, arrivals):
+            if not _is_absorbed(clause, passage) and not any(map(arrivals.is_reworked, find_callees(clause))):
                 losses.append(Loss(CONDITION, clause, statement))
             continue
-        dropped = _find_subject(clause) - arrivals.words
-        if dropped and not _is_inlined(dropped, passage):
+        if _find_dropped_words(clause, rewording, passage, arrivals) - EMPTINESS:
             is_replaced = bool(find_token_words(rewording) - find_token_words(clause))
             losses.append(Loss(CONDITION, clause, statement, is_replaced))
     return losses
 
 
-def _find_subject(clause: Tokens) -> set[str]:
-    """Return the words that say what a clause tests."""
-    return find_token_words(clause) - EMPTINESS
+def _find_dropped_words(old: Tokens, new: Tokens, passage: Passage, arrivals: Arrivals) -> set[str]:
+    """Return the words that code loses in its new form, and that went to no variable or helper."""
+    kept = find_token_words(new)
+    missing = find_token_words(old) - kept - find_qualifiers_of(old, kept) - passage.gone_variables
+    dropped = {word for word in missing if passage.growth[word] < 0}
+    dropped = {word for word in dropped if not arrivals.is_gained_elsewhere(word, passage)}
+    return dropped - {name for name in find_callees(old) if name in dropped and arrivals.is_reworked(name)}
 
 
 def _find_rewording(clause: Tokens, unclaimed: list[Tokens], passage: Passage, arrivals: Arrivals) -> Tokens | None:
     """Return the new clause that tests the same thing, directly or through a variable."""
-    subject = _find_subject(clause)
+    subject = find_subject(clause)
     subject |= _find_definitions(subject, passage.gone)
     best = None
     most_shared = 0
     for other in unclaimed:
-        other_subject = _find_subject(other)
+        other_subject = find_subject(other)
         other_subject |= _find_definitions(other_subject, passage.come)
         shared = len(subject & other_subject)
         if shared > most_shared:
@@ -133,30 +133,13 @@ def _find_rewording(clause: Tokens, unclaimed: list[Tokens], passage: Passage, a
 
 def _find_definitions(names: set[str], statements: list[Statement]) -> set[str]:
     """Return the words of the statements that assign to one of these names."""
-    assigning = [statement for statement in statements if _find_target(statement) in names]
+    assigning = [statement for statement in statements if statement.target in names]
     return collect_words(assigning) - EMPTINESS
 
 
-def _find_target(statement: Statement) -> str:
-    """Return the variable that a statement assigns to, or ""."""
-    tokens = statement.tokens
-    if "=" not in tokens[1:]:
-        return ""
-    head = tokens[: tokens.index("=", 1)]
-    if "(" in head or not set(MEMBER_SIGNS).isdisjoint(head):
-        return ""
-    # A type may follow the name after a colon.
-    return head[head.index(":") - 1] if ":" in head else head[-1]
-
-
-def _is_inlined(names: set[str], passage: Passage) -> bool:
-    """Return whether these are variables whose assignments go too. What they held is judged there."""
-    return names <= {_find_target(statement) for statement in passage.gone}
-
-
-def _is_absorbed(clause: Tokens, passage: Passage, arrivals: Arrivals) -> bool:
+def _is_absorbed(clause: Tokens, passage: Passage) -> bool:
     """Return whether a new call or `case` does the testing now, as `min(size, limit)` does for `size > limit`."""
-    subject = _find_subject(clause)
+    subject = find_subject(clause)
     for statement in passage.come:
         is_new_form = statement.tokens[0] == "case" or not passage.old_words.issuperset(find_callees(statement.tokens))
         if is_new_form and len(subject) > 1 and subject <= statement.words:
@@ -189,13 +172,10 @@ def _compare_forms(old: Statement, new: Statement, passage: Passage, arrivals: A
     if _is_bound_changed(old.tokens, new.tokens, is_alone=len(passage.gone) == len(passage.come) == 1):
         return [Loss(BOUND, old.tokens, old)]
     tested = {token for clause in find_clauses(old.tokens) + find_handlers(old.tokens) for token in clause}
-    # A word may have gone to a variable above, or into a helper.
-    elsewhere = collect_words([other for other in arrivals.statements if other not in passage.come or other is not new])
-    dropped = old.words - new.words - tested - (elsewhere - _find_carried_words(passage, old))
-    dropped = {word for word in dropped if not _is_inlined({word}, passage)}
+    dropped = _find_dropped_words(old.tokens, new.tokens, passage, arrivals) - tested
     if not dropped or find_handlers(old.tokens):
         return []
-    is_replaced = bool(new.words - old.words)
+    is_replaced = bool(new.words - old.words) or new.tokens[0] == "del"
     callees = [name for name in find_callees(old.tokens) if name in dropped]
     if callees:
         return [Loss(CALL, (name,), old, is_replaced) for name in callees]
@@ -203,11 +183,6 @@ def _compare_forms(old: Statement, new: Statement, passage: Passage, arrivals: A
     if is_replaced:
         dropped = {word for word in dropped if is_name(word) or word[0].isdigit()}
     return [Loss(ARGUMENT, (word,), old, is_replaced) for word in dict.fromkeys(old.tokens) if word in dropped]
-
-
-def _find_carried_words(passage: Passage, statement: Statement) -> set[str]:
-    """Return the words of the passage's other changed statements, which stay where they were."""
-    return collect_words([other for other in passage.gone if other is not statement])
 
 
 def _is_bound_changed(old: Tokens, new: Tokens, is_alone: bool) -> bool:
@@ -222,14 +197,16 @@ def _is_bound_changed(old: Tokens, new: Tokens, is_alone: bool) -> bool:
     while before and after and before[-1] == after[-1]:
         before, after = before[:-1], after[:-1]
     changed = before + after
-    if changed in OFFSETS or (changed == ("await",) and before and old[0] != "return"):
-        return True
+    if changed in OFFSETS:
+        return bool(before or find_clauses(old))
+    if before == ("await",) and not after:
+        return old[0] != "return"
     if len(changed) == 1:
         return is_alone and changed[0] in NEGATIONS
     if len(before) != 1 or len(after) != 1:
         return False
     if before[0][0].isdigit() and after[0][0].isdigit():
-        return True
+        return before[0].rstrip(NUMBER_SUFFIXES) != after[0].rstrip(NUMBER_SUFFIXES)
     return set(changed) in OPPOSED and (is_alone or "!" not in "".join(changed))
 
 
@@ -242,8 +219,10 @@ def _describe_removed(statement: Statement, passage: Passage, arrivals: Arrivals
     is_replaced = bool((passage.come_words - passage.old_words) and statement.words & passage.come_words)
     callees = [name for name in find_callees(tokens) if name not in tested]
     if callees:
-        return [Loss(CALL, (name,), statement, is_replaced) for name in callees if name not in arrivals.words]
-    if tested or tokens[0] in DECLARING:
+        dropped = [name for name in callees if name not in arrivals.words and not arrivals.is_reworked(name)]
+        return [Loss(CALL, (name,), statement, is_replaced) for name in dropped]
+    is_declaration = tokens[0] in DECLARING or (statement.target and statement.target != tokens[0])
+    if tested or is_declaration:
         return []
     if tokens[0] in EXITS:
         # Turning a test round does away with its early return.
@@ -252,5 +231,7 @@ def _describe_removed(statement: Statement, passage: Passage, arrivals: Arrivals
     if statement.words - EMPTINESS <= arrivals.words:
         return []
     if statement.lines[-1].rstrip().endswith(","):
-        return [Loss(ARGUMENT, tokens, statement, is_replaced)]
+        # Outside any function, a lone name is most often one of those imported.
+        is_imported = len(tokens) == 1 and is_name(tokens[0]) and not passage.edits[0].heading
+        return [] if is_imported else [Loss(ARGUMENT, tokens, statement, is_replaced)]
     return [Loss(STATEMENT, tokens, statement, is_replaced)] if "=" in tokens else []

@@ -9,10 +9,12 @@ from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.places import find_names
 from gitevolve.memory.index.precedents import find_fix_lines
 from gitevolve.syntax.fingerprints import fingerprints, is_distinctive, list_joined_statements, select_code_files
-from gitevolve.syntax.languages import syntax_of
+from gitevolve.syntax.languages import BLOCKS, FREE, language_of, suffix, syntax_of
+from gitevolve.syntax.paths import path_class
 
 # How far below an edit that switches code off the file is read.
 MAX_SWITCHED_OFF_LINES = 200
+DATA_SUFFIXES = ("json", "jsonc", "json5", "html")
 NEVER_TRUE = ("#if0", "ifFalse", "if(false)", "if(0)", "iffalse", "if0:")
 CONSTANT_OPERANDS = ("false&&", "&&false", "true||", "||true", "0&&", "&&0", "Falseand", "andFalse", "Trueor", "orTrue")
 
@@ -32,7 +34,7 @@ def find_fixed_files(repo: Repo, index: Index, change: Change) -> list[FixedFile
     found = []
     for file in select_code_files(change, repo.config):
         # What a deleted file's fixes protected goes with them.
-        if file.status in "AD":
+        if file.status in "AD" or not _is_program(file.path, repo):
             continue
         names = find_names(index, file.path, file.old_path)
         if not names:
@@ -53,6 +55,12 @@ def rank_fixes(fix_lines: dict[str, set[int]], lines: set[int]) -> Counter[str]:
         for line in own_lines & lines:
             weights[key] += 4 if is_distinctive(line) else 1
     return weights
+
+
+def _is_program(path: str, repo: Repo) -> bool:
+    """Return whether a file is the project's own code, in a language whose statements can be read."""
+    is_language = language_of(path) is not None or syntax_of(path).layout in (FREE, BLOCKS)
+    return is_language and suffix(path) not in DATA_SUFFIXES and path_class(path, repo.config) != "test"
 
 
 def _list_lines_at_risk(edit: Edit, path: str) -> list[int]:

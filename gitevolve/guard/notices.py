@@ -1,4 +1,4 @@
-"""The local log of the warnings and reminders that were shown, and of what became of each. It never leaves the clone."""
+"""The log of the warnings and reminders that were shown, and of what became of each. It never leaves the clone."""
 
 import json
 import time

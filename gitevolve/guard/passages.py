@@ -19,10 +19,15 @@ class Passage:
     @cached_property
     def old(self) -> list[Statement]:
         """The statements that can run before the change."""
-        return self._read([edit.removed for edit in self.edits])
+        return drop_dead_statements(self._read([edit.removed for edit in self.edits]))
 
     @cached_property
     def new(self) -> list[Statement]:
+        return drop_dead_statements(self.written)
+
+    @cached_property
+    def written(self) -> list[Statement]:
+        """The statements after the change, with those that cannot run."""
         return self._read([edit.added for edit in self.edits])
 
     @cached_property
@@ -32,7 +37,8 @@ class Passage:
 
     @cached_property
     def come(self) -> list[Statement]:
-        return _subtract(self.new, self.old, {line for edit in self.edits for line in edit.added})
+        added = {line for edit in self.edits for line in edit.added}
+        return _subtract(self.new, self.old, added) if added else []
 
     @cached_property
     def old_words(self) -> set[str]:
@@ -41,6 +47,18 @@ class Passage:
     @cached_property
     def come_words(self) -> set[str]:
         return collect_words(self.come)
+
+    @cached_property
+    def growth(self) -> Counter[str]:
+        """How many more statements have each word after the change; below zero for fewer."""
+        counts = Counter(word for statement in self.come for word in statement.words)
+        counts.subtract(word for statement in self.gone for word in statement.words)
+        return counts
+
+    @cached_property
+    def gone_variables(self) -> set[str]:
+        """The variables whose assignments go, as when they are inlined."""
+        return {statement.target for statement in self.gone}
 
     def inverse(self) -> "Passage":
         return Passage(self.path, [edit.inverse() for edit in self.edits])
@@ -62,7 +80,7 @@ class Passage:
             lines += sides[number]
         lines += self.edits[-1].after
         syntax = syntax_of(self.path)
-        return drop_dead_statements(read_statements(blank_quoted_code(lines, syntax), syntax))
+        return read_statements(blank_quoted_code(lines, syntax), syntax)
 
 
 def cut_passages(file: FileChange, max_gap: int | None = None) -> list[Passage]:

@@ -1,16 +1,18 @@
 """Whether the code that a fix protected goes with it, in which case nothing is lost."""
 
-from gitevolve.guard.losses import EMPTINESS
 from gitevolve.guard.passages import Passage
 from gitevolve.guard.survival import Arrivals, find_counterpart
-from gitevolve.syntax.statements import Statement, Tokens
+from gitevolve.syntax.conditions import EMPTINESS
+from gitevolve.syntax.statements import Statement, Tokens, find_callees
 
 
 def is_deleted_with_protected(statement: Statement, passage: Passage, fixed: set[Tokens], arrivals: Arrivals) -> bool:
     """Return whether a fix's statement goes with the code that it was there for. `fixed` are all its statements."""
+    # Code that is switched off is still there, and so is not deleted.
+    switched_off = {other.tokens for other in set(passage.written).difference(passage.new)}
 
     def is_deleted(other: Statement) -> bool:
-        if other not in passage.gone or find_counterpart(other, passage.come):
+        if other not in passage.gone or other.tokens in switched_off or find_counterpart(other, passage.come):
             return False
         if any(arrivals.is_renamed(other.tokens, new.tokens, passage) for new in passage.come):
             return False
@@ -18,9 +20,13 @@ def is_deleted_with_protected(statement: Statement, passage: Passage, fixed: set
 
     position = passage.old.index(statement)
     for heading in _list_enclosing(passage.old[:position], statement):
-        is_structure = heading.is_definition or (heading.words and heading.tokens not in fixed)
-        if is_structure and is_deleted(heading):
+        if not heading.words or not is_deleted(heading):
+            continue
+        if heading.tokens not in fixed:
             return True
+        if heading.is_definition:
+            # A helper of the fix goes with its callers, and what they lose is judged there.
+            return any(arrivals.count_places_leaving(name) > 1 for name in find_callees(heading.tokens)[:1])
 
     below = _list_until_definition(passage.old[position + 1 :], fixed)
     above = _list_until_definition(passage.old[:position][::-1], fixed)

@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from functools import cached_property
+from itertools import takewhile
 
 from gitevolve.guard.passages import Passage, collect_words
-from gitevolve.syntax.conditions import find_clauses, find_handlers
-from gitevolve.syntax.statements import Statement, Tokens, find_token_words, is_name, is_variable_at
+from gitevolve.syntax.conditions import find_clauses, find_handlers, find_subject
+from gitevolve.syntax.statements import Statement, Tokens, find_callees, find_token_words, is_name, is_variable_at
 
 # The share of their words that two statements have in common if one is the other's new form.
 COUNTERPART_SHARE = 0.4
@@ -30,23 +31,51 @@ class Arrivals:
         return collect_words(self.statements)
 
     @cached_property
-    def defined_names(self) -> set[str]:
-        """The words in the headings of the functions that the change adds or alters."""
-        return collect_words([statement for statement in self.statements if statement.is_definition])
-
-    @cached_property
     def new_names(self) -> set[str]:
         """The names that may stand for old ones: renamed variables and functions, and a helper's parameters."""
         uses: Counter[str] = Counter()
         for statement in self.statements:
             uses.update(token for token in statement.tokens if token in statement.words and is_name(token))
-        for passage in self.passages:
+        for passage in filter(lambda passage: passage.come, self.passages):
             uses.subtract(token for statement in passage.gone for token in statement.tokens)
         return {name for name, count in uses.items() if count >= NEW_NAME_USES}
 
     def find_clause(self, clause: Tokens, passage: Passage) -> bool:
         """Return whether a clause that leaves a passage arrives in another."""
-        return self._find_elsewhere(self._clauses, clause, passage)
+        if self._find_elsewhere(self._clauses, clause, passage):
+            return True
+        subject = find_subject(clause)
+        if len(subject) < 2:
+            return False
+        arrived = (pair for pairs in self._clauses.values() for pair in pairs)
+        return any(place is not passage and subject <= set(other) for place, other in arrived)
+
+    def is_gained_elsewhere(self, word: str, passage: Passage) -> bool:
+        """Return whether another passage has more of a word than it had."""
+        others = (place for place in self.passages if place is not passage and word in place.come_words)
+        return any(place.growth[word] > 0 for place in others)
+
+    def count_places_leaving(self, word: str) -> int:
+        """Return how many of the change's removed lines have a word."""
+        return sum(word in line for passage in self.passages for edit in passage.edits for line in edit.removed)
+
+    def is_reworked(self, name: str) -> bool:
+        """Return whether a function loses its name while its body lives on: it is renamed, or inlined."""
+        for passage in self.passages:
+            if not any(name in line for edit in passage.edits for line in edit.removed):
+                continue
+            for heading in passage.gone:
+                if name in find_callees(heading.tokens)[:1] and heading.is_definition:
+                    return self._has_living_body(heading, passage)
+        return False
+
+    def _has_living_body(self, heading: Statement, passage: Passage) -> bool:
+        below = passage.old[passage.old.index(heading) + 1 :]
+        body = list(takewhile(lambda statement: statement.indent > heading.indent, below))
+        # Parameters take other names where a function is inlined.
+        words = collect_words(body) - heading.words
+        living = self.words | collect_words([statement for statement in body if statement not in passage.gone])
+        return len(words & living) >= MOVED_SHARE * len(words)
 
     def find_statement(self, statement: Statement, passage: Passage) -> bool:
         """Return whether a statement that leaves a passage arrives in another, perhaps retouched."""

@@ -19,7 +19,8 @@ from gitevolve.guard.losses import BOUND, CONDITION, KINDS, Loss, find_losses
 from gitevolve.guard.nearby_fixes import FixedFile, rank_fixes
 from gitevolve.guard.passages import Passage, cut_passages
 from gitevolve.guard.protected import is_deleted_with_protected
-from gitevolve.guard.survival import Arrivals, list_clauses
+from gitevolve.guard.survival import Arrivals, find_counterpart, list_clauses
+from gitevolve.syntax.conditions import TESTING
 from gitevolve.syntax.fingerprints import fingerprints, list_joined_statements, select_code_files
 from gitevolve.syntax.paths import path_class
 from gitevolve.syntax.statements import Statement, Tokens
@@ -35,6 +36,9 @@ MAX_PASSAGE_LINES = 600
 NEIGHBOURS = 3
 # With so many words, a statement is known without its neighbours.
 TELLING_WORDS = 4
+# An edit of at most so many statements has no other purpose than what it does to each.
+POINTED_STATEMENTS = 2
+SWEEP_LINES = 3
 
 
 class Weakening(NamedTuple):
@@ -108,7 +112,7 @@ def _list_product_passages(repo: Repo, change: Change, known: dict[str, list[Pas
     for file in select_code_files(change, repo.config):
         if file.path in known:
             passages += known[file.path]
-        elif path_class(file.path, repo.config) != "test" and file.status != "D":
+        elif path_class(file.path, repo.config) != "test":
             passages += cut_passages(file)
     return passages
 
@@ -148,11 +152,18 @@ def _compare(
         for loss in losses:
             if not _was_put_in(loss, passage, fix, undoing):
                 continue
+            if loss.is_replaced and _is_swept(loss, arrivals):
+                continue
             is_whole = not loss.is_partial
             if is_whole and is_deleted_with_protected(loss.statement, passage, fix.statements, arrivals):
                 continue
             weakenings.append(describe(loss.kind, loss.code, loss.is_replaced, loss.statement))
     return weakenings
+
+
+def _is_swept(loss: Loss, arrivals: Arrivals) -> bool:
+    """Return whether a name is replaced in many places at once, as when an interface changes."""
+    return len(loss.code) == 1 and arrivals.count_places_leaving(loss.code[0]) >= SWEEP_LINES
 
 
 def _was_put_in(loss: Loss, passage: Passage, fix: Fix, undoing: Passage) -> bool:
@@ -162,12 +173,22 @@ def _was_put_in(loss: Loss, passage: Passage, fix: Fix, undoing: Passage) -> boo
     if not written:
         return False
     additions = [addition for addition in fix.list_additions(undoing) if addition.statement in written]
+    same = [addition for addition in additions if addition.code == loss.code and addition.is_partial]
     if loss.is_replaced:
-        # Other code in its place may do the same, unless choosing just this was the fix.
-        return any(addition.is_partial and addition.code == loss.code for addition in additions)
-    if loss.kind == CONDITION:
-        return loss.code not in list_clauses(undoing.come) or any(addition.kind == BOUND for addition in additions)
-    return any(not addition.is_partial or addition.code == loss.code or loss.kind == BOUND for addition in additions)
+        # Other code in its place may do the same, unless choosing just this was all that the fix did here.
+        is_pointed = max(len(undoing.gone), len(passage.gone)) <= POINTED_STATEMENTS
+        return is_pointed and any(addition.is_replaced or loss.kind != CONDITION for addition in same)
+    is_test = not TESTING.isdisjoint(loss.statement.tokens[:2])
+    if not loss.is_partial and not is_test and find_counterpart(written[0], undoing.come):
+        # The fix mended a statement that was there, and all of that statement goes.
+        return False
+    if loss.kind != CONDITION:
+        return bool(same) or any(not addition.is_partial or loss.kind == BOUND for addition in additions)
+    if loss.code not in list_clauses(undoing.come):
+        return True
+    # The clause is older, but the fix shaped the condition that goes with it.
+    before = find_counterpart(written[0], undoing.come)
+    return not loss.is_partial and before is not None and before.tokens[0] == written[0].tokens[0]
 
 
 def _holds(tokens: Tokens, code: Tokens) -> bool:

@@ -1,5 +1,6 @@
 """What a statement tests: the clauses of its conditions, and the errors that it catches."""
 
+from functools import lru_cache
 from itertools import pairwise
 
 from gitevolve.core.text import word_set
@@ -12,6 +13,10 @@ LOGICAL = (*CONJUNCTIONS, *DISJUNCTIONS, "??")
 COMPARISONS = word_set("== != === !== <= >= is instanceof")
 NEGATIONS = ("!", "not")
 CATCHING = word_set("catch except rescue finally ensure suppress recover")
+# A test for "nothing" can be written with or without any of these.
+EMPTINESS = word_set("""
+    None NULL null nil nullptr undefined "undefined" True False true false 0 1 "" len length size self this Boolean bool
+""")
 ALWAYS = (("True",), ("true",), ("1",))
 NEVER = (("False",), ("false",), ("0",), ("None",), ("null",), ("nil",))
 OPENERS = ("(", "[", "{")
@@ -20,6 +25,7 @@ CLOSERS = (")", "]", "}")
 BOUNDARIES = TESTING | frozenset(LOGICAL) | word_set(", ; = ? : => return else for then yield lambda {")
 
 
+@lru_cache(maxsize=4096)
 def find_clauses(tokens: Tokens) -> list[Tokens]:
     """Return each simple test in a statement, without its negation. A test that a constant overrules is none."""
     if is_overruled(tokens):
@@ -30,6 +36,11 @@ def find_clauses(tokens: Tokens) -> list[Tokens]:
         if find_token_words(clause) and not _is_compound(clause) and clause not in ALWAYS + NEVER:
             clauses.append(clause)
     return list(dict.fromkeys(clauses))
+
+
+def find_subject(clause: Tokens) -> set[str]:
+    """Return the words that say what a clause tests."""
+    return find_token_words(clause) - EMPTINESS
 
 
 def find_handlers(tokens: Tokens) -> list[Tokens]:

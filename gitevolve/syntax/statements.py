@@ -61,6 +61,17 @@ class Statement:
         return self.indent == 0 and ending != ";" and not any(map(is_literal, self.tokens))
 
     @property
+    def target(self) -> str:
+        """The variable that it assigns to, or ""."""
+        if "=" not in self.tokens[1:]:
+            return ""
+        head = self.tokens[: self.tokens.index("=", 1)]
+        if "(" in head or not set(MEMBER_SIGNS).isdisjoint(head):
+            return ""
+        # A type may follow the name after a colon.
+        return head[head.index(":") - 1] if ":" in head else head[-1]
+
+    @property
     def is_import(self) -> bool:
         return self.tokens[0] in IMPORTING or self.tokens[:2] == ("#", "include")
 
@@ -103,6 +114,16 @@ def find_callees(tokens: Tokens) -> list[str]:
     """Return the last name of each function that is called."""
     pairs = pairwise(tokens)
     return [name for name, following in pairs if following == "(" and is_name(name) and name not in RESERVED]
+
+
+def find_qualifiers_of(tokens: Tokens, members: set[str]) -> set[str]:
+    """Return the names that lead up to one of these members: `os` and `path` for `join` in `os.path.join`."""
+    qualifiers: set[str] = set()
+    for position in reversed(range(2, len(tokens))):
+        is_wanted = tokens[position] in members or tokens[position] in qualifiers
+        if is_wanted and tokens[position - 1] in MEMBER_SIGNS:
+            qualifiers.add(tokens[position - 2])
+    return qualifiers
 
 
 def is_variable_at(tokens: Tokens, position: int) -> bool:
@@ -168,6 +189,8 @@ def _is_prose(line: str, row: list[str], syntax: Syntax) -> bool:
 
 def _goes_on(tokens: list[str], following: list[str], syntax: Syntax) -> bool:
     """Return whether the statement continues on the following line."""
+    if tokens[0] in IMPORTING and (tokens[-1] in ("{", ",") or following[0] == "}"):
+        return True
     # A block within brackets, such as a callback's body, has statements of its own.
     if tokens[-1] in ("{", ";") and syntax.layout != BLOCKS:
         return False
