@@ -5,9 +5,11 @@ from collections import Counter
 import click
 
 from gitevolve.cli.output import emit, json_option, say, say_verbatim, warn
+from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted, one_line
 from gitevolve.git.repo import open_repo
-from gitevolve.guard.backports.listing import find_main_line, list_backports, resolve_branch
+from gitevolve.guard.backports.branches import find_main_line, resolve_branch
+from gitevolve.guard.backports.listing import list_backports
 from gitevolve.guard.backports.needs import Backport
 
 # Long enough to stay unambiguous in the largest repositories.
@@ -29,6 +31,8 @@ def backports(branch: str, source: str | None, show_all: bool, as_json: bool) ->
     repo = open_repo()
     tip = resolve_branch(repo, branch)
     source = source or find_main_line(repo)
+    if not source:
+        raise EvolveError("cannot tell which branch is the main line", "name it with --from")
     listing = list_backports(repo, resolve_branch(repo, source), tip, show_all)
     if as_json:
         emit(*map(_make_record, listing.backports))

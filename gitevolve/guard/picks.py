@@ -1,6 +1,7 @@
 """The guard's check of a cherry-pick under way. An ordinary commit pays only for looking at three files."""
 
 import re
+import time
 
 from gitevolve.git.message_file import read_message
 from gitevolve.git.repo import Repo
@@ -21,7 +22,7 @@ def check_pending_pick(case: Case) -> list[GuardWarning]:
     head = head_commit(case.repo)
     if not head:
         return []
-    pending = Commit(sha="", parents=(head,), time=0, author_time=0, message=message)
+    pending = Commit(sha="", parents=(head,), time=int(time.time()), author_time=0, message=message)
     pick = make_patch(pending, case.change, case.repo.config)
     return check_picks(case.repo, case.index, [pick], head, _list_coming_picks(case.repo))
 
@@ -35,9 +36,11 @@ def _read_pick_message(repo: Repo) -> str:
             return f"(cherry picked from commit {picked})"
     # `cherry-pick --no-commit` leaves only the message.
     prepared = repo.git_dir / "MERGE_MSG"
-    if prepared.exists() and not (repo.git_dir / "MERGE_HEAD").exists():
-        return read_message(prepared)
-    return ""
+    if not prepared.exists() or (repo.git_dir / "MERGE_HEAD").exists():
+        return ""
+    message = read_message(prepared)
+    # `git revert` leaves one too.
+    return "" if message.startswith(("Revert ", "Reapply ")) else message
 
 
 def _list_coming_picks(repo: Repo) -> list[str]:

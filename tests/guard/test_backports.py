@@ -266,3 +266,13 @@ def test_a_follow_up_that_was_reverted_is_not_missed(project):
     project.pick("-x", fix)
 
     assert project.left_behind() == []
+
+
+def test_a_pick_from_another_release_branch_finds_the_main_lines_follow_up(project):
+    fix = project.fix("load")
+    follow_up = project.fix("sort", f"Sort nothing\n\nFixes: {fix[:12]}")
+    project.repo.git("switch", "-qc", "newer", project.start)
+    project.repo.git("cherry-pick", fix)
+    project.pick("-x", "newer")
+
+    assert project.left_behind() == [follow_up]

@@ -1,5 +1,6 @@
 """Warnings for cherry-picks whose originals were later fixed or reverted on another branch."""
 
+import re
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from gitevolve.git.change import Change
 from gitevolve.git.commits import Commit, commit_graph, find_commits
 from gitevolve.git.repo import Repo
 from gitevolve.guard.backports.copies import match_copies
-from gitevolve.guard.backports.elsewhere import Elsewhere, list_touching
+from gitevolve.guard.backports.elsewhere import Elsewhere, select_touching
 from gitevolve.guard.backports.names import ID_PREFIX_LENGTH, Catalogue, find_picked_ids, find_title
 from gitevolve.guard.backports.needs import TRACED
 from gitevolve.guard.backports.patches import Patch, make_patch, read_local_patches
@@ -20,8 +21,10 @@ from gitevolve.memory.index.database import Index
 from gitevolve.memory.outcomes import carriers_of
 
 LACKS_FOLLOW_UP = "lacks_follow_up"
-# Commits that are read because they change the same files: to find an original, a follow-up, or a follow-up's copy.
-MAX_NEIGHBOURS = 150
+# To find an original, a follow-up or its copy by lines alone: the commits that are searched, and of those that change
+# the same files, the ones that are read. A citation is found at any distance.
+MAX_SEARCHED = 1_500
+MAX_NEIGHBOURS = 60
 # A large feature is fixed for years, so of the fixes that do not cite it only the first are named.
 MAX_TRACED = 3
 
@@ -53,7 +56,8 @@ def check_picks(
     coming_ids = set(find_commits(repo, coming).values())
     warnings: dict[str, GuardWarning] = {}
     for original, pick in _find_originals(repo, elsewhere, picks):
-        follow_ups = _find_follow_ups(repo, elsewhere, original, _list_aliases(repo, index, original))
+        aliases = _list_aliases(repo, index, original) | elsewhere.list_copies(original.sha)
+        follow_ups = _find_follow_ups(repo, elsewhere, original, aliases)
         held = _find_held(repo, tip, picks, original, follow_ups) | coming_ids
         for follow_up in follow_ups:
             if follow_up.patch.sha not in held:
@@ -71,12 +75,21 @@ def _find_originals(repo: Repo, elsewhere: Elsewhere, picks: Sequence[Patch]) ->
         for pick in picks:
             candidates += catalogue.find_requested(pick.commit)
             candidates += catalogue.find_alike(pick.commit)[:MAX_NEIGHBOURS]
-        paths = {edit.path for pick in unnamed for edit in pick.edits}
-        candidates += elsewhere.list_touching(paths)[:MAX_NEIGHBOURS]
-    originals = read_local_patches(repo, list(dict.fromkeys(candidates)))
+        candidates += _list_contemporaries(repo, elsewhere, unnamed)
+    originals = elsewhere.read_patches(candidates)
     copies = match_copies(picks, originals)
     picks_by_id = {pick.sha: pick for pick in picks}
     return [(original, picks_by_id[copies[original.sha][0]]) for original in originals if original.sha in copies]
+
+
+def _list_contemporaries(repo: Repo, elsewhere: Elsewhere, picks: list[Patch]) -> list[str]:
+    """Return the commits that change the same files as these picks, the nearest in time first."""
+    if not picks:
+        return []
+    picked_at = picks[-1].commit.time
+    nearest = sorted(elsewhere.commits.values(), key=lambda commit: abs(commit.time - picked_at))[:MAX_SEARCHED]
+    paths = {edit.path for pick in picks for edit in pick.edits}
+    return select_touching(repo, [commit.sha for commit in nearest], paths)[:MAX_NEIGHBOURS]
 
 
 def _list_aliases(repo: Repo, index: Index | None, original: Patch) -> set[str]:
@@ -118,15 +131,12 @@ def _find_follow_ups(repo: Repo, elsewhere: Elsewhere, original: Patch, aliases:
 
 def _read_later_patches(repo: Repo, elsewhere: Elsewhere, original: Patch, aliases: set[str]) -> list[Patch]:
     """Return the later commits that name a commit or change its files and, by their messages alone, all reverts."""
-    later = [elsewhere.commits[sha] for sha in elsewhere.list_later(aliases)]
-    later = [commit for commit in later if len(commit.parents) < 2]
-    prefixes = {alias[:ID_PREFIX_LENGTH] for alias in aliases}
-    naming = [commit.sha for commit in later if any(prefix in commit.message for prefix in prefixes)]
-    touching = set(elsewhere.list_touching({edit.path for edit in original.edits}))
-    written_at = original.commit.author_time
-    neighbours = [commit.sha for commit in later if commit.sha in touching and commit.time >= written_at]
-    wanted = list(dict.fromkeys(naming + neighbours[:MAX_NEIGHBOURS]))
-    read = {patch.sha: patch for patch in read_local_patches(repo, wanted)}
+    later = [commit for commit in elsewhere.list_later(aliases) if len(commit.parents) < 2]
+    prefixes = "|".join(alias[:ID_PREFIX_LENGTH] for alias in aliases)
+    naming = [commit.sha for commit in later if re.search(prefixes, commit.message)]
+    searched = [commit.sha for commit in later if commit.time >= original.commit.author_time][:MAX_SEARCHED]
+    neighbours = select_touching(repo, searched, {edit.path for edit in original.edits})[:MAX_NEIGHBOURS]
+    read = {patch.sha: patch for patch in elsewhere.read_patches(naming + neighbours)}
     patches = []
     for commit in later:
         if commit.sha in read:
@@ -150,8 +160,9 @@ def _find_held(repo: Repo, tip: str, picks: Sequence[Patch], original: Patch, fo
         return set()
     patches = [follow_up.patch for follow_up in follow_ups]
     paths = {edit.path for patch in (original, *patches) for edit in patch.edits}
-    newest_first = list_touching(repo, [tip], [patch.sha for patch in patches], paths)[:MAX_NEIGHBOURS]
-    own = read_local_patches(repo, newest_first[::-1])
+    since_fork = list(commit_graph(repo, [tip], [patch.sha for patch in patches]))
+    touching = select_touching(repo, since_fork[-MAX_SEARCHED:], paths)
+    own = read_local_patches(repo, touching)
     undone = find_undone(find_revert_targets(repo, own))
     standing = [patch for patch in own if patch.sha not in undone]
     return set(match_copies([*standing, *picks], [original, *patches]))

@@ -1,5 +1,6 @@
 """Which of the main line's fixes a branch needs, and why."""
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ ON_BRANCH = 0.5
 TRACED = 0.5
 # Maintainers who picked this many later fixes have seen this one. With fewer picks in all, no guess is held back.
 MANY_PICKS = 10
+# What only an analyser has found, no user has met, and maintainers seldom pick.
+ANALYSER = r"(?i)\b(?:coverity|codeql|cppcheck|clang-tidy|scan-build|static analy[sz])"
 
 
 class Doubt(StrEnum):
@@ -121,7 +124,8 @@ class _Needs:
             why = f"the branch has only a part of the code that it repairs, in {footing.path}"
             return Backport(patch.commit, why, held_back=Doubt.DOUBTFUL)
         backport = self._trace_cause(patch, footing)
-        if self._is_tended and not patch.states_fault and not backport.is_follow_up:
+        shows_harm = patch.states_fault and not re.search(ANALYSER, patch.commit.message)
+        if self._is_tended and not shows_harm and not backport.is_follow_up:
             return backport._replace(held_back=Doubt.DOUBTFUL)
         return backport
 
