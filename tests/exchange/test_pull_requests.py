@@ -177,6 +177,7 @@ def test_it_is_redacted_and_bounded_and_a_bad_record_costs_only_itself(team):
         "<!-- preview start -->\n----\nDocumentation preview: here\n<!-- preview end -->",
         "<!-- BOT_SUMMARY -->\n> [!NOTE]\n> It adds a check.\n<!-- /BOT_SUMMARY -->",
         "## Summary by Reviewer\n\nIt adds a check.",
+        "Fixes #12, #13\nhttps://example.com/run/1",
         "## Test plan\n\nRan the suite.",
         "### Purpose\n\n- [x] Bug fix\n- [ ] A feature, which goes on\n  in a second line\n\n---",
         '![a picture](https://example.com/a.png)\n<img src="b.png">',

@@ -27,6 +27,8 @@ FENCE = r"\s*+(?:```|~~~)"
 HEADING = r"#{1,6} |\*\*[^*]++\*\*:?$"
 CHECKBOX = r"\s*+(?:[-*+]|\d++\.) ++\[[ xX]?\]"
 RULE = r"\s*+[-*_=]{3,}$"
+# Such a line points elsewhere, and says nothing itself.
+POINTER = r"(?i)[-* ]*+(?:(?:fix|close|resolve|ref|see)\w*+:? *+)?(?:(?:#\d++|https?://\S++)[,. ]*+)++$"
 # These sections tell of the review, and not of the change.
 REVIEW_HEADING = (
     r"(?i)\W*+(?:(?:\w++ ){0,2}checklist|test(?:s|ing| plan)?\W*+$|how (?:has|was|did|to)\b.*\btest|screenshots?\b"
@@ -115,7 +117,7 @@ def _split_sections(lines: list[str], template_lines: Set[str]) -> list[Section]
 
 
 def _is_boilerplate(line: str, template_lines: Set[str]) -> bool:
-    if _fold(line) in template_lines or re.match(RULE, line):
+    if _fold(line) in template_lines or re.match(RULE, line) or re.match(POINTER, line):
         return True
     return boilerplate.remove_host_lines([line]) == [""]
 

@@ -18,7 +18,7 @@ FIELDS = ("number", "title", "body", "mergeCommit")
 MAX_BODY_LENGTH = 4_000
 
 NOT_MERGED = "not merged"
-NO_WORDS = "with no description beyond a template or a bot's text"
+NO_WORDS = "with no description beyond a template, links or a bot's text"
 NOT_HERE = "whose commits this clone lacks (fetch them, and import again)"
 
 
