@@ -13,7 +13,7 @@ from gitevolve.memory.outcomes import Outcome, describe_verdict
 from gitevolve.memory.selection import STATUSES, Selection, select_outcomes
 
 SHOWN_BY_DEFAULT = 30
-SIGNALS_HELP = ", ".join(f"{signal} or '{name}'" for signal, name in SIGNAL_NAMES.items())
+SIGNALS_HELP = ", ".join(f"{signal} ({name})" for signal, name in SIGNAL_NAMES.items())
 # What the table calls a status, where that differs.
 VERDICT_NAMES = {
     "fixed": "fixed later",
@@ -27,7 +27,11 @@ VERDICT_NAMES = {
 @click.option("--all", "everything", is_flag=True, help="Every outcome, with work that was reset away.")
 @click.option("-n", "--limit", type=COUNT, help=f"At most this many; a table shows {SHOWN_BY_DEFAULT}.")
 @click.option(
-    "--signal", "signals", multiple=True, metavar="NAME", help=f"With this signal: {SIGNALS_HELP}, or your own."
+    "--signal",
+    "signals",
+    multiple=True,
+    metavar="NAME",
+    help=f"With this signal, by either name: {SIGNALS_HELP}, or your own.",
 )
 @click.option(
     "--kind", "kinds", multiple=True, type=PlainChoice(KINDS, KIND_NAMES), metavar="KIND", help=", ".join(KINDS)

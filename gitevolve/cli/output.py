@@ -33,7 +33,7 @@ LABEL_WIDTH = 10
 MAX_FIELD_LENGTH = 4000
 MAX_CELL_LENGTH = 500
 # With less room than this, a table's last column goes below the others.
-MIN_COLUMN_WIDTH = 30
+MIN_COLUMN_WIDTH = 40
 DIFF_COLOURS = {"-": ("color.diff.old", "red"), "+": ("color.diff.new", "green"), "@": ("color.diff.frag", "cyan")}
 RESET = "\x1b[m"
 # What git gives a pager: leave at once if all fits a screen, pass colour on, and do not clear the screen.
@@ -65,17 +65,11 @@ def say_heading(name: str, title: str) -> None:
 
 def say_beside(margin: str, text: str, **style: Any) -> None:
     """Print one line of text to the right of a margin, and keep it there when it is wrapped."""
-    text = printable(text)
     width = _find_width(sys.stdout)
-    start = count_columns(margin)
-    if width is None or start + count_columns(text) <= width:
-        say_verbatim((margin + text).rstrip(), **style)
-    elif width - start < MIN_COLUMN_WIDTH:
-        say_verbatim(margin.rstrip(), **style)
-        say(f"    {text}", hang=0, **style)
-    else:
-        lines = wrap_line(text, width - start)
-        say_verbatim(margin + f"\n{' ' * start}".join(lines), **style)
+    lines = [margin + text]
+    if width:
+        lines = wrap_line(printable(text), width, " " * count_columns(margin), start=margin)
+    say_verbatim("\n".join(lines).rstrip(), **style)
 
 
 def say_verbatim(text: str, **style: Any) -> None:
@@ -115,14 +109,20 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for row in rows:
         grid.append([one_line(str(cell), MAX_CELL_LENGTH) for cell in row])
     widths = [max(map(count_columns, column)) for column in zip(*grid, strict=True)]
-    for number, (*cells, last) in enumerate(grid):
-        margin = ""
-        for cell, width in zip(cells, widths, strict=False):
-            margin += cell + " " * (width - count_columns(cell) + 2)
-        if number == 0:
-            say_verbatim(margin + last, bold=True)
+    margins = []
+    for cells in grid:
+        padded = [cell + " " * (width - count_columns(cell)) for cell, width in zip(cells, widths, strict=True)]
+        margins.append("  ".join([*padded[:-1], ""]))
+    screen = _find_width(sys.stdout)
+    is_narrow = screen is not None and screen - count_columns(margins[0]) < min(MIN_COLUMN_WIDTH, widths[-1])
+
+    say_verbatim(margins[0] + headers[-1], bold=True)
+    for margin, cells in zip(margins[1:], grid[1:], strict=True):
+        if is_narrow:
+            say_verbatim(margin.rstrip())
+            say_beside("    ", cells[-1])
         else:
-            say_beside(margin, last)
+            say_beside(margin, cells[-1])
 
 
 @contextmanager

@@ -18,14 +18,14 @@ SPAN = rf"(\d+)[ .]?({'|'.join(DAYS)})s?(?:[ .]ago)?"
 DAY_ALONE = r"[\d-]{8,10}"
 
 
-class Count(click.IntRange):
+class Count(click.types.IntParamType):
     """A whole number from 1. A huge one means "all", as its user does."""
 
-    def __init__(self) -> None:
-        super().__init__(min=1)
+    name = "count"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        return min(int(super().convert(value, param, ctx)), LARGEST_COUNT)
+        count = int(click.IntRange(min=1).convert(value, param, ctx))
+        return min(count, LARGEST_COUNT)
 
 
 class Text(click.types.StringParamType):

@@ -39,19 +39,24 @@ def wrap_text(text: str, width: int | None, hang: int = 2) -> str:
     return "\n".join(lines)
 
 
-def wrap_line(line: str, width: int, margin: str = "") -> list[str]:
-    """Break one line at spaces, and start the later parts with `margin`. A word that is too long is left whole."""
-    if count_columns(line) <= width:
-        return [line]
+def wrap_line(line: str, width: int, margin: str = "", start: str = "") -> list[str]:
+    """Break one line at spaces. Its first part follows `start`, and the later ones `margin`.
+
+    A long word is left whole, and takes what it needs of the margin.
+    """
+    if count_columns(start + line) <= width:
+        return [start + line]
     lines = []
-    current = ""
+    current = start
     for piece in re.finditer(rf" *+(?:{UNBREAKABLE}|[^ ])+", line):
-        word = piece[0]
-        if current and count_columns(current + word) > width:
-            lines.append(current)
-            current = margin + word.lstrip(" ")
-        else:
-            current += word
+        if not current or count_columns(current + piece[0]) <= width:
+            current += piece[0]
+            continue
+        if current.strip():
+            lines.append(current.rstrip())
+        word = piece[0].lstrip(" ")
+        room = max(0, width - count_columns(word))
+        current = margin[:room] + word
     return [*lines, current]
 
 

@@ -59,7 +59,15 @@ def test_wrapping_keeps_every_piece_whole_and_fills_the_width(pieces, width):
 
 def test_wrapping_keeps_indentation_and_a_command_at_the_end():
     assert wrap_text("  one two three\nfour", 10) == "  one two\n    three\nfour"
-    assert wrap_text("To undo: git evolve rollback --undo", 20) == "To undo:\n  git evolve rollback --undo"
+    assert wrap_text("To undo: git evolve rollback --undo", 30) == "To undo:\n  git evolve rollback --undo"
+
+
+def test_a_long_word_takes_room_from_the_margin():
+    assert wrap_line("a/long/path.py and more", 16, " " * 8, start="Where:  ") == [
+        "Where:",
+        "  a/long/path.py",
+        "        and more",
+    ]
 
 
 def test_a_terminal_gets_wrapped_lines_and_a_pipe_whole_ones(repo):
