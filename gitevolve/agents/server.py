@@ -18,7 +18,7 @@ from gitevolve.core.text import one_line, printable
 from gitevolve.git.change import BINDING
 from gitevolve.git.diffs import staged_change, working_change
 from gitevolve.git.repo import Repo, open_repo
-from gitevolve.guard.judge import describe_unread, guard, join_gaps
+from gitevolve.guard.judge import describe_unread, join_gaps, judge_change
 from gitevolve.learn import lesson_writing as lessons
 from gitevolve.learn.catch_up import current_memory, is_started
 from gitevolve.learn.distil import model_wording as wording
@@ -104,12 +104,13 @@ def check(
     with _open_memory(folder) as memory:
         repo = memory.repo
         change = staged_change(repo, "HEAD", BINDING) if staged else working_change(repo, BINDING)
-        warnings = guard(repo, memory.index, change)
+        warnings, reminders = judge_change(repo, memory.index, change)
         unchecked = describe_unread(repo, memory.index, change)
         if not is_started(repo):
             unchecked = join_gaps(f"{NO_MEMORY}, so only the user's library of rules was checked", unchecked)
     return _mark_as_quoted(
         warnings=[_pick_keys(warning.as_json(), WARNING_KEYS) for warning in warnings],
+        reminders=[_pick_keys(reminder.as_json(), WARNING_KEYS) for reminder in reminders],
         files=len(change.files),
         truncated=change.truncated,
         unread=change.unread_note,

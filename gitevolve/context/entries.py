@@ -6,18 +6,19 @@ from gitevolve.context.routing import SAFETY_LEVEL, Routed, find_needed_rules, r
 from gitevolve.context.surroundings import Surroundings
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.patterns import matches, translate
+from gitevolve.core.plain_words import name_origin, short_id
 from gitevolve.core.text import one_line
 from gitevolve.git.repo import Repo
 from gitevolve.library.folder import has_history
 from gitevolve.library.promoted import read_promoted_rules
-from gitevolve.library.rules import PROTECTED_LEVELS, Rule
+from gitevolve.library.rules import PROTECTED_LEVELS, RULE_NAMES, Rule
 from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.events.fields import Json
 from gitevolve.memory.events.lesson_events import Origin
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.journal_rows import list_standalone_lessons
 from gitevolve.memory.lessons import ACTIVE, Lesson, lesson_of
-from gitevolve.recall.hits import Hit, recall, recall_recent
+from gitevolve.recall.hits import Hit, recall_lessons_first, recall_recent
 from gitevolve.recall.lesson_text import list_lesson_fields
 
 SAFETY = "## Always"
@@ -47,6 +48,8 @@ class Entry(NamedTuple):
     skeleton: str
     rule: Rule | None = None
     lesson: Lesson | None = None
+    # That of a lesson or an outcome.
+    commit: str | None = None
 
     @property
     def is_lesson(self) -> bool:
@@ -54,7 +57,9 @@ class Entry(NamedTuple):
 
     @property
     def cited_as(self) -> str:
-        return self.id[:8] if self.is_lesson else self.id
+        if not self.is_lesson:
+            return self.id
+        return short_id(self.id, self.commit)
 
     def as_json(self) -> Json:
         record: Json = {"id": self.id, "title": self.title, "why": self.why}
@@ -98,7 +103,7 @@ def find_rule_entries(repo: Repo, rules: list[Rule], work: Surroundings, lessons
 
 def format_rule(rule: Rule) -> str:
     """Return a rule in its full form."""
-    lines = [f"### [Rule: {rule.id}] {rule.title} ({rule.level})"]
+    lines = [f"### [Rule: {rule.id}] {rule.title} ({RULE_NAMES[rule.level]})"]
     if rule.rationale:
         lines.append(f"Why: {rule.rationale}")
     if rule.avoid:
@@ -115,7 +120,7 @@ def format_rule(rule: Rule) -> str:
 def _recall_entries(repo: Repo, index: Index, work: Surroundings) -> list[Entry]:
     if not work.query.strip() and not work.paths:
         return []
-    hits = recall(repo, index, work.query, work.paths[:MAX_RECALL_PATHS], 2 * MAX_RECALLED)
+    hits = recall_lessons_first(repo, index, work.query, work.paths[:MAX_RECALL_PATHS], 2 * MAX_RECALLED)
     # A commit that merely shares words with the query would take a rule's room.
     teaching = [hit for hit in hits if hit.teaches]
     return [_make_hit_entry(hit, RECALLED) for hit in teaching[:MAX_RECALLED]]
@@ -167,16 +172,24 @@ def _make_hit_entry(hit: Hit, why: str) -> Entry:
     if hit.lesson:
         return _make_lesson_entry(hit.lesson, why)
     lines = hit.lines
-    return Entry(LESSONS, hit.id, hit.title, [why], full=_quote(lines), skeleton=_quote(lines[:1]))
+    return Entry(LESSONS, hit.id, hit.title, [why], full=_quote(lines), skeleton=_quote(lines[:1]), commit=hit.commit)
 
 
 def _make_lesson_entry(lesson: Lesson, why: str) -> Entry:
-    short_commit = (lesson.commit or "")[:10]
-    source = " ".join(fact for fact in (lesson.event.origin, short_commit, lesson.event.date) if fact)
-    first_line = f"[Rule: {lesson.id[:8]}] {one_line(lesson.title)} ({source})"
+    source = f"{name_origin(lesson.event.origin)} {lesson.event.date}"
+    first_line = f"[Rule: {short_id(lesson.id, lesson.commit)}] {one_line(lesson.title)} ({source})"
     details = [f"{label}: {text}" for label, text in list_lesson_fields(lesson)]
     full = _quote([first_line, *details])
-    return Entry(LESSONS, lesson.id, lesson.title, [why], full, skeleton=_quote([first_line]), lesson=lesson)
+    return Entry(
+        LESSONS,
+        lesson.id,
+        lesson.title,
+        [why],
+        full,
+        skeleton=_quote([first_line]),
+        lesson=lesson,
+        commit=lesson.commit,
+    )
 
 
 def _quote(lines: list[str]) -> str:

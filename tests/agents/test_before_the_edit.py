@@ -156,3 +156,11 @@ def test_released_settings_are_upgraded_and_keep_the_users_timeout(repo, name):
     assert repo.read(client.hooks_file).count('"timeout": 77') == len(released)
     uninstall_agent(client, repo.path)
     assert not (repo.path / client.hooks_file).exists()
+
+
+def test_an_edit_that_weakens_a_fix_gets_a_reminder_once(taught):
+    client = Claude(taught.path)
+    taught.write({"upload.py": taught.read("upload.py").replace("if len", "if False and len")})
+    told = tell(client, client.edit("upload.py"))
+    assert "gitevolve reminder" in told and taught.fix[:10] in told
+    assert tell(client, client.edit("upload.py")) == ""

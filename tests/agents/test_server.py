@@ -125,3 +125,9 @@ def test_no_memory_is_started_unasked(repo, monkeypatch):
     assert in_process("recall", query="anything at all").structured_content["hits"] == []
     assert "has no memory" in in_process("check").structured_content["unchecked"]
     assert not in_process("context").is_error and not (repo.path / ".git/evolve").exists()
+
+
+def test_check_gives_reminders(taught):
+    taught.write({"upload.py": taught.read("upload.py").replace("if len", "if False and len")})
+    (reminder,) = in_process("check", folder=str(taught.path)).structured_content["reminders"]
+    assert (reminder["commit"], reminder["path"]) == (taught.fix, "upload.py")
