@@ -217,3 +217,12 @@ def test_any_rewrapping_changes_no_line(words):
     descents = align_lines(old, new, range(len(new)))
     assert len(descents) == len(new)
     assert not any(descent.is_changed for descent in descents.values())
+
+
+def test_a_damaged_index_does_not_change_the_answer(fixed):
+    fixed.evolve("learn")
+    index = fixed.path / ".git/evolve/index.sqlite"
+    content = index.read_bytes()
+    index.write_bytes(content[:4096].ljust(len(content), b"\xff"))
+    (line,) = fixed.json("why", "upload.py:6")
+    assert (line["commit"], line["learned"]) == (fixed.fix, True)

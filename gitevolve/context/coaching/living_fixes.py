@@ -11,6 +11,7 @@ from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.lines import Sighting, find_sightings
 from gitevolve.memory.index.places import find_names
 from gitevolve.syntax.fingerprints import fingerprints, is_distinctive
+from gitevolve.syntax.line_kinds import are_imports
 
 if TYPE_CHECKING:
     from gitevolve.memory.lessons import Lesson
@@ -38,7 +39,7 @@ class FixedLines(NamedTuple):
     is_large: bool
 
 
-class StandingFix(NamedTuple):
+class LivingFix(NamedTuple):
     fix: FixedLines
     # The one that carries it on this branch.
     commit: str
@@ -60,30 +61,23 @@ def find_fixes_in(repo: Repo, index: Index, passages: Sequence[Passage]) -> list
     return sorted(found, key=lambda fix: (fix.is_large, -fix.time, fix.key))
 
 
-def list_standing_fixes(repo: Repo, index: Index, fixes: list[FixedLines]) -> Iterator[StandingFix]:
-    """Yield the first few fixes that are on this branch, with a lesson that is neither forgotten nor retired."""
+def list_standing_fixes(repo: Repo, index: Index, fixes: list[FixedLines]) -> Iterator[LivingFix]:
+    """Yield the first few fixes that stand on this branch and gave a lesson."""
     if not fixes:
         return
+    from gitevolve.guard.precedents import find_standing_fix
     from gitevolve.memory.branch import BranchHistory
-    from gitevolve.memory.lessons import ACTIVE, SUPERSEDED, lessons_from
-    from gitevolve.memory.outcomes import outcome_of
 
     candidates = fixes[:MAX_CANDIDATES]
     history = BranchHistory(repo, index)
     history.look_up([fix.key for fix in candidates])
     for fix in candidates:
-        outcome = outcome_of(index, fix.key)
-        commit = history.find_carrier(fix.key)
-        if not outcome or not commit:
-            continue
-        for lesson in lessons_from(index, outcome, history):
-            # A later fix may have replaced the lesson, but these lines are still this one's.
-            if lesson.state in (ACTIVE, SUPERSEDED) and not lesson.retired_by:
-                yield StandingFix(fix, commit, lesson)
-                break
+        standing = find_standing_fix(history, fix.key)
+        if standing and standing.lesson:
+            yield LivingFix(fix, standing.commit, standing.lesson)
 
 
-def describe_fix(standing: StandingFix) -> list[str]:
+def describe_fix(standing: LivingFix) -> list[str]:
     """Return a line with a fix's place and title, then at most one on what it prevents and one with its test."""
     fix, commit, lesson = standing
     event = lesson.event
@@ -122,7 +116,7 @@ def _locate_fingerprints(path: str, text: list[str], wanted: Container[int]) -> 
     for number, line in enumerate(text, 1):
         for fingerprint in fingerprints([line], path):
             counts[fingerprint] += 1
-            if number in wanted and is_distinctive(fingerprint):
+            if number in wanted and is_distinctive(fingerprint) and not are_imports([line]):
                 line_of[fingerprint] = number
     return {fingerprint: number for fingerprint, number in line_of.items() if counts[fingerprint] == 1}
 

@@ -107,6 +107,7 @@ class DiffReader:
 
 def walk_file(reader: DiffReader, tip: str, path: str) -> Generator[FileCommit, None, None]:
     """Yield each commit below `tip` that changed a file, newest first."""
+    # With --remove-empty, the walk ends where the file begins.
     command = ("--literal-pathspecs", "rev-list", "--parents", "--remove-empty", tip, "--", path)
     batch_size = FIRST_BATCH
     with with_walk_cache(reader.repo).streaming(*command) as output:
