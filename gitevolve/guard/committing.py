@@ -8,6 +8,7 @@ from gitevolve.core.errors import explain_error, log_error, swallowing
 from gitevolve.core.files import replace_file
 from gitevolve.core.text import one_line
 from gitevolve.git.change import Change
+from gitevolve.git.conflicts import is_rebasing
 from gitevolve.git.message_file import SCISSORS, add_comments, read_message, will_be_edited
 from gitevolve.git.repo import Repo
 from gitevolve.guard.staged import Findings, check_fully, check_quickly, is_blocking, read_quickly
@@ -28,6 +29,8 @@ class PendingCommit(NamedTuple):
     amends: bool
     # A cherry-pick or a revert that commits by itself runs no commit-msg hook.
     is_pick: bool = False
+    # Whether it settles the conflicts of a merge or a pick.
+    resolves: bool = False
 
 
 class Console(NamedTuple):
@@ -41,7 +44,9 @@ def review_draft(repo: Repo, commit: PendingCommit, console: Console, may_refuse
     """Warn of the staged change before the message is written. Return False if the commit is refused."""
     marker = repo.git_dir / BLOCKED
     marker.unlink(missing_ok=True)
-    if _is_merging(repo):
+    if _is_merging(repo) or is_rebasing(repo):
+        if commit.resolves and repo.config["guard.enabled"]:
+            _advise_on_resolution(repo, commit, console)
         return True
     blocking = is_blocking(repo)
     if blocking and commit.is_pick:
@@ -104,6 +109,10 @@ def _advise(repo: Repo, commit: PendingCommit, console: Console) -> Findings:
     findings = Findings([], "")
     if repo.config["guard.enabled"]:
         findings = check_quickly(repo, index, change, message, base)
+        if commit.resolves:
+            from gitevolve.guard.resolution import add_resolution
+
+            findings = add_resolution(repo, findings, message)
     _show_warnings(repo, console, findings.warnings)
     _show_reminders(repo, console, findings.reminders)
     if findings.warnings or findings.reminders:
@@ -118,6 +127,19 @@ def _advise(repo: Repo, commit: PendingCommit, console: Console) -> Findings:
         with swallowing(repo.state_dir, "prepare-commit-msg"):
             _brief_author(repo, index, change, message, findings, console, template)
     return findings
+
+
+def _advise_on_resolution(repo: Repo, commit: PendingCommit, console: Console) -> None:
+    """Show what a merge or a rebase loses in its conflicts. The commits that it brings each had their own check."""
+    from gitevolve.guard.briefing import build_comments
+    from gitevolve.guard.resolution import check_resolution
+
+    findings = check_resolution(repo, read_message(commit.message_file))
+    _show_warnings(repo, console, findings.warnings)
+    if findings.unchecked:
+        console.say(f"evolve: not fully checked: {findings.unchecked}")
+    if findings.warnings and will_be_edited() and repo.config["guard.comments"]:
+        add_comments(commit.message_file, build_comments(repo, None, Change([]), "", findings))
 
 
 def _brief_author(

@@ -5,10 +5,11 @@ import sys
 from pathlib import Path
 
 from gitevolve.core.text import printable
+from gitevolve.git.conflicts import had_conflicts, rebase_favours_side
 from gitevolve.git.message_file import will_be_edited
 from gitevolve.git.repo import Repo
 from gitevolve.guard.committing import Console, PendingCommit, review_draft, review_final
-from gitevolve.hooks.invocation import Invocation, read_invocation
+from gitevolve.hooks.invocation import Invocation, command_favours_side, read_invocation
 
 REFUSED = 1
 # The shim of prepare-commit-msg stops a commit for this code alone, so that no crash can.
@@ -18,7 +19,8 @@ REFUSED_EARLY = 3
 def prepare_commit_msg(repo: Repo, arguments: list[str], may_refuse: bool) -> int:
     """Warn of the staged change. `may_refuse` says that our caller heeds the exit code."""
     invocation = read_invocation() or _guess_invocation(repo, arguments)
-    commit = PendingCommit(_find_message_file(repo, arguments), invocation.amends, invocation.is_pick)
+    message_file = _find_message_file(repo, arguments)
+    commit = PendingCommit(message_file, invocation.amends, invocation.is_pick, _resolves_conflicts(repo))
     passes = review_draft(repo, commit, _open_console(), may_refuse)
     return 0 if passes else REFUSED_EARLY
 
@@ -31,6 +33,13 @@ def commit_msg(repo: Repo, arguments: list[str], binding: bool) -> int:
     commit = PendingCommit(_find_message_file(repo, arguments), amends)
     passes = review_final(repo, commit, _open_console(), binding)
     return 0 if passes else REFUSED
+
+
+def _resolves_conflicts(repo: Repo) -> bool:
+    """Return whether the commit settles conflicts: by hand, or by an option that picks a side."""
+    if not (repo.git_dir / "MERGE_MSG").exists():
+        return False
+    return had_conflicts(repo) or rebase_favours_side(repo) or command_favours_side()
 
 
 def _guess_invocation(repo: Repo, arguments: list[str]) -> Invocation:

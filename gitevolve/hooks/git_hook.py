@@ -64,6 +64,9 @@ def _is_blocking(repo: Repo | None) -> bool:
 
 def _waits_for_rebase(repo: Repo, name: str, arguments: list[str]) -> bool:
     """Return whether a rebase is under way. Its picks may never last; its final post-rewrite tells which did."""
+    # It checks the resolution of a conflict, and leaves the other picks alone.
+    if name == "prepare-commit-msg":
+        return False
     rewrite = arguments[0] if arguments else os.environ.get("PRE_COMMIT_REWRITE_COMMAND")
     ends_it = name == "post-rewrite" and rewrite == "rebase"
     return name != "worker" and not ends_it and (repo.git_dir / "rebase-merge").is_dir()

@@ -5,6 +5,7 @@ Git gives its hooks the same arguments and environment for `commit --amend` as f
 """
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +15,7 @@ PROCESSES = Path("/proc")
 MAX_ANCESTORS = 12
 GO_BETWEENS = ("evolve", "hook")
 PICKS = ("cherry-pick", "revert")
+FAVOURED_SIDE = r"(?:-X ?|--strategy-option[= ])(?:ours|theirs)"
 GIT_OPTIONS_WITH_VALUE = ("-c", "-C", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source")
 COMMIT_LETTERS_WITH_VALUE = "mFCct"
 # These take a value only if it is attached.
@@ -41,6 +43,12 @@ def read_invocation() -> Invocation | None:
     # To open an editor, a pick runs `git commit -n`.
     is_pick = arguments[:1] == ["-n"] and next(commands, [""])[0] in PICKS
     return Invocation(has_amend_option(arguments), is_pick)
+
+
+def command_favours_side() -> bool:
+    """Return whether the git command above this process settles conflicts unasked, as `merge -X ours` does."""
+    name, *arguments = next(_list_git_commands(), [""])
+    return name in ("merge", "cherry-pick") and bool(re.search(FAVOURED_SIDE, " ".join(arguments)))
 
 
 def has_amend_option(arguments: list[str]) -> bool:
