@@ -42,6 +42,9 @@ class Fates(NamedTuple):
     def settled(self) -> int:
         return self.kept + self.acknowledged + self.dropped
 
+    def as_json(self) -> dict[str, int]:
+        return {"shown": self.settled + self.open, **self._asdict()}
+
 
 def count_fates(repo: Repo) -> dict[str, Fates]:
     """Return the counts for "warnings" and for "reminders"."""

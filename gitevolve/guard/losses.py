@@ -13,6 +13,7 @@ from gitevolve.syntax.statements import (
     find_callees,
     find_qualifiers_of,
     find_token_words,
+    is_literal,
     is_name,
 )
 
@@ -101,7 +102,10 @@ def _find_lost_clauses(passage: Passage, arrivals: Arrivals) -> list[Loss]:
             if not _is_absorbed(clause, passage) and not any(map(arrivals.is_reworked, find_callees(clause))):
                 losses.append(Loss(CONDITION, clause, statement))
             continue
-        if _find_dropped_words(clause, rewording, passage, arrivals) - EMPTINESS:
+        dropped = _find_dropped_words(clause, rewording, passage, arrivals) - EMPTINESS
+        # A test of the same thing against the same text, by another method, is the same test.
+        is_other_method = any(map(is_literal, clause)) and dropped <= set(find_callees(clause))
+        if dropped and not is_other_method:
             is_replaced = bool(find_token_words(rewording) - find_token_words(clause))
             losses.append(Loss(CONDITION, clause, statement, is_replaced))
     return losses
@@ -228,7 +232,9 @@ def _describe_removed(statement: Statement, passage: Passage, arrivals: Arrivals
         # Turning a test round does away with its early return.
         is_restructured = list_clauses(arrivals.statements) or any(other.tokens[0] in EXITS for other in passage.come)
         return [] if is_restructured else [Loss(STATEMENT, tokens, statement)]
-    if statement.words - EMPTINESS <= arrivals.words:
+    value = statement.words - EMPTINESS - {statement.target}
+    is_retired = statement.target and passage.growth[statement.target] < -1
+    if is_retired or (value and value <= arrivals.words) or statement.words <= arrivals.words:
         return []
     if statement.lines[-1].rstrip().endswith(","):
         # Outside any function, a lone name is most often one of those imported.
