@@ -112,8 +112,8 @@ def distil_fix(
     quotable = select_quotable(excerpts, f"{message}\n{description}")
     quote = choose_quote(quotable, remove_area(fix.title), " ".join(told))
     told = _add_comment(told, fix.title, quote, secrets)
-    has_only_title = bool(quotable) and not quote.lines and not any(told)
-    if has_only_title or not worth.can_be_acted_on(fix, told):
+    is_scattered = bool(quotable) and not quote.lines
+    if not worth.can_be_acted_on(fix, told, is_scattered):
         return None
     if not told.remedy and len(quotable) == len(excerpts):
         told = told._replace(remedy=describe_edit(excerpts))

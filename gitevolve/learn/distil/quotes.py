@@ -1,6 +1,7 @@
 """The few lines of a change that a lesson quotes: its diff around the line that carries the fix."""
 
 import textwrap
+from itertools import groupby
 from typing import NamedTuple
 
 from gitevolve.core.text import ELLIPSIS, printable
@@ -21,9 +22,14 @@ WIDTH = 140
 SHOWN_AROUND_DIFFERENCE = 40
 TAB_WIDTH = 4
 # Of a change in more places than this, lines that share no word with the lesson are too likely to be beside the point.
-MAX_STRETCHES = 5
+FEW_STRETCHES = 5
+# And of one in more places than this, any few lines are.
+MAX_STRETCHES = 10
 # The text of a row that stands for lines left out.
 GAP = ""
+LONG_RUN = 3
+# The signs of the long runs that give way when room is short: none, then context, then removed lines too.
+SHORTENINGS = ("", " ", " -")
 OPENERS = ("{", "(", "[", ":", "=>", "=", "&&", "||")
 
 
@@ -34,47 +40,89 @@ class Quote(NamedTuple):
 
 
 def choose_quote(excerpts: list[Excerpt], title: str, prose: str = "") -> Quote:
-    """Return the stretch of these edits that best fits a lesson's words, without comments and blank lines."""
+    """Return the part of these edits that best fits a lesson's words, without comments and blank lines."""
     stretches = [rows for rows in list_stretches(excerpts) if find_changed(rows)]
-    if not stretches:
+    if not stretches or len(stretches) > MAX_STRETCHES:
         return Quote([], None)
     rows = stretches[0]
-    key, *others = find_changed(rows)
-    cues = {}
-    if len(stretches) > 1 or (others and others[-1] - key >= MAX_ROWS):
-        cues = list_cues(title, prose)
-        rows, key = find_key_row(stretches, cues)
-    shown = _cut_around(rows, key)
-    whole = _join_function(stretches, rows[key].excerpt) if len(stretches) > 1 and len(shown) <= PADDED_ROWS else []
-    if _count_changed(shown) < _count_changed(whole) and len(whole) <= MAX_ROWS:
-        shown = whole
-    lines = _format_rows(shown)
-    if len(stretches) > MAX_STRETCHES and cues and not score_cues("\n".join(lines).lower(), cues):
+    if len(stretches) == 1 and _fits(rows):
+        key = find_changed(rows)[0]
+        return Quote(_format_rows(_cut_around(rows, key)), rows[key].excerpt)
+
+    cues = list_cues(title, prose)
+    rows, key = find_key_row(stretches, cues)
+    key_row = rows[key]
+    function = _join_function(stretches, rows, key_row.excerpt)
+    lines = _format_rows(_choose_rows([function, rows], key_row))
+    if len(stretches) > FEW_STRETCHES and cues and not score_cues("\n".join(lines).lower(), cues):
         return Quote([], None)
-    return Quote(lines, rows[key].excerpt)
+    return Quote(lines, key_row.excerpt)
 
 
-def _count_changed(rows: list[Row]) -> int:
-    return sum(row.sign != CONTEXT for row in rows)
+def _fits(rows: list[Row]) -> bool:
+    """Tell whether a quote has room for all the changed rows, and for the body of a block that the last one opens."""
+    changed = find_changed(rows)
+    body = CONTEXT_ROWS if _opens_block(rows, changed[-1]) else 0
+    return changed[-1] - changed[0] + body < MAX_ROWS
 
 
-def _join_function(stretches: list[list[Row]], key: Excerpt) -> list[Row]:
-    """Return the edits to the function that holds the key one, with a mark for each gap.
+def _join_function(stretches: list[list[Row]], own: list[Row], key: Excerpt) -> list[Row]:
+    """Return a stretch together with the others of the same function, with a mark for each gap.
 
     A line that is moved, or set in one place and used in another, makes sense only with its other half.
     """
     place = list_symbols([key])
     joined: list[Row] = []
     for rows in stretches:
-        first = find_changed(rows)[0]
-        excerpt = rows[first].excerpt
-        if excerpt.file is key.file and len(joined) <= MAX_ROWS and list_symbols([excerpt]) == place:
-            piece = _cut_around(rows, first)
-            if piece[0] is rows[first] and first and NAME.search(rows[first - 1].text):
-                # The line above shows where it stands.
-                piece.insert(0, rows[first - 1])
-            joined += [*piece, Row(CONTEXT, GAP, excerpt)]
-    return joined[:-1]
+        changed = find_changed(rows)
+        excerpt = rows[changed[0]].excerpt
+        if rows is not own and not (place and excerpt.file is key.file and list_symbols([excerpt]) == place):
+            continue
+        if joined:
+            joined.append(Row(CONTEXT, GAP, excerpt))
+        joined += rows
+    return joined
+
+
+def _choose_rows(candidates: list[list[Row]], key_row: Row) -> list[Row]:
+    """Return the first of these runs of rows that fits once it is shortened; or else a part of the last."""
+    for rows in candidates:
+        for shortening in SHORTENINGS:
+            short = _shorten_runs(rows, key_row, shortening)
+            if _fits(short):
+                return _cut_around(short, find_changed(short)[0])
+    key = next(index for index, row in enumerate(short) if row is key_row)
+    return _cut_around(short, key)
+
+
+def _shorten_runs(rows: list[Row], key_row: Row, signs: str) -> list[Row]:
+    """Return the rows with a mark in place of the middle of each long run that has one of these signs."""
+    runs = [list(run) for _, run in groupby(rows, key=lambda row: row.sign)]
+    has_additions = any(row.sign == "+" and not row.text.startswith("#") for row in rows)
+    short: list[Row] = []
+    for number, run in enumerate(runs):
+        sign = run[0].sign
+        gap = Row(CONTEXT, GAP, run[0].excerpt)
+        is_between_edits = sign == CONTEXT and 0 < number < len(runs) - 1
+        has_gap = any(row.text == GAP for row in run)
+        if is_between_edits and (has_gap or (sign in signs and len(run) > LONG_RUN)):
+            # The line above an edit shows where it stands.
+            anchors = run[-1:] if has_gap and NAME.search(run[-1].text) and CONTEXT not in signs else []
+            body = run[:1] if _opens_block(short, len(short) - 1) and run[0].text != GAP else []
+            short += [*body, gap, *anchors]
+        elif sign == "-" and sign in signs and has_additions and len(run) > LONG_RUN + 1:
+            short += _shorten_removal(run, key_row, gap)
+        else:
+            short += run
+    return short
+
+
+def _shorten_removal(run: list[Row], key_row: Row, gap: Row) -> list[Row]:
+    """Return a few of many removed rows, so that there is room for what replaces them."""
+    for index in range(LONG_RUN, len(run)):
+        if run[index] is key_row:
+            return [run[0], gap, key_row, gap] if key_row is not run[-1] else [run[0], gap, key_row]
+    return [*run[:LONG_RUN], gap]
 
 
 def _cut_around(rows: list[Row], key: int) -> list[Row]:
@@ -95,7 +143,8 @@ def _cut_around(rows: list[Row], key: int) -> list[Row]:
             break
         end -= 1
     shown = rows[_pad_above(rows, start, end) : end]
-    if any(row.sign != CONTEXT and NAME.search(row.text) for row in rows[end : end + CONTEXT_ROWS]):
+    goes_on = any(row.sign != CONTEXT and NAME.search(row.text) for row in rows[end : end + CONTEXT_ROWS])
+    if goes_on and shown[-1].text != GAP and len(shown) < MAX_ROWS:
         shown.append(Row(CONTEXT, GAP, rows[key].excerpt))
     return shown
 
@@ -115,12 +164,14 @@ def _find_start(rows: list[Row], changed: list[int], key: int) -> int:
     for index in starts:
         if rows[index].sign == "-" and rows[index - 1].sign != "-":
             return index
-    return min(starts, key=lambda index: measure_depth(rows[index].text))
+    key_depth = measure_depth(rows[key].text)
+    # The closing bracket in `} else {` adds one to its depth.
+    return next((index for index in starts if measure_depth(rows[index].text) <= key_depth + 1), starts[-1])
 
 
 def _starts_statement(rows: list[Row], index: int) -> bool:
-    text = rows[index].text.lstrip()
-    if not (text[0].isalpha() or text[0] in "_*@#"):
+    text = rows[index].text.lstrip().removeprefix("} ")
+    if not (text[:1].isalpha() or text.startswith(("_", "*", "@", "#"))):
         return False
     return not rows[index - 1].text.endswith((",", "(", "[", "&&", "||", "=", "\\"))
 
@@ -150,7 +201,7 @@ def _pad_above(rows: list[Row], start: int, end: int) -> int:
     if not _starts_statement(rows, start):
         room = min(CONTEXT_ROWS + 1, MAX_ROWS - 1 - (end - start))
     for above in range(start - 1, max(start - room, 0) - 1, -1):
-        if rows[above].sign != CONTEXT:
+        if rows[above].sign != CONTEXT or rows[above].text == GAP:
             break
         text = rows[above].text
         if measure_depth(text) < depth and any(map(str.isalpha, text)) and not text.lstrip().startswith(")"):

@@ -67,8 +67,11 @@ def is_real_fix(fix: Fix, told: Explanation) -> bool:
     return fix.changed_lines <= SMALL_CHANGE and (fix.is_certain or says_when)
 
 
-def can_be_acted_on(fix: Fix, told: Explanation) -> bool:
-    """Tell whether a reader learns what went wrong or when. The larger the change, the more the words must say."""
+def can_be_acted_on(fix: Fix, told: Explanation, is_scattered: bool) -> bool:
+    """Tell whether a reader learns what went wrong or when. The larger the change, the more the words must say.
+
+    A scattered change has no few lines that could be quoted for it.
+    """
     if fix.is_announced:
         return True
     statement = remove_area(fix.title)
@@ -82,7 +85,7 @@ def can_be_acted_on(fix: Fix, told: Explanation) -> bool:
     if phrases.mentions(statement, TALK) and not has_occasion and not phrases.tells_of_harm(fix.title):
         return False
     is_specific = has_fault or has_occasion or phrases.opens_with_verb(statement)
-    return _title_says_enough(fix, is_specific)
+    return _title_says_enough(fix, is_specific) and (is_specific or not is_scattered)
 
 
 def _title_says_enough(fix: Fix, is_specific: bool) -> bool:
