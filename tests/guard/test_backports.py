@@ -53,7 +53,7 @@ class Project:
 
     def pick(self, *arguments):
         self.on("release")
-        self.repo.git("cherry-pick", *arguments)
+        self.repo.git("cherry-pick", *arguments, env={"GIT_COMMITTER_DATE": f"{next(self._clock)} +0000"})
         picked = self.repo.head()
         self.on("main")
         return picked
@@ -229,6 +229,10 @@ def test_what_maintainers_passed_over_is_counted_but_a_follow_up_is_listed(proje
     assert follow_up[:12] in done.stdout and passed_over[:12] not in done.stdout
     assert "1 passed over" in done.stderr
     assert [row["commit"] for row in project.repo.json("backports", "--all", "release")] == [follow_up, passed_over]
+
+    # The same picks, made just now.
+    project.repo.git("rebase", "--force-rebase", project.start, "release")
+    assert project.listed() == [follow_up, passed_over]
 
 
 def test_a_wrong_name_and_a_shallow_clone_are_refused(project, tmp_path):

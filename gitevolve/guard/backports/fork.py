@@ -19,6 +19,8 @@ class Fork:
     members: dict[str, list[str]]
     # The branch's copies of each main-line commit that it picked.
     copies: dict[str, list[str]]
+    # When each of the branch's own commits was made.
+    times: dict[str, int]
     # The commits that each one's message blames, as far as this clone has them.
     cited: dict[str, list[str]]
     # What each revert on the main line takes back.
@@ -67,7 +69,8 @@ def read_fork(repo: Repo, source: str, tip: str) -> Fork:
     undone_on_branch = _add_members(find_undone(find_revert_targets(repo, own_patches)), members)
     named = {sha for shas in (*cited.values(), *targets.values()) for sha in shas}
     inherited = reachable(repo, named - graph.keys(), [tip])
-    return Fork(patches, members, copies, cited, targets, undone_on_main, undone_on_branch, inherited)
+    times = {patch.sha: patch.commit.time for patch in own_patches}
+    return Fork(patches, members, copies, times, cited, targets, undone_on_main, undone_on_branch, inherited)
 
 
 def _require_history(repo: Repo, source: str, tip: str, compared: set[str]) -> None:

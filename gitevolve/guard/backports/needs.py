@@ -1,9 +1,11 @@
 """Which of the main line's fixes a branch needs, and why."""
 
 import re
+import time
 from enum import StrEnum
 from typing import NamedTuple
 
+from gitevolve.core.text import DAY_SECONDS
 from gitevolve.git.commits import Commit
 from gitevolve.guard.backports.branch_code import BranchCode, Footing
 from gitevolve.guard.backports.fork import Fork
@@ -14,6 +16,8 @@ ON_BRANCH = 0.5
 TRACED = 0.5
 # Maintainers who picked this many later fixes have seen this one. With fewer picks in all, no guess is held back.
 MANY_PICKS = 10
+# A newer pick shows no such thing: whoever made it may have left the fixes that conflict for later.
+SETTLED_SECONDS = 14 * DAY_SECONDS
 # What only an analyser has found, no user has met, and maintainers seldom pick.
 ANALYSER = r"(?i)\b(?:coverity|codeql|cppcheck|clang-tidy|scan-build|static analy[sz])"
 
@@ -55,7 +59,8 @@ class _Needs:
         self._code = code
         picked_fixes = [patch.sha for patch in fork.patches if patch.is_fix and patch.sha in fork.copies]
         # Each pick counts once, however many fixes were squashed into it.
-        self._picks_to_come = {fork.copies[sha][0] for sha in picked_fixes}
+        picks = {fork.copies[sha][0] for sha in picked_fixes}
+        self._picks_to_come = {pick for pick in picks if time.time() - fork.times[pick] > SETTLED_SECONDS}
         self._is_tended = len(self._picks_to_come) >= MANY_PICKS
 
     def consider(self, patch: Patch) -> None:
