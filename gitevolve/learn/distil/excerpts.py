@@ -22,7 +22,9 @@ MAX_LINES = 80
 EXAMPLE = re.compile(r"(?:^|/)(?:examples?|samples?|demos?|playground)/")
 TYPES_FILES = (".d.ts", ".pyi")
 # How a statement at the margin starts if it only names other code, or only describes types.
-IMPORT = re.compile(r"import\b|from \S++ import |#\s*+include|(?:pub )?use |using \S++;|export (?:\*|\{)|.*= require\(")
+IMPORT = re.compile(
+    r"import\b|from \S++ import |#\s*+include|(?:pub )?use |using \S++;|export (?:\*|\{)|.*= require\(\S++$"
+)
 TYPES = re.compile(r"(?:export )?(?:declare |interface |type \{|type \w++(?:<.*>)? =)|if (?:\w++\.)?TYPE_CHECKING")
 INNER_IMPORT = re.compile(r"\s++(?:import [\w.]++$|from \S++ import )")
 LINTER_COMMENT = re.compile(r"\s*+(?://|#|/\*) ?(?:eslint|@ts-|prettier|nolint|noqa|type:|pylint|pyright|mypy|fmt:)")

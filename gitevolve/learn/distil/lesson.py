@@ -100,6 +100,7 @@ def distil_fix(
     told = explain(account, changelog)
     fix = worth.Fix(
         title=account.title,
+        path=excerpts[0].file.path,
         changed_lines=count_lines(excerpts),
         changes_product=bool(code),
         is_certain=is_certain,

@@ -27,6 +27,7 @@ UPKEEP = word_set("""
 FOLLOW_UP = re.compile(
     r"(?i)^add\w* (?:an? )?tests? for\b|\bcode review\b|^(?:address|appl)\w* .*\b(?:review|feedback)"
 )
+MENDED_IMPORT = re.compile(r"(?i)\b(?:missing|circular|wrong|broken) (?:\w++ )?(?:import|include|export)")
 # What a program only says to its user.
 TALK = word_set("log logs logging message messages msg wording help hint debug deprecation")
 
@@ -35,6 +36,8 @@ class Fix(NamedTuple):
     """The facts by which a fix is judged, besides its explanation."""
 
     title: str
+    # The first file that it changes.
+    path: str
     changed_lines: int
     # Whether it changes the product's own code, and more than its imports and types.
     changes_product: bool
@@ -54,10 +57,15 @@ def is_called_fix(message: str, entries: list[Entry]) -> bool:
 
 def is_real_fix(fix: Fix, told: Explanation) -> bool:
     """Tell whether a change repairs something, and is neither a chore nor a feature that was taken for a fix."""
-    if not fix.title or _is_chore(fix.title, told):
+    if not fix.title:
+        return False
+    if fix.is_announced and fix.changes_product:
+        return True
+    if _is_chore(fix, told):
         return False
     # Outside the product's own code, only a fix that explains itself is worth a reader's time.
-    if not fix.changes_product and not _names_fault("", told):
+    mends_import = fix.changed_lines <= TINY_CHANGE and bool(MENDED_IMPORT.search(fix.title))
+    if not (fix.changes_product or mends_import or _names_fault("", told)):
         return False
     if fix.is_called_fix:
         return True
@@ -79,7 +87,8 @@ def can_be_acted_on(fix: Fix, told: Explanation, is_scattered: bool) -> bool:
     has_occasion = phrases.mentions(statement, phrases.OCCASIONS | phrases.SAFEGUARDS)
     first_words = phrases.split_words(statement)[:1]
     if not has_fault and not UPKEEP.isdisjoint(first_words):
-        return has_occasion and fix.changed_lines <= MODEST_CHANGE
+        widens_input = first_words == ("support",) and fix.is_called_fix and phrases.says_something(statement, 3)
+        return (has_occasion or widens_input) and fix.changed_lines <= MODEST_CHANGE
     if any(told):
         return True
     if phrases.mentions(statement, TALK) and not has_occasion and not phrases.tells_of_harm(fix.title):
@@ -101,8 +110,13 @@ def _title_says_enough(fix: Fix, is_specific: bool) -> bool:
     return is_specific and phrases.says_something(statement, 4)
 
 
-def _is_chore(title: str, told: Explanation) -> bool:
+def _is_chore(fix: Fix, told: Explanation) -> bool:
     """Tell whether a fix's own words call it a chore. Harm makes even a typo worth remembering."""
+    title = remove_area(fix.title)
+    area_words = phrases.split_words(fix.title.removesuffix(title))
+    # In a program that writes changelogs, "changelog:" names a part of it.
+    if not fix.changes_product or not any(word in fix.path.lower() for word in area_words):
+        title = fix.title
     if FOLLOW_UP.search(title):
         return True
     if not phrases.is_chore(title) or (told.symptom and told.cause):
