@@ -13,6 +13,7 @@ from gitevolve.memory.index.database import DamagedIndex, open_index
 from gitevolve.recall.why.answers import Answer, explain_lines
 from gitevolve.recall.why.targets import Target, find_target
 
+# As in memory.journal, which is slow to import.
 NOTES_REF = "refs/notes/evolve"
 LABEL = "Following the lines through history"
 

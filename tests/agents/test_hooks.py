@@ -193,7 +193,7 @@ def test_new_files_in_a_patch_give_signals_and_warnings_and_ignored_ones_do_not(
     client = Codex(taught.path)
     files = "".join(f"*** Add File: {name}\n+x\n" for name in ("build/made.py", "[new].py", "never/made.py"))
     advice = tell(client, client.tool("PostToolUse", "apply_patch", {"command": files}))
-    assert "> [new].py:2" in advice and "capability_gap ([new].py:3)" in advice and "made.py" not in advice
+    assert "> [new].py:2" in advice and "missing capability ([new].py:3)" in advice and "made.py" not in advice
     assert tell(client, client.edit("[new].py")) == ""
 
 

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 from gitevolve.recall.why.alignment import Descent, align_lines, has_words, split_tokens, weigh_tokens
@@ -22,6 +23,8 @@ MIN_MOVED_SHARE = 0.75
 NEIGHBOURS = 2
 MAX_CANDIDATES = 5
 SHINGLE_TOKENS = 4
+# A run of tokens that is in more removals than this says nothing of any.
+MAX_HOLDERS = 50
 
 
 class Effect(StrEnum):
@@ -52,6 +55,42 @@ class Removal(NamedTuple):
     hunk: Hunk
 
 
+class Pool:
+    """The removals of one diff, indexed when they are first searched."""
+
+    def __init__(self, removals: Sequence[Removal]) -> None:
+        self._removals = removals
+
+    def rank(self, lines: list[str], own: Hunk) -> list[Removal]:
+        """Return the few removals that have most in common with some lines of the hunk `own`, without that hunk."""
+        overlaps: Counter[int] = Counter()
+        for shingle in _list_shingles(lines):
+            overlaps.update(self._holders.get(shingle, [])[:MAX_HOLDERS])
+        # A long run may have been gathered from many places.
+        count = MAX_CANDIDATES + len(lines) // 10
+        best = sorted(overlaps, key=lambda number: (-overlaps[number], number))[:count]
+        return [self._removals[number] for number in best if self._removals[number].hunk is not own]
+
+    @cached_property
+    def lone_lines(self) -> dict[str, int]:
+        """The old number of each line that is removed once and added once, by its text without indentation."""
+        removed = defaultdict(list)
+        added: Counter[str] = Counter()
+        for _, hunk in self._removals:
+            added.update(text.strip() for text in hunk.added)
+            for number, text in enumerate(hunk.removed, hunk.old_start):
+                removed[text.strip()].append(number)
+        return {text: numbers[0] for text, numbers in removed.items() if len(numbers) == added[text] == 1}
+
+    @cached_property
+    def _holders(self) -> dict[tuple[str, ...], list[int]]:
+        holders = defaultdict(list)
+        for number, removal in enumerate(self._removals):
+            for shingle in _list_shingles(removal.hunk.removed):
+                holders[shingle].append(number)
+        return holders
+
+
 class Followed(NamedTuple):
     sources: dict[int, Source]
     # The text around the lines that have no source: each hunk, with the numbers of its new lines.
@@ -75,9 +114,10 @@ def follow_lines(old_path: str, hunks: list[Hunk], lines: Iterable[int]) -> Foll
         else:
             sources[line] = Source(old_path, [hunk.old_start + len(hunk.removed) + distance], None)
 
+    pool = Pool([Removal(old_path, hunk) for hunk in hunks])
     new = []
     for number, own_lines in inside.items():
-        sources.update(_follow_edit(old_path, hunks, hunks[number], own_lines))
+        sources.update(_follow_edit(old_path, pool, hunks[number], own_lines))
         unexplained = [line for line in own_lines if line not in sources]
         if unexplained:
             new.append((hunks[number], unexplained))
@@ -98,13 +138,13 @@ def find_cuts(hunks: list[Hunk], lines: Collection[int]) -> list[int]:
     return cuts
 
 
-def find_moved(hunk: Hunk, lines: Collection[int], removals: Sequence[Removal]) -> dict[int, Source]:
+def find_moved(hunk: Hunk, lines: Collection[int], pool: Pool) -> dict[int, Source]:
     """Return the sources of those of a hunk's new lines that were moved here from one of the removals."""
     first = max(min(lines) - hunk.new_start - NEIGHBOURS, 0)
     window = hunk.added[first : max(lines) - hunk.new_start + NEIGHBOURS + 1]
     needed = SHORT_MOVED_WEIGHT if len(hunk.added) <= SMALL_EDIT else MOVED_WEIGHT
     best: dict[int, tuple[float, Source]] = {}
-    for removal in _rank_removals(window, removals):
+    for removal in pool.rank(window, hunk):
         descents = align_lines(removal.hunk.removed, window, range(len(window)))
         for position, descent in descents.items():
             line = hunk.new_start + first + position
@@ -116,7 +156,7 @@ def find_moved(hunk: Hunk, lines: Collection[int], removals: Sequence[Removal]) 
     return {line: source for line, (_, source) in best.items()}
 
 
-def _follow_edit(path: str, hunks: list[Hunk], hunk: Hunk, lines: list[int]) -> dict[int, Source]:
+def _follow_edit(path: str, pool: Pool, hunk: Hunk, lines: list[int]) -> dict[int, Source]:
     """Return the sources of lines that a hunk adds. An equal line anywhere in the file beats a like one in place."""
     positions = {line - hunk.new_start for line in lines}
     in_place = {}
@@ -127,9 +167,8 @@ def _follow_edit(path: str, hunks: list[Hunk], hunk: Hunk, lines: list[int]) -> 
     doubtful = {line for line in lines if line not in in_place or in_place[line].effect == Effect.CHANGED}
     if not doubtful:
         return in_place
-    others = [Removal(path, other) for other in hunks if other is not hunk and other.removed]
-    moved = _find_equal_lines(path, hunks, hunk, doubtful)
-    for line, source in find_moved(hunk, doubtful, others).items():
+    moved = _find_equal_lines(path, pool, hunk, doubtful)
+    for line, source in find_moved(hunk, doubtful, pool).items():
         if source.effect != Effect.CHANGED or (line not in in_place and line not in moved):
             moved[line] = source
 
@@ -152,36 +191,16 @@ def _judge_effect(hunk: Hunk, position: int, descent: Descent) -> Effect | None:
     return None
 
 
-def _find_equal_lines(path: str, hunks: list[Hunk], hunk: Hunk, lines: Collection[int]) -> dict[int, Source]:
-    """Return the sources of lines that the diff removes once and adds once."""
-    removed = defaultdict(list)
-    added: Counter[str] = Counter()
-    for other in hunks:
-        added.update(text.strip() for text in other.added)
-        for number, text in enumerate(other.removed, other.old_start):
-            removed[text.strip()].append(number)
+def _find_equal_lines(path: str, pool: Pool, hunk: Hunk, lines: Collection[int]) -> dict[int, Source]:
+    """Return the sources of lines that a file's diff removes once and adds once."""
     effect = Effect.MOVED if len(hunk.added) <= SMALL_EDIT else None
     sources = {}
     for line in lines:
         text = hunk.added[line - hunk.new_start].strip()
         is_distinctive = weigh_tokens(split_tokens(text)) >= MIN_MOVED_LINE_WEIGHT
-        if is_distinctive and len(removed[text]) == added[text] == 1:
-            sources[line] = Source(path, removed[text], effect)
+        if is_distinctive and text in pool.lone_lines:
+            sources[line] = Source(path, [pool.lone_lines[text]], effect)
     return sources
-
-
-def _rank_removals(lines: list[str], removals: Sequence[Removal]) -> list[Removal]:
-    """Return the few removals that have most in common with some lines."""
-    wanted = _list_shingles(lines)
-    scored = []
-    for removal in removals:
-        overlap = len(wanted & _list_shingles(removal.hunk.removed))
-        if overlap:
-            scored.append((overlap, removal))
-    scored.sort(key=lambda pair: -pair[0])
-    # A long run may have been gathered from many places.
-    count = MAX_CANDIDATES + len(lines) // 10
-    return [removal for _, removal in scored[:count]]
 
 
 def _list_shingles(lines: list[str]) -> set[tuple[str, ...]]:

@@ -18,11 +18,11 @@ from gitevolve.recall.why.file_history import (
     parse_hunks,
     walk_file,
 )
-from gitevolve.recall.why.line_sources import Effect, Removal, Source, find_cuts, find_moved, follow_lines
+from gitevolve.recall.why.line_sources import Effect, Pool, Removal, Source, find_cuts, find_moved, follow_lines
 
 # For each line of some version of a file, the lines of today that it became.
 Lines = dict[int, set[int]]
-MAX_SOUGHT_WORDS = 40
+MAX_SOUGHT_WORDS = 200
 REVERTED_COMMIT = r"(?i)\breverts commit ([0-9a-f]{7,64})"
 
 
@@ -209,11 +209,16 @@ def _find_elsewhere(arrival: Arrival, diff: list[FileDiff], is_restoring: bool) 
         for file in diff:
             if file.path == arrival.path and (arrival.is_merge or file.old_path != file.path):
                 sources = follow_lines(file.old_path, parse_hunks(file.patch), arrival.lines).sources
+    places = []
+    texts = []
     for hunk, numbers in arrival.places:
         wanted = {line for line in numbers if line in arrival.lines and line not in sources}
         if wanted:
-            texts = [hunk.added[line - hunk.new_start] for line in wanted]
-            sources |= find_moved(hunk, wanted, _list_removals(others, texts))
+            places.append((hunk, wanted))
+            texts += [hunk.added[line - hunk.new_start] for line in wanted]
+    pool = Pool(_list_removals(others, texts))
+    for hunk, wanted in places:
+        sources |= find_moved(hunk, wanted, pool)
     return sources
 
 
