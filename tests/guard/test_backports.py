@@ -280,3 +280,14 @@ def test_a_pick_from_another_release_branch_finds_the_main_lines_follow_up(proje
     project.pick("-x", "newer")
 
     assert project.left_behind() == [follow_up]
+
+
+def test_a_pull_request_that_holds_a_pick_is_warned_in_a_fresh_clone(project, tmp_path):
+    fix = project.fix("load")
+    follow_up = project.fix_again("load", f"Pass the source\n\nFixes: {fix[:12]}")
+    project.pick(fix)
+    clone = project.repo.clone(tmp_path / "clone")
+
+    (answer,) = clone.json("check", "--base", project.start, "origin/release")
+
+    assert [(warning["type"], warning["commit"]) for warning in answer["warnings"]] == [("lacks_follow_up", follow_up)]
