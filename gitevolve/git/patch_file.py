@@ -4,7 +4,8 @@ import codecs
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from unidiff import PatchedFile, PatchSet, UnidiffParseError
+from unidiff import PatchedFile, PatchSet
+from unidiff.errors import UnidiffParseError
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import one_line

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from gitevolve.classify.citations import find_acknowledgements
@@ -28,8 +29,8 @@ class CheckResult(NamedTuple):
     # The commit that holds the change, or that ends the branch; None for uncommitted work and for a patch.
     commit: Commit | None
     file_count: int
-    # Whether some of the change was left unread.
-    truncated: bool
+    # What of the change was left unread; empty if nothing was.
+    unread_note: str
     warnings: list[GuardWarning]
     reminders: list[Reminder]
     # What could not be checked, and why; empty if all was.
@@ -40,12 +41,13 @@ class CheckResult(NamedTuple):
             "commit": self.commit.sha if self.commit else None,
             "warnings": [warning.as_json() for warning in self.warnings],
             "reminders": [reminder.as_json() for reminder in self.reminders],
-            "truncated": self.truncated,
+            "truncated": bool(self.unread_note),
             "unread": self.unchecked or None,
         }
 
 
-class Knowledge(NamedTuple):
+@dataclass(frozen=True)
+class Knowledge:
     """An index to check against, and the history that it should have and does not."""
 
     index: Index
@@ -93,7 +95,9 @@ def check_change(
     unchecked = describe_unread(repo, knowledge.index, change, message)
     if select_code_files(change, repo.config) and UNREAD not in find_acknowledgements(message):
         unchecked = join_gaps(unchecked, knowledge.describe_gap())
-    return CheckResult(commit, len(change.files), change.truncated, judgement.warnings, judgement.reminders, unchecked)
+    return CheckResult(
+        commit, len(change.files), change.unread_note, judgement.warnings, judgement.reminders, unchecked
+    )
 
 
 def check_uncommitted(repo: Repo, index: Index, change: Change, progress: Progress = no_progress) -> CheckResult:
