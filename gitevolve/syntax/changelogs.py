@@ -21,6 +21,7 @@ FIX_HEADING = r"(?i)\W*+(?:bug ?fix(?:es)?|fix(?:e[sd])?|security)\W*+$"
 HEADING = r"#++ |[-=~^*]{3,}+\s*+$|\w[\w ]*+:\s*+$|\.\. "
 BULLET = r"(\s*+)[-*+] ++(?:[|>]-?$)?"
 FRONT_MATTER = r"(?s)\s*+---\n(.*?)\n?---\n"
+CREDIT = r"(?:-- ?[Bb]y|\b(?:Patch|Contributed) by|\bThanks(?: to)?) (?::user:|`?@).*"
 TICKET_ROLE = r"\(?:(?:issue|pr|pull|ghsa|gh|user):`[^`]*+`[,)]?|\(?`#\d++[^`]*+`_++[):]?|^#\d++:"
 # `:func:`text <target>`` and `:class:`~package.Name``.
 ROLE = r"(?::[\w-]++)++:`(?:~[\w.]*\.)?([^`<]*?)\s*+(?:<[^`>]*+>)?`"
@@ -132,7 +133,8 @@ def _read_list(lines: list[str], before: list[str]) -> list[Entry]:
 
 
 def _remove_markup(text: str) -> str:
-    text = re.sub(TICKET_ROLE, "", " ".join(text.split()))
+    text = re.sub(CREDIT, "", " ".join(text.split()))
+    text = re.sub(TICKET_ROLE, "", text)
     text = re.sub(ROLE, r"`\1`", text)
     text = re.sub(LINK, r"\1\2", text.replace("``", "`"))
     text = re.sub(r" (?=[.,](?: |$))", "", " ".join(text.split()))

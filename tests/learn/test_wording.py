@@ -65,7 +65,8 @@ def test_a_model_changes_only_wording(memory):
     plain = only_lesson(memory).event
     extra = {"paths": ["*"], "avoid": ["x"], "id": "other", "origin": "remember", "cause": f"A \x1b[1m{TOKEN}\nleak."}
     worded = submit_wording(memory, plain.id[:8], REPLY | extra).event
-    assert worded.data == plain.data | REPLY | {"cause": "A [redacted] leak.", "wording": "model", "revision": 1}
+    changed = {"cause": "A [redacted] leak.", "details": "", "wording": "model", "revision": 1}
+    assert worded.data == plain.data | REPLY | changed
 
 
 @pytest.mark.parametrize(

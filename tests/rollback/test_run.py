@@ -81,7 +81,7 @@ def test_attempts_that_were_taken_back_are_no_part_of_the_cure(project):
     note_command(project.open(), "make test", True, ERROR)
     project.write({"app.py": BROKEN.replace("prot", "prot2")})
     (lesson,) = fail_then_pass(project, {"app.py": MENDED})
-    assert lesson["quote"] == ['- return config["prot"]', '+ return config["port"]']
+    assert lesson["quote"] == ["  def port(config):", '-     return config["prot"]', '+     return config["port"]']
     (again,) = fail_then_pass(project, {"old.py": "old = 2\n"})
     assert (again["id"], again["paths"], again["earlier"]) == (lesson["id"], ["old.py"], [lesson["remedy"]])
 

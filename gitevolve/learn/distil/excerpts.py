@@ -9,7 +9,7 @@ from gitevolve.git.change import Change, Edit, FileChange
 from gitevolve.learn.distil.sources import Site, Sources
 from gitevolve.syntax.comments import is_comment
 from gitevolve.syntax.definitions import measure_depth
-from gitevolve.syntax.languages import FREE, PYTHON, WORDS, syntax_of
+from gitevolve.syntax.languages import FREE, PYTHON, UNKNOWN, WORDS, syntax_of
 from gitevolve.syntax.line_kinds import remove_docstrings
 from gitevolve.syntax.paths import path_class
 from gitevolve.syntax.tests import TEST_MARK, has_test_mark
@@ -105,7 +105,10 @@ def is_example(file: FileChange) -> bool:
 
 def is_prose(line: str, path: str) -> bool:
     """Tell whether a line is blank, a comment, or a word to a linter."""
-    return not line.strip("\\ \t\r\f") or is_comment(line, path) or bool(LINTER_COMMENT.match(line))
+    text = line.strip("\\ \t\r\f")
+    if not text or is_comment(line, path) or LINTER_COMMENT.match(line):
+        return True
+    return text.startswith(("# ", "dnl ")) and syntax_of(path) is UNKNOWN
 
 
 def count_lines(excerpts: list[Excerpt]) -> int:

@@ -8,6 +8,7 @@ from gitevolve.learn.distil import phrases
 from gitevolve.learn.distil.excerpts import Excerpt, fold_line
 from gitevolve.learn.distil.stretches import CONTEXT, NAME, Row, find_changed
 from gitevolve.syntax.comments import is_comment
+from gitevolve.syntax.languages import language_of
 
 MAX_CUES = 24
 MAX_COMMENT_SEARCH = 12
@@ -90,6 +91,8 @@ def _score_stretch(rows: list[Row]) -> float:
         score += 1
     if "+" in signs and "-" in signs:
         score += 0.5
+    if not language_of(rows[0].excerpt.file.path):
+        score -= 1
     # A new helper says less than the place that now calls it.
     if "-" not in signs and any(row.sign == "+" and C_SIGNATURE.match(row.text) for row in rows):
         score -= 1.5

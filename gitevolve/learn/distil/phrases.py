@@ -37,10 +37,11 @@ CHORE_PHRASE = re.compile(
     r"|\btype[ -](?:hint|annotation|check|signature)|\btyping\b|\b(?:review|pr) (?:comment|feedback)"
     r"|\b(?:merge conflict|pre-commit|unused (?:import|var)|(?:compiler|build) warning|cod(?:e|ing) style)"
     r"|\bfix(?:e[sd]|ing)? (?:\w+ ){0,2}test(?:s|cases?|suite)?\b(?: (?:for|on|in|with|under)\b|$)|\b(?:in|on|for) ci\b"
-    r"|\bfix(?:e[sd]|ing)? (?:\w+ )?(?:docum|annotations?(?:$| (?:for|of|on)\b)|comments?$|whitespace$|markup|name of\b)"
+    r"|\blog(?:ging)? levels?\b|\bfix(?:e[sd]|ing)? (?:\w+ )?"
+    r"(?:docum|annotations?(?:$| (?:for|of|on)\b)|comments?$|whitespace$|markup|name of\b)"
     r"|^(?:fix|improv|better|clarif|reword|correct|updat)\w* (?:\w+ )?(?:help|(?:error|warning|log) messages?)"
     r"(?:$| (?:text|for|in|on|of)\b)"
-    r"|^remov\w+ (?:\w+ )?(?:debug|print|stray|leftover|unnecessary|redundant|useless|dead)\b"
+    r"|^remov\w+ (?:\w+ )?(?:debug|print|stray|leftover|unnecessary|redundant|useless|dead|unused|unneeded)\b"
 )
 # Failures that make even a typo worth remembering.
 HARM = word_set("""
@@ -63,7 +64,8 @@ FAILURE_PHRASE = re.compile(
     r"|null pointer|data loss|r[au]n(?:s|ning)? out of|forever|too many)\b"
 )
 ERROR_NAME = re.compile(r"[a-z](?:Error|Exception|Warning)\b")
-PLAIN_FAILURE = re.compile(r"\b(?:fail(?:s|ed)?|breaks|broke|throws|threw|aborts)\b")
+PLAIN_FAILURE = re.compile(r"\b(?:fail(?:s|ed)?|breaks|broke|throws|threw|aborts|r[au]ns? out of|time[sd] out)\b")
+LATER_CLAUSE = re.compile(r"(?<=\w\w) (?:when|whenever|after|until|unless) .*")
 # A sentence with any of these may tell of the fix, or leans on another, so it is not surely a symptom.
 NOT_A_SYMPTOM = re.compile(
     r"^(?:th(?:is|at|ese|ose)|it|so|also|but|otherwise|since|because|as|found|there)\b"
@@ -163,6 +165,10 @@ def is_chore(title: str) -> bool:
     return mentions(title, CHORE_ALONE) and CHORE_ALONE.issuperset(subjects)
 
 
+def is_about_upkeep(sentence: str) -> bool:
+    return mentions(sentence, CHORE | {"test", "tests", "ci", "comment", "comments"})
+
+
 def is_aside(sentence: str) -> bool:
     return bool(ASIDE.match(sentence.lower())) and not tells_of_harm(sentence)
 
@@ -196,7 +202,9 @@ def states_symptom(sentence: str) -> bool:
     lowered = sentence.lower()
     if NOT_A_SYMPTOM.search(lowered) or _find_verb(sentence)[0] in VERBS or not says_something(sentence, 2):
         return False
-    return tells_of_harm(sentence) or bool(PLAIN_FAILURE.search(lowered))
+    # In "It is logged twice when a build fails", the failure is only the occasion.
+    claim = LATER_CLAUSE.sub("", sentence)
+    return weigh_failure(claim) == 2
 
 
 def states_cause(sentence: str) -> bool:

@@ -101,6 +101,9 @@ def _take_remedy(sentences: list[str]) -> tuple[str, list[str]]:
     # What follows it often leans on it, so they stay together.
     if after and not any(map(phrases.tells_of_failure, before)):
         return "", sentences
+    # An instruction may be one more step, after the one that was the fix.
+    if not announced and (any(map(phrases.opens_with_verb, before)) or phrases.is_about_upkeep(sentences[index])):
+        return "", sentences
     return join_sentences([sentences[index]]), before
 
 

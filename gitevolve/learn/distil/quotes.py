@@ -106,8 +106,7 @@ def _shorten_runs(rows: list[Row], key_row: Row, signs: str) -> list[Row]:
         is_between_edits = sign == CONTEXT and 0 < number < len(runs) - 1
         has_gap = any(row.text == GAP for row in run)
         if is_between_edits and (has_gap or (sign in signs and len(run) > LONG_RUN)):
-            # The line above an edit shows where it stands.
-            anchors = run[-1:] if has_gap and NAME.search(run[-1].text) and CONTEXT not in signs else []
+            anchors = _find_anchors(run) if has_gap and CONTEXT not in signs else []
             body = run[:1] if _opens_block(short, len(short) - 1) and run[0].text != GAP else []
             short += [*body, gap, *anchors]
         elif sign == "-" and sign in signs and has_additions and len(run) > LONG_RUN + 1:
@@ -115,6 +114,16 @@ def _shorten_runs(rows: list[Row], key_row: Row, signs: str) -> list[Row]:
         else:
             short += run
     return short
+
+
+def _find_anchors(context: list[Row]) -> list[Row]:
+    """Return the rows just above an edit that show where it stands: from the last one that has a word."""
+    for index in range(len(context) - 1, -1, -1):
+        if context[index].text == GAP:
+            break
+        if NAME.search(context[index].text):
+            return context[index:]
+    return []
 
 
 def _shorten_removal(run: list[Row], key_row: Row, gap: Row) -> list[Row]:
@@ -143,7 +152,7 @@ def _cut_around(rows: list[Row], key: int) -> list[Row]:
             break
         end -= 1
     shown = rows[_pad_above(rows, start, end) : end]
-    goes_on = any(row.sign != CONTEXT and NAME.search(row.text) for row in rows[end : end + CONTEXT_ROWS])
+    goes_on = any(row.sign != CONTEXT and NAME.search(row.text) for row in rows[end : end + LEAD_ROWS])
     if goes_on and shown[-1].text != GAP and len(shown) < MAX_ROWS:
         shown.append(Row(CONTEXT, GAP, rows[key].excerpt))
     return shown

@@ -9,9 +9,8 @@ from gitevolve.syntax.definitions import Outline, measure_depth
 
 # For one lesson. The edits of further files are read from the diff alone.
 MAX_FILES_READ = 10
-# In these languages every function starts at the margin, where git finds a hunk's heading.
-FLAT_ENDINGS = (".c", ".go")
-FUNCTION_HEADING = re.compile(r"func |[\w *]++\([^;]*+$")
+# In C every function starts at the margin, where git finds a hunk's heading.
+C_FUNCTION_HEADING = re.compile(r"[\w *]++\([^;]*+$")
 
 
 class Site(NamedTuple):
@@ -55,7 +54,7 @@ class Sources:
 
 def _heading_names_place(file: FileChange, edit: Edit) -> bool:
     """Tell whether git's heading is surely the function that an edit is in, which saves reading the file."""
-    if not file.path.endswith(FLAT_ENDINGS) or not FUNCTION_HEADING.match(edit.heading):
+    if not file.path.endswith(".c") or not C_FUNCTION_HEADING.match(edit.heading):
         return False
     if any(line.endswith("\\") for line in edit.before):
         # The body of a macro, which git takes for no heading.

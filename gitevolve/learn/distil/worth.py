@@ -26,7 +26,9 @@ UPKEEP = word_set("""
 # A step within a pull request, whose title says nothing of the fault.
 FOLLOW_UP = re.compile(
     r"(?i)^add\w* (?:an? )?tests? for\b|\bcode review\b|^(?:address|appl)\w* .*\b(?:review|feedback)"
+    r"|\b(?:previous|last) commit|\bunwanted change"
 )
+NO_EFFECT = re.compile(r"(?i)\bno (?:functional|behaviou?r(?:al)?) changes?\b")
 MENDED_IMPORT = re.compile(r"(?i)\b(?:missing|circular|wrong|broken) (?:\w++ )?(?:import|include|export)")
 # What a program only says to its user.
 TALK = word_set("log logs logging message messages msg wording help hint debug deprecation")
@@ -69,10 +71,14 @@ def is_real_fix(fix: Fix, told: Explanation) -> bool:
         return False
     if fix.is_called_fix:
         return True
+    statement = remove_area(fix.title)
+    if phrases.mentions(statement, TALK) and not phrases.tells_of_harm(" ".join([fix.title, *told])):
+        return False
     if _names_fault(fix.title, told):
         return fix.changed_lines <= LARGE_CHANGE
-    says_when = phrases.mentions(fix.title, phrases.CONDITIONS)
-    return fix.changed_lines <= SMALL_CHANGE and (fix.is_certain or says_when)
+    says_when = phrases.mentions(statement, phrases.CONDITIONS)
+    is_instruction = fix.is_certain and phrases.opens_with_verb(statement)
+    return fix.changed_lines <= SMALL_CHANGE and (says_when or is_instruction)
 
 
 def can_be_acted_on(fix: Fix, told: Explanation, is_scattered: bool) -> bool:
@@ -117,7 +123,7 @@ def _is_chore(fix: Fix, told: Explanation) -> bool:
     # In a program that writes changelogs, "changelog:" names a part of it.
     if not fix.changes_product or not any(word in fix.path.lower() for word in area_words):
         title = fix.title
-    if FOLLOW_UP.search(title):
+    if FOLLOW_UP.search(title) or NO_EFFECT.search(told.details):
         return True
     if not phrases.is_chore(title) or (told.symptom and told.cause):
         return False
