@@ -7,7 +7,7 @@ from gitevolve.syntax.statements import Statement, Tokens
 # The share of the faulty code that must come back, and of the fix's code that must go, counted in tokens.
 COVERAGE = 0.75
 # Fewer tokens, such as `return 0`, could come back by chance.
-MIN_TOKENS = 4
+MIN_TOKENS = 3
 # In a passage that changes this many times more than the fix did there, the old lines come back in passing.
 REWORK_FACTOR = 3
 REWORK_MARGIN = 40
@@ -24,7 +24,8 @@ def find_comeback(undoing: Passage, passage: Passage, arrivals: Arrivals) -> Sta
     if _count_tokens(undone) < COVERAGE * _count_tokens(repair):
         return None
     brought = collect_words(repair) - collect_words(faulty)
-    back = [statement for statement in faulty if _comes_back(statement.tokens, passage, repair, bool(brought))]
+    only_took_away = collect_words(repair) < collect_words(faulty)
+    back = [statement for statement in faulty if _comes_back(statement.tokens, passage, repair, only_took_away)]
     if _count_tokens(back) < COVERAGE * _count_tokens(faulty):
         return None
     if _count_tokens(passage.gone) > REWORK_FACTOR * _count_tokens(repair) + REWORK_MARGIN:
@@ -35,7 +36,7 @@ def find_comeback(undoing: Passage, passage: Passage, arrivals: Arrivals) -> Sta
     return undone[0]
 
 
-def _comes_back(faulty: Tokens, passage: Passage, repair: list[Statement], fix_has_words: bool) -> bool:
+def _comes_back(faulty: Tokens, passage: Passage, repair: list[Statement], only_took_away: bool) -> bool:
     for statement in passage.come:
         if statement.tokens == faulty:
             return True
@@ -46,7 +47,7 @@ def _comes_back(faulty: Tokens, passage: Passage, repair: list[Statement], fix_h
             continue
         # If it only took an argument away, a new one in that place is the old one only if their names agree.
         pairs = zip(faulty, statement.tokens, strict=True)
-        if fix_has_words or all(old in new or new in old for old, new in pairs):
+        if not only_took_away or all(old in new or new in old for old, new in pairs):
             return True
     return False
 

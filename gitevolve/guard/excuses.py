@@ -37,7 +37,9 @@ def is_removal_explained(edits: list[InspectedEdit], others: list[InspectedEdit]
         return True
     if _removes_only_imports(edits):
         return _is_import_unneeded(edits[0], others)
-    return _is_name_retired(words, edits, others)
+    # Whoever undoes a fix takes its tests out too.
+    beside = [other for other in others if other.in_test == edits[0].in_test]
+    return _is_name_retired(words, edits, beside)
 
 
 def _is_taken_apart(edits: list[InspectedEdit], others: list[InspectedEdit], matched: float) -> bool:

@@ -22,11 +22,12 @@ KEYWORDS = frozenset(("return", "else", "for", "while", "not", "and", "None", "N
 class InspectedEdit:
     """One edit of the change, both as text and in fingerprints."""
 
-    def __init__(self, hashed: HashedEdit, text: Edit, file_deleted: bool) -> None:
+    def __init__(self, hashed: HashedEdit, text: Edit, file_deleted: bool, in_test: bool = False) -> None:
         self.path = hashed.path
         self.hashed = hashed
         self.text = text
         self.file_deleted = file_deleted
+        self.in_test = in_test
         # For an edit inside a statement that spans lines: the edit as if the statement stood on one.
         self.statement = hash_statement_edit(hashed, text)
 
@@ -91,7 +92,7 @@ class InspectedEdit:
         if removed == self.old_text:
             return self
         hashed = self.hashed._replace(removed=fingerprints(removed, self.path), added=fingerprints(added, self.path))
-        return InspectedEdit(hashed, self.text._replace(removed=removed, added=added), self.file_deleted)
+        return InspectedEdit(hashed, self.text._replace(removed=removed, added=added), self.file_deleted, self.in_test)
 
     def _lines_other_than(self, lines: list[str], kept: set[int]) -> list[str]:
         return [line for line in lines if not kept.issuperset(fingerprints([line], self.path))]

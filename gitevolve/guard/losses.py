@@ -3,6 +3,8 @@
 The same reading serves a fix: what it put in is what taking it back would lose.
 """
 
+from itertools import pairwise
+
 from gitevolve.core.text import word_set
 from gitevolve.guard.passages import Passage, collect_words
 from gitevolve.guard.survival import Arrivals, find_counterpart, list_clauses
@@ -33,8 +35,11 @@ BROADEST_ERRORS = ("Exception", "BaseException", "Throwable", "StandardError")
 OPPOSED = (
     *({"<", "<="}, {">", ">="}, {"<", ">"}, {"<=", ">="}, {"==", "!="}, {"===", "!=="}),
     *({"==", "<="}, {"==", ">="}, {"&&", "||"}, {"and", "or"}, {"+", "-"}),
+    *({"true", "false"}, {"True", "False"}),
 )
+NO_LIMIT = ("None", "null", "nil", "undefined", "Infinity")
 NUMBER_SUFFIXES = "uUlLn"
+TURNED_ROUND = ("!=", "!==", "true", "True")
 OFFSETS = (("+", "1"), ("-", "1"))
 
 
@@ -50,6 +55,8 @@ class Loss:
         self.is_replaced = is_replaced
         # Whether the rest of its statement stays.
         self.is_partial = False
+        # For a bound, the tokens that are altered.
+        self.before: Tokens = ()
 
 
 def find_losses(passage: Passage, arrivals: Arrivals) -> list[Loss]:
@@ -78,7 +85,7 @@ def _pair_statements(passage: Passage, arrivals: Arrivals) -> dict[Statement, St
             unpaired.remove(renamed[0])
         else:
             changed.append(statement)
-    return {statement: find_counterpart(statement, unpaired) for statement in changed}
+    return {statement: find_counterpart(statement, passage) for statement in changed}
 
 
 def _find_lost_clauses(passage: Passage, arrivals: Arrivals) -> list[Loss]:
@@ -173,8 +180,11 @@ def _find_lost_handlers(passage: Passage, arrivals: Arrivals) -> list[Loss]:
 
 def _compare_forms(old: Statement, new: Statement, passage: Passage, arrivals: Arrivals) -> list[Loss]:
     """Return what a statement loses in its new form, apart from its clauses."""
-    if _is_bound_changed(old.tokens, new.tokens, is_alone=len(passage.gone) == len(passage.come) == 1):
-        return [Loss(BOUND, old.tokens, old)]
+    new_tokens = _restore_names(old.tokens, new.tokens, arrivals)
+    if _is_bound_changed(old.tokens, new_tokens, is_alone=len(passage.gone) == len(passage.come) == 1):
+        altered = Loss(BOUND, old.tokens, old)
+        altered.before = _trim_shared_ends(old.tokens, new_tokens)[0]
+        return [altered]
     tested = {token for clause in find_clauses(old.tokens) + find_handlers(old.tokens) for token in clause}
     dropped = _find_dropped_words(old.tokens, new.tokens, passage, arrivals) - tested
     if not dropped or find_handlers(old.tokens):
@@ -183,10 +193,33 @@ def _compare_forms(old: Statement, new: Statement, passage: Passage, arrivals: A
     callees = [name for name in find_callees(old.tokens) if name in dropped]
     if callees:
         return [Loss(CALL, (name,), old, is_replaced) for name in callees]
+    # One named argument does not stand in for another.
+    named = [name for name, sign in pairwise(old.tokens) if name in dropped and sign in ("=", ":")]
+    if named and old.tokens[0] != named[0] and "(" in old.tokens[: old.tokens.index(named[0])]:
+        return [Loss(ARGUMENT, (name,), old) for name in named]
     # A message or a pattern that is written anew most often still does its job.
     if is_replaced:
         dropped = {word for word in dropped if is_name(word) or word[0].isdigit()}
     return [Loss(ARGUMENT, (word,), old, is_replaced) for word in dict.fromkeys(old.tokens) if word in dropped]
+
+
+def _restore_names(old: Tokens, new: Tokens, arrivals: Arrivals) -> Tokens:
+    """Return a statement's new form with the old names in the place of those that the change brings."""
+    if len(old) != len(new):
+        return new
+    restored = []
+    for before, after in zip(old, new, strict=True):
+        restored.append(before if after in arrivals.new_names and is_name(before) else after)
+    return tuple(restored)
+
+
+def _trim_shared_ends(old: Tokens, new: Tokens) -> tuple[Tokens, Tokens]:
+    """Return the middle parts in which two statements differ."""
+    while old and new and old[0] == new[0]:
+        old, new = old[1:], new[1:]
+    while old and new and old[-1] == new[-1]:
+        old, new = old[:-1], new[:-1]
+    return old, new
 
 
 def _is_bound_changed(old: Tokens, new: Tokens, is_alone: bool) -> bool:
@@ -194,12 +227,7 @@ def _is_bound_changed(old: Tokens, new: Tokens, is_alone: bool) -> bool:
 
     A test may be turned round with its branches swapped, so that counts only if the statement changes alone.
     """
-    start = 0
-    while start < min(len(old), len(new)) and old[start] == new[start]:
-        start += 1
-    before, after = old[start:], new[start:]
-    while before and after and before[-1] == after[-1]:
-        before, after = before[:-1], after[:-1]
+    before, after = _trim_shared_ends(old, new)
     changed = before + after
     if changed in OFFSETS:
         return bool(before or find_clauses(old))
@@ -211,7 +239,8 @@ def _is_bound_changed(old: Tokens, new: Tokens, is_alone: bool) -> bool:
         return False
     if before[0][0].isdigit() and after[0][0].isdigit():
         return before[0].rstrip(NUMBER_SUFFIXES) != after[0].rstrip(NUMBER_SUFFIXES)
-    return set(changed) in OPPOSED and (is_alone or "!" not in "".join(changed))
+    is_limit_lifted = before[0][0].isdigit() and after[0] in NO_LIMIT
+    return is_limit_lifted or (set(changed) in OPPOSED and (is_alone or set(changed).isdisjoint(TURNED_ROUND)))
 
 
 def _describe_removed(statement: Statement, passage: Passage, arrivals: Arrivals) -> list[Loss]:
@@ -230,7 +259,8 @@ def _describe_removed(statement: Statement, passage: Passage, arrivals: Arrivals
         return []
     if tokens[0] in EXITS:
         # Turning a test round does away with its early return.
-        is_restructured = list_clauses(arrivals.statements) or any(other.tokens[0] in EXITS for other in passage.come)
+        is_exit_moved = any(not EXITS.isdisjoint(other.tokens) for other in passage.come)
+        is_restructured = is_exit_moved or list_clauses(passage.gone + passage.come)
         return [] if is_restructured else [Loss(STATEMENT, tokens, statement)]
     value = statement.words - EMPTINESS - {statement.target}
     is_retired = statement.target and passage.growth[statement.target] < -1

@@ -60,6 +60,13 @@ class Passage:
         """The variables whose assignments go, as when they are inlined."""
         return {statement.target for statement in self.gone}
 
+    @cached_property
+    def parts(self) -> list["Passage"]:
+        """The passage, and then each of its edits alone."""
+        if len(self.edits) == 1:
+            return [self]
+        return [self, *(Passage(self.path, [edit]) for edit in self.edits)]
+
     def inverse(self) -> "Passage":
         return Passage(self.path, [edit.inverse() for edit in self.edits])
 

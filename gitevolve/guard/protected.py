@@ -12,7 +12,7 @@ def is_deleted_with_protected(statement: Statement, passage: Passage, fixed: set
     switched_off = {other.tokens for other in set(passage.written).difference(passage.new)}
 
     def is_deleted(other: Statement) -> bool:
-        if other not in passage.gone or other.tokens in switched_off or find_counterpart(other, passage.come):
+        if other not in passage.gone or other.tokens in switched_off or find_counterpart(other, passage):
             return False
         if any(arrivals.is_renamed(other.tokens, new.tokens, passage) for new in passage.come):
             return False
@@ -27,6 +27,7 @@ def is_deleted_with_protected(statement: Statement, passage: Passage, fixed: set
         if heading.is_definition:
             # A helper of the fix goes with its callers, and what they lose is judged there.
             return any(arrivals.count_places_leaving(name) > 1 for name in find_callees(heading.tokens)[:1])
+        return is_deleted_with_protected(heading, passage, fixed, arrivals)
 
     below = _list_until_definition(passage.old[position + 1 :], fixed)
     above = _list_until_definition(passage.old[:position][::-1], fixed)

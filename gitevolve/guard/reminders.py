@@ -62,10 +62,15 @@ def _rank_harm(fix: StandingFix) -> int:
 def _make_reminder(fix: StandingFix, weakening: Weakening) -> Reminder:
     origin = f"from the fix {fix.commit[:10]} of {fix.outcome.line.date}"
     what = f"this {_describe_loss(weakening)} {origin}"
-    sentences = [one_line(text, TEXT_WIDTH).rstrip(".") + "." for text in _list_reasons(fix)]
+    sentences = [_make_sentence(text) for text in _list_reasons(fix)]
     lesson_id = fix.lesson.id if fix.lesson else None
     lines_hash = crc32("".join("".join(weakening.lines).split()).encode())
     return Reminder(WEAKENS_FIX, fix.commit, weakening.path, weakening.line, what, sentences, lesson_id, lines_hash)
+
+
+def _make_sentence(text: str) -> str:
+    sentence = one_line(text, TEXT_WIDTH)
+    return sentence if sentence.rstrip('"').endswith((".", "!", "?", "…")) else f"{sentence}."
 
 
 def _describe_loss(weakening: Weakening) -> str:

@@ -22,6 +22,7 @@ from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.places import find_names
 from gitevolve.memory.index.precedents import UNDOES_FIX, Precedent, find_precedent_shares, read_precedent
 from gitevolve.syntax.fingerprints import HashedEdit, hash_comment_edit, hash_edit, is_distinctive, select_code_files
+from gitevolve.syntax.paths import path_class
 
 # Only so many precedents are compared, and only those with this share of their lines in the change.
 MAX_CANDIDATES = 60
@@ -56,7 +57,7 @@ class Inspection:
         # Edits of code. Those of comments alone count only against a fix of the very same comments.
         self.code_edits: list[InspectedEdit] = []
         for file in select_code_files(change, config):
-            self._read_file(file)
+            self._read_file(file, in_test=path_class(file.path, config) == "test")
 
     def find_repeats(self) -> list[Repeat]:
         """Return the precedents that the change goes back on, the weightiest first."""
@@ -70,7 +71,7 @@ class Inspection:
             repeats.append(Repeat(precedent, first.path, first.line, finding.weight, is_exact))
         return sorted(repeats, key=lambda repeat: repeat.weight, reverse=True)
 
-    def _read_file(self, file: FileChange) -> None:
+    def _read_file(self, file: FileChange, in_test: bool) -> None:
         self.names[file.path] = find_names(self.index, file.path, file.old_path)
         self.by_path[file.path] = []
         for text in file.edits:
@@ -80,7 +81,7 @@ class Inspection:
             hashed = code or hash_comment_edit(text, file.path)
             if not hashed:
                 continue
-            edit = InspectedEdit(hashed, text, file_deleted=file.status == "D")
+            edit = InspectedEdit(hashed, text, file_deleted=file.status == "D", in_test=in_test)
             self.by_path[file.path].append(edit)
             if code:
                 self.code_edits.append(edit)

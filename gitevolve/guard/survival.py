@@ -137,21 +137,26 @@ def list_clauses(statements: list[Statement]) -> list[Tokens]:
     return [clause for statement in statements for clause in find_clauses(statement.tokens)]
 
 
-def find_counterpart(statement: Statement, others: list[Statement]) -> Statement | None:
-    """Return the one of `others` that is most like a statement, if it is like it enough to be its other form."""
-    best = None
-    best_share = 0.0
-    for other in others:
-        shared = len(statement.words & other.words)
-        if not shared:
-            continue
-        share = shared / len(statement.words | other.words)
-        # A call that loses most of its arguments is still that call.
-        if statement.tokens[:2] == other.tokens[:2] and statement.tokens[0] in statement.words:
-            share += COUNTERPART_SHARE
-        if share >= COUNTERPART_SHARE and share > best_share:
-            best, best_share = other, share
+def find_counterpart(statement: Statement, passage: Passage) -> Statement | None:
+    """Return the new form of a statement that goes: the most like it of those that come, unless another's is."""
+    best = max(passage.come, key=lambda other: _measure_likeness(statement, other), default=None)
+    if best is None:
+        return None
+    likeness = _measure_likeness(statement, best)
+    if likeness < COUNTERPART_SHARE or any(_measure_likeness(rival, best) > likeness for rival in passage.gone):
+        return None
     return best
+
+
+def _measure_likeness(old: Statement, new: Statement) -> float:
+    shared = len(old.words & new.words)
+    if not shared:
+        return 0
+    likeness = shared / len(old.words | new.words)
+    # A call that loses most of its arguments is still that call, and a test of as many tokens still that test.
+    starts_alike = old.tokens[:2] == new.tokens[:2] and old.tokens[0] in old.words
+    has_same_shape = old.tokens[0] == new.tokens[0] and len(old.tokens) == len(new.tokens)
+    return likeness + COUNTERPART_SHARE if starts_alike or has_same_shape else likeness
 
 
 def differs_in_variables(old: Tokens, new: Tokens) -> bool:

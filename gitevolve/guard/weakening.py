@@ -9,13 +9,14 @@
 
 from collections import Counter
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from gitevolve.git.change import Change
 from gitevolve.git.file_changes import read_file_changes
 from gitevolve.git.repo import Repo
 from gitevolve.guard.comebacks import find_comeback
-from gitevolve.guard.losses import BOUND, CONDITION, KINDS, Loss, find_losses
+from gitevolve.guard.losses import BOUND, CONDITION, KINDS, STATEMENT, Loss, find_losses
 from gitevolve.guard.nearby_fixes import FixedFile, rank_fixes
 from gitevolve.guard.passages import Passage, cut_passages
 from gitevolve.guard.protected import is_deleted_with_protected
@@ -32,6 +33,10 @@ MAX_FIXES = 12
 HUNK_GAP = 2
 # A longer edit replaces a file or a table, and comparing its statements with each other would take too long.
 MAX_PASSAGE_LINES = 600
+# Of a very large change only so many old lines are compared, those of the shortest passages first.
+MAX_COMPARED_LINES = 1_500
+# A file that gains more lines is data, and no place that code moves to.
+MAX_ARRIVING_LINES = 5_000
 # How many statements on each side tell one place from another.
 NEIGHBOURS = 3
 # With so many words, a statement is known without its neighbours.
@@ -39,6 +44,7 @@ TELLING_WORDS = 4
 # An edit of at most so many statements has no other purpose than what it does to each.
 POINTED_STATEMENTS = 2
 SWEEP_LINES = 3
+MAX_QUOTED_TOKENS = 12
 
 
 class Weakening(NamedTuple):
@@ -85,11 +91,10 @@ def find_weakenings(repo: Repo, change: Change, fixed_files: list[FixedFile]) ->
 
     losses: dict[Passage, list[Loss]] = {}
     weights: Counter[str] = Counter()
-    for fixed in fixed_files:
-        for passage in filter(_is_short, passages[fixed.file.path]):
-            if rank_fixes(fixed.fix_lines, _hash_passage(passage)):
-                losses[passage] = find_losses(passage, arrivals)
-                weights += rank_fixes(fixed.fix_lines, _hash_suspects(passage, losses[passage]))
+    fix_lines = {fixed.file.path: fixed.fix_lines for fixed in fixed_files}
+    for passage in _choose_passages(fixed_files, passages):
+        losses[passage] = find_losses(passage, arrivals)
+        weights += rank_fixes(fix_lines[passage.path], _hash_suspects(passage, losses[passage]))
     if not weights:
         return []
 
@@ -102,8 +107,28 @@ def find_weakenings(repo: Repo, change: Change, fixed_files: list[FixedFile]) ->
         for passage, lost in losses.items():
             places = [undoing for undoing in fix.undoing if undoing.path in names[passage.path]]
             weakenings += _compare(fix, places, passage, lost, arrivals)
-    gravity = (COMEBACK, *KINDS)
-    return sorted(weakenings, key=lambda weakening: (gravity.index(weakening.kind), weakening.is_replaced))
+    return sorted(weakenings, key=_rank_weakening)
+
+
+def _rank_weakening(weakening: Weakening) -> tuple[int, bool, bool]:
+    """Return what sorts the gravest first. Of a condition's clauses, a lone name says the least."""
+    return (COMEBACK, *KINDS).index(weakening.kind), weakening.is_replaced, len(weakening.code) == 1
+
+
+def _choose_passages(fixed_files: list[FixedFile], passages: dict[str, list[Passage]]) -> list[Passage]:
+    """Return the passages that hold lines of a fix, as many as there is time to compare."""
+    near_fixes = []
+    for fixed in fixed_files:
+        for passage in filter(_is_short, passages[fixed.file.path]):
+            if rank_fixes(fixed.fix_lines, _hash_passage(passage)):
+                near_fixes.append(passage)
+    chosen = set()
+    room = MAX_COMPARED_LINES
+    for passage in sorted(near_fixes, key=_count_old_lines):
+        room -= _count_old_lines(passage)
+        if room >= 0:
+            chosen.add(passage)
+    return [passage for passage in near_fixes if passage in chosen]
 
 
 def _list_product_passages(repo: Repo, change: Change, known: dict[str, list[Passage]]) -> list[Passage]:
@@ -112,13 +137,17 @@ def _list_product_passages(repo: Repo, change: Change, known: dict[str, list[Pas
     for file in select_code_files(change, repo.config):
         if file.path in known:
             passages += known[file.path]
-        elif path_class(file.path, repo.config) != "test":
+        elif path_class(file.path, repo.config) != "test" and len(file.added) <= MAX_ARRIVING_LINES:
             passages += cut_passages(file)
     return passages
 
 
 def _is_short(passage: Passage) -> bool:
-    return sum(len(edit.removed) for edit in passage.edits) <= MAX_PASSAGE_LINES
+    return _count_old_lines(passage) <= MAX_PASSAGE_LINES
+
+
+def _count_old_lines(passage: Passage) -> int:
+    return sum(len(edit.removed) for edit in passage.edits)
 
 
 def _hash_passage(passage: Passage) -> set[int]:
@@ -146,9 +175,10 @@ def _compare(
 
     weakenings = []
     for undoing in places:
-        replaced = find_comeback(undoing, passage, arrivals)
-        if replaced and any(_is_same_place(own, undoing, replaced, passage) for own in undoing.gone):
-            weakenings.append(describe(COMEBACK, replaced.tokens, True, replaced))
+        for part in undoing.parts:
+            replaced = find_comeback(part, passage, arrivals)
+            if replaced and any(_is_same_place(own, part, replaced, passage) for own in part.gone):
+                weakenings.append(describe(COMEBACK, replaced.tokens, True, replaced))
         for loss in losses:
             if not _was_put_in(loss, passage, fix, undoing):
                 continue
@@ -157,8 +187,16 @@ def _compare(
             is_whole = not loss.is_partial
             if is_whole and is_deleted_with_protected(loss.statement, passage, fix.statements, arrivals):
                 continue
-            weakenings.append(describe(loss.kind, loss.code, loss.is_replaced, loss.statement))
+            weakenings.append(describe(loss.kind, _quote_loss(loss), loss.is_replaced, loss.statement))
     return weakenings
+
+
+def _quote_loss(loss: Loss) -> Tokens:
+    """Return the code to show: of a long statement whose bound is altered, only the item that holds it."""
+    if not loss.before or len(loss.code) <= MAX_QUOTED_TOKENS:
+        return loss.code
+    items = [tuple(item) for is_gap, item in groupby(loss.code, lambda token: token in (",", ";")) if not is_gap]
+    return next((item for item in reversed(items) if _holds(item, loss.before)), loss.code)
 
 
 def _is_swept(loss: Loss, arrivals: Arrivals) -> bool:
@@ -178,17 +216,21 @@ def _was_put_in(loss: Loss, passage: Passage, fix: Fix, undoing: Passage) -> boo
         # Other code in its place may do the same, unless choosing just this was all that the fix did here.
         is_pointed = max(len(undoing.gone), len(passage.gone)) <= POINTED_STATEMENTS
         return is_pointed and any(addition.is_replaced or loss.kind != CONDITION for addition in same)
+    before = find_counterpart(written[0], undoing)
+    if before is None:
+        return bool(additions) or loss.kind == STATEMENT or _is_new_clause(loss, undoing)
+    if loss.kind == BOUND:
+        is_older = bool(loss.before) and _holds(before.tokens, loss.before)
+        return any(addition.kind == BOUND or not is_older for addition in additions)
+    if loss.is_partial:
+        return bool(same) or _is_new_clause(loss, undoing)
+    # The fix mended a statement that was there, and all of it goes. Only a test is missed by the code that stays.
     is_test = not TESTING.isdisjoint(loss.statement.tokens[:2])
-    if not loss.is_partial and not is_test and find_counterpart(written[0], undoing.come):
-        # The fix mended a statement that was there, and all of that statement goes.
-        return False
-    if loss.kind != CONDITION:
-        return bool(same) or any(not addition.is_partial or loss.kind == BOUND for addition in additions)
-    if loss.code not in list_clauses(undoing.come):
-        return True
-    # The clause is older, but the fix shaped the condition that goes with it.
-    before = find_counterpart(written[0], undoing.come)
-    return not loss.is_partial and before is not None and before.tokens[0] == written[0].tokens[0]
+    return is_test and (_is_new_clause(loss, undoing) or (loss.kind == CONDITION and before.tokens[0] in TESTING))
+
+
+def _is_new_clause(loss: Loss, undoing: Passage) -> bool:
+    return loss.kind == CONDITION and loss.code not in list_clauses(undoing.come)
 
 
 def _holds(tokens: Tokens, code: Tokens) -> bool:
