@@ -14,10 +14,14 @@ from gitevolve.guard.warnings import GuardWarning
 from gitevolve.learn.on_demand import FileHistory, Footprint, borrow_index, choose_commits, find_file_history
 from gitevolve.learn.progress import stop_after
 from gitevolve.memory.index.database import Index, blank_index
+from gitevolve.syntax.fingerprints import FAULTLESS_CLASSES
+from gitevolve.syntax.paths import path_class
 
 # Someone is waiting: so many files are compared, and so many commits learned, the newest first.
 MAX_FILES = 200
 MAX_LEARNED = 300
+# A side may be months of work, and a conflict has stopped its author already.
+LIMITS = ADVISORY._replace(file_lines=20_000, lines=100_000, cpu_seconds=5)
 # For an index that has to be rebuilt first.
 MAX_SECONDS = 60
 CHECK_LATER = "`git evolve check --base` checks the whole branch"
@@ -72,16 +76,16 @@ def add_resolution(repo: Repo, findings: Findings, message: str) -> Findings:
 
 
 def _list_contested_paths(repo: Repo, conflict: Conflict) -> list[str]:
-    """Return the files that a side changed, and that are not staged as it left them."""
+    """Return the files of code that a side changed, and that are not staged as it left them."""
     paths: set[str] = set()
     for tip in conflict.sides:
         paths |= list_changed_paths(repo, conflict.fork, tip) & list_staged_paths(repo, tip)
-    return sorted(paths)
+    return [path for path in sorted(paths) if path_class(path, repo.config) not in FAULTLESS_CLASSES]
 
 
 def _read_side(repo: Repo, fork: str, tip: str, paths: list[str]) -> Side:
-    brought = tree_change(repo, fork, tip, ADVISORY, paths)
-    resolved = staged_change(repo, tip, ADVISORY, only=paths)
+    brought = tree_change(repo, fork, tip, LIMITS, paths)
+    resolved = staged_change(repo, tip, LIMITS, only=paths)
     return Side(tip, resolved, isolate_dropped(brought, resolved), brought.truncated or resolved.truncated)
 
 
