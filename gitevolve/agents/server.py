@@ -18,7 +18,8 @@ from gitevolve.core.text import one_line, printable
 from gitevolve.git.change import BINDING
 from gitevolve.git.diffs import staged_change, working_change
 from gitevolve.git.repo import Repo, open_repo
-from gitevolve.guard.judge import describe_unread, join_gaps, judge_change
+from gitevolve.guard.checking import check_patch, check_uncommitted
+from gitevolve.guard.pull_request import check_branch
 from gitevolve.learn import lesson_writing as lessons
 from gitevolve.learn.catch_up import current_memory, is_started
 from gitevolve.learn.distil import model_wording as wording
@@ -98,23 +99,29 @@ def why(
 @server.tool(annotations=READS)
 def check(
     staged: Annotated[bool, Field(description="Only what is staged, in place of all uncommitted work.")] = False,
+    base: Annotated[str, Field(description="Judge this branch's commits, as their net diff from a ref: main.")] = "",
+    patch: Annotated[str, Field(description="Judge the text of a unified diff, before it is applied.")] = "",
     folder: Folder = "",
 ) -> Result:
-    """Warn if the uncommitted work undoes an earlier fix, repeats a change that failed, or breaks a rule."""
+    """Warn if uncommitted work, a branch or a patch undoes a fix, repeats a change that failed, or breaks a rule."""
     with _open_memory(folder) as memory:
-        repo = memory.repo
-        change = staged_change(repo, "HEAD", BINDING) if staged else working_change(repo, BINDING)
-        warnings, reminders = judge_change(repo, memory.index, change)
-        unchecked = describe_unread(repo, memory.index, change)
-        if not is_started(repo):
-            unchecked = join_gaps(f"{NO_MEMORY}, so only the user's library of rules was checked", unchecked)
+        if sum(map(bool, (staged, base, patch))) > 1:
+            raise EvolveError("give only one of staged, base and patch")
+        repo = memory.repo.without_network()
+        if base:
+            result = check_branch(repo, memory.index, base)
+        elif patch:
+            result = check_patch(repo, memory.index, patch.encode(errors="replace"), "the patch")
+        else:
+            change = staged_change(repo, "HEAD", BINDING) if staged else working_change(repo, BINDING)
+            result = check_uncommitted(repo, memory.index, change)
     return _mark_as_quoted(
-        warnings=[_pick_keys(warning.as_json(), WARNING_KEYS) for warning in warnings],
-        reminders=[_pick_keys(reminder.as_json(), WARNING_KEYS) for reminder in reminders],
-        files=len(change.files),
-        truncated=change.truncated,
-        unread=change.unread_note,
-        unchecked=unchecked,
+        warnings=[_pick_keys(warning.as_json(), WARNING_KEYS) for warning in result.warnings],
+        reminders=[_pick_keys(reminder.as_json(), WARNING_KEYS) for reminder in result.reminders],
+        files=result.file_count,
+        truncated=bool(result.unread_note),
+        unread=result.unread_note,
+        unchecked=result.unchecked,
     )
 
 

@@ -11,6 +11,7 @@ from gitevolve.agents.server import server
 from gitevolve.learn.catch_up import current_memory
 from gitevolve.library.folder import library_dir
 from gitevolve.proposals.decisions import propose
+from stories import CLIENT, with_fix
 
 TOOLS = {"recall", "why", "check", "context", "remember", "proposals", "awaiting_lessons", "submit_lesson"}
 
@@ -123,7 +124,13 @@ def test_no_memory_is_started_unasked(repo, monkeypatch):
     monkeypatch.chdir(repo.path)
     assert "git evolve install" in refusal("remember", text="A rule")
     assert in_process("recall", query="anything at all").structured_content["hits"] == []
-    assert "has no memory" in in_process("check").structured_content["unchecked"]
+    _, fix = with_fix(repo)
+    undoing = repo.run("git", "diff", "HEAD", "HEAD^").stdout
+    repo.commit("Simplify the client", {"net/client.py": CLIENT})
+    for arguments in ({"base": "HEAD^"}, {"patch": undoing}):
+        (warning,) = in_process("check", **arguments).structured_content["warnings"]
+        assert warning["commit"] == fix
+    assert "no unified diff" in refusal("check", patch="junk")
     assert not in_process("context").is_error and not (repo.path / ".git/evolve").exists()
 
 

@@ -226,3 +226,11 @@ def test_a_damaged_index_does_not_change_the_answer(fixed):
     index.write_bytes(content[:4096].ljust(len(content), b"\xff"))
     (line,) = fixed.json("why", "upload.py:6")
     assert (line["commit"], line["learned"]) == (fixed.fix, True)
+
+
+def test_a_partial_clone_fetches_what_it_lacks(fixed, tmp_path):
+    fixed.commit("Drop the test", {"tests/test_upload.py": None})
+    fixed.git("config", "uploadpack.allowFilter", "true")
+    partial = fixed.clone(tmp_path / "partial", "--filter=blob:none")
+    (line,) = partial.json("why", "upload.py:6")
+    assert (line["commit"], line["tests"]) == (fixed.fix, ["tests/test_upload.py::test_short_header"])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from gitevolve.core.plain_words import name_kind, short_id
 from gitevolve.core.text import one_line
 from gitevolve.git.commits import Commit, head_commit, read_commits
+from gitevolve.git.listing import printable_path
 from gitevolve.git.repo import Repo
 from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.events.base import format_time
@@ -90,7 +91,7 @@ class Reason(NamedTuple):
         return {
             "commit": self.commit,
             "title": shaper.title,
-            "path": self.path,
+            "path": printable_path(self.path),
             "line": lines[0],
             "lines": lines,
             "kind": shaper.kind,
@@ -146,7 +147,7 @@ def explain_lines(repo: Repo, index: Index, target: Target, online: bool = False
 
     reasons = []
     origins = []
-    for shaper in read_shapers(BranchHistory(repo, index), _sort_newest_first(repo, commits)):
+    for shaper in read_shapers(BranchHistory(repo, index), _sort_newest_first(repo, commits), online):
         own = touches[shaper.commit.sha]
         added = [touch for touch in own if touch.effect == Effect.ADDED]
         if _is_reason(repo, shaper, target.path):

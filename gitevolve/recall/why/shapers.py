@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitevolve.git.commits import Commit, find_commits
+from gitevolve.git.objects import fetch_missing_blobs
 from gitevolve.git.repo import Repo
 from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.events.change_events import How, Relation
@@ -32,7 +33,7 @@ class Shaper(NamedTuple):
         return self.kind in ("fix", "revert") or self.cites_cause
 
 
-def read_shapers(history: BranchHistory, commits: list[Commit]) -> list[Shaper]:
+def read_shapers(history: BranchHistory, commits: list[Commit], online: bool) -> list[Shaper]:
     """Return what is known of each commit, in the order given. Nothing is recorded."""
     shapers = {}
     for commit in commits:
@@ -41,6 +42,8 @@ def read_shapers(history: BranchHistory, commits: list[Commit]) -> list[Shaper]:
             shapers[commit.sha] = learned
     unlearned = [commit for commit in commits if commit.sha not in shapers]
     if unlearned:
+        if online:
+            fetch_missing_blobs(history.repo, [commit.sha for commit in unlearned])
         for shaper in _analyse_shapers(history.repo, unlearned):
             shapers[shaper.commit.sha] = shaper
     return [shapers[commit.sha] for commit in commits]
@@ -84,7 +87,8 @@ def _analyse_shapers(repo: Repo, commits: list[Commit]) -> Iterator[Shaper]:
         if text:
             event = make_lesson(make_lesson_id(analysed.diff_hash, commit), kind, text, commit.sha, commit.time)
             lesson = Lesson(event, ACTIVE, why="", source=None, strength=1)
-        significant = analysed.classification.significant
+        # A diff that cannot be read is not known to be cosmetic.
+        significant = analysed.classification.significant or change is None
         yield Shaper(commit, analysed.note, kind, significant, bool(chain), None, lesson, chain)
 
 

@@ -38,6 +38,8 @@ class Target(NamedTuple):
 
     @property
     def label(self) -> str:
+        if not self.text:
+            return self.path
         if self.first == self.last:
             return f"{self.path}:{self.first}"
         return f"{self.path}:{self.first}-{self.last}"
