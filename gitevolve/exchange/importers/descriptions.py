@@ -18,8 +18,8 @@ MAX_TEMPLATE_COMMITS = 200
 
 # Bots put what they add between two comments.
 BOT_BLOCKS = (
-    r"<!--[^<>]{0,80}?\b(?:start|begin)\b[^<>]{0,80}-->.*?<!--[^<>]{0,80}?\bend\b[^<>]{0,80}-->",
-    r"<!-- ?(?P<name>[\w-]{1,40}) ?-->.*?<!-- ?/(?P=name) ?-->",
+    r"<!--[^<>]{0,80}?\b(?:start|begin)\b[^<>]{0,80}-->(?:(?!<!--).)*+<!--[^<>]{0,80}?\bend\b[^<>]{0,80}-->",
+    r"<!-- ?(?P<name>[\w-]{1,40}) ?-->(?:(?!<!--).)*+<!-- ?/(?P=name) ?-->",
 )
 PICTURE = r"!\[[^\[\]\n]*+\]\([^()\s]*+\)|</?(?:img|picture|source|video|details|summary|br|sub|sup)\b[^<>]*+>"
 LINK = r"\[([^\[\]\n]*+)\]\(https?://[^()\s]*+\)"

@@ -65,18 +65,22 @@ def _make_description(
     commit = find_main_commit(intake.memory.repo, commits[sha], title, commits.keys())
     if commit is None:
         raise Skipped(NOT_HERE)
-    return DescriptionEvent.for_request(commit.sha, commit.time, record.get("number"), title, body)
+    return DescriptionEvent.for_request(commit.sha, commit.time, _read_number(record), title, body)
 
 
 def _check_fields(record: ForeignRecord) -> None:
     for field in FIELDS:
         if not record.has(field):
             raise EvolveError(f'a pull request has no "{field}" (list them with --json {",".join(FIELDS)})')
-    number = record.get("number")
-    if not COUNT.fits(number):
-        raise EvolveError('a pull request\'s "number" is not a number')
     if record.get("mergeCommit") is not None and not is_commit_id(_read_merge_commit(record)):
-        raise EvolveError(f'the "mergeCommit" of #{number} has no full commit id')
+        raise EvolveError(f'the "mergeCommit" of #{_read_number(record)} has no full commit id')
+
+
+def _read_number(record: ForeignRecord) -> int:
+    number = record.number("number")
+    if number is None or not COUNT.fits(int(number)):
+        raise EvolveError('the "number" of a pull request is not a number')
+    return int(number)
 
 
 def _add_description(intake: Intake, description: DescriptionEvent) -> None:
