@@ -23,13 +23,18 @@ MAX_EARLIER = 3
 MAX_TEXT_LENGTH = 4000
 MAX_QUOTE_WIDTH = 200
 TAB_WIDTH = 4
+# A tiny diff, put into words for the places that show no quote.
+EDIT_AS_REMEDY = r"In \S+, (?:use|add|remove|keep|leave out) `.*`\."
 # An underscore inside a word is no markup.
 MARKUP = r"[\\`*\[\]<>&|~#]|(?<![^\W_])_|_(?![^\W_])"
 
 
-def list_lesson_fields(lesson: Lesson) -> list[tuple[str, str]]:
-    """Return the label and text of each field that has a value."""
+def list_lesson_fields(lesson: Lesson, beside_quote: bool = False) -> list[tuple[str, str]]:
+    """Return the label and text of each field that has a value. Beside the quote, none only repeats it."""
     event = lesson.event
+    remedy = event.remedy
+    if beside_quote and event.quote and re.fullmatch(EDIT_AS_REMEDY, remedy):
+        remedy = ""
     where = ", ".join(event.paths[:MAX_PATHS])
     signals = ""
     if not event.paths:
@@ -41,7 +46,7 @@ def list_lesson_fields(lesson: Lesson) -> list[tuple[str, str]]:
         ("Symptom", event.symptom),
         ("Cause", event.cause),
         ("Details", event.details),
-        ("Remedy", event.remedy),
+        ("Remedy", remedy),
         ("Avoid", ", ".join(event.avoid)),
         ("Where", where),
         ("Signals", signals),

@@ -129,7 +129,7 @@ def _list_aliases(lesson: Lesson) -> list[str]:
 
 def _add_details(entry: LessonEntry, index: Index, lesson: Lesson) -> None:
     entry.quote = list_quote_lines(lesson.event)
-    for label, text in list_lesson_fields(lesson):
+    for label, text in list_lesson_fields(lesson, beside_quote=True):
         if label == "Before" and entry.earlier:
             continue
         if label in FIELD_STYLES:

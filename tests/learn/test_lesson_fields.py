@@ -52,6 +52,29 @@ def test_a_docstring_or_a_type_hint_is_no_fix(repo):
     assert distil(repo, "Fix a crash on empty input", {"a.py": old}, {"a.py": new}) is None
 
 
+@pytest.mark.parametrize(
+    "signature", ["def get(\n    url: str | Path[t.AnyStr], wait: int = 1\n) -> None:", "def get(url, wait=1):"]
+)
+def test_a_signature_with_other_hints_is_no_fix(repo, signature):
+    old = "def get(url: str, wait: int = 1):\n    return url\n"
+    new = f"{signature}\n    return url\n"
+    assert distil(repo, "Fix a crash on paths", {"a.py": old}, {"a.py": new}) is None
+
+
+def test_distant_edits_are_not_stitched_together(repo):
+    steps = "".join(f"    step_{n}()\n" for n in range(9))
+    old = f"def stop():\n    flush(1)\n{steps}    close(1)\n"
+    lesson = distil(repo, "Fix a hang on close", {"a.py": old}, {"a.py": old.replace("(1)", "(2)")})
+    assert lesson.quote == ["- close(1)", "+ close(2)"]
+
+
+def test_a_remedy_from_the_diff_is_not_shown_beside_the_diff(installed):
+    installed.commit("Start", {"a.py": "def get():\n    return read()\n"})
+    installed.commit("Fix a hang on slow peers", {"a.py": "def get():\n    return read(5)\n"})
+    assert "Remedy" not in installed.evolve("lessons").stdout
+    assert "use `return read(5)` instead" in installed.evolve("recall", "hang on slow peers").stdout
+
+
 def test_tests_inside_a_source_file_are_tests(repo):
     old = "fn half(n: u8) -> u8 {\n    n / 3\n}\n\n#[cfg(test)]\nmod tests {\n    use super::*;\n}\n"
     test = "    #[test]\n    fn halves_odd() {\n        if true { assert_eq!(half(5), 2); }\n    }\n"

@@ -28,9 +28,11 @@ IMPORT = re.compile(
 TYPES = re.compile(r"(?:export )?(?:declare |interface |type \{|type \w++(?:<.*>)? =)|if (?:\w++\.)?TYPE_CHECKING")
 INNER_IMPORT = re.compile(r"\s++(?:import [\w.]++$|from \S++ import )")
 LINTER_COMMENT = re.compile(r"\s*+(?://|#|/\*) ?(?:eslint|@ts-|prettier|nolint|noqa|type:|pylint|pyright|mypy|fmt:)")
-HINTED_LINE = re.compile(r"\s*+(?:(?:async )?def |\) ->|\*{0,2}[\w.]++: [\w\"].*(?:[,\]]| = .*)$)")
 TRAILING_COMMENT = re.compile(r"\s++(?:#|//|/\*) .*")
-ANNOTATION = re.compile(r" -> [^:]++|(?<=\w): (?:[\w.\"| ]|\[[^=]*?\](?=[,)]| =|$))++")
+SUBSCRIPT = r"\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])*+\]"
+ANNOTATION = re.compile(rf"(?:(?<=\w): | -> )(?:[\w.\"'| ]|{SUBSCRIPT})++")
+SIGNATURE = re.compile(r"\s*+(?:async )?def [^#]*$")
+HINTED_VARIABLE = re.compile(r"\s*+[\w.]++: [^=]++= ")
 
 
 class Role(Enum):
@@ -146,7 +148,10 @@ def _find_removed_roles(edit: Edit, site: Site) -> list[Role]:
     if not lines:
         return []
     if site.is_whole_file and site.outline.is_in_string(site.start) and site.outline.is_docstring(site.start):
-        return [Role.PROSE] * len(lines)
+        # They are a docstring's up to the line that closes it.
+        closing = next((number for number, line in enumerate(lines) if '"""' in line), len(lines))
+        code = lines[closing + 1 :]
+        return [Role.PROSE] * (len(lines) - len(code)) + _find_roles(code, site)
     return _mark_docstrings_by_look(lines, _find_roles(lines, site), edit, site)
 
 
@@ -203,7 +208,7 @@ def _changes_code(excerpt: Excerpt) -> bool:
     if not removed or not added:
         return bool(removed or added)
     syntax = syntax_of(excerpt.file.path)
-    if _fold_lines(removed, syntax is PYTHON) != _fold_lines(added, syntax is PYTHON):
+    if _fold_lines(removed, excerpt) != _fold_lines(added, excerpt):
         return True
     if syntax.layout in (FREE, WORDS):
         return False
@@ -213,7 +218,26 @@ def _changes_code(excerpt: Excerpt) -> bool:
     return not continues_a_line and measure_depth(removed[0]) != measure_depth(added[0])
 
 
-def _fold_lines(lines: list[str], has_hints: bool) -> str:
-    if has_hints:
-        lines = [ANNOTATION.sub("", line) if HINTED_LINE.match(line) else line for line in lines]
+def _fold_lines(lines: list[str], excerpt: Excerpt) -> str:
+    """Return lines as one text, without their layout and without Python's type hints."""
+    if syntax_of(excerpt.file.path) is PYTHON:
+        lines = _remove_hints(lines, excerpt.site)
     return "".join(map(fold_line, lines)).replace(",", "")
+
+
+def _remove_hints(lines: list[str], site: Site) -> list[str]:
+    is_in_signature = False
+    if ": " in lines[0] or " -> " in lines[0]:
+        headers = [site.outline.lines[header] for header in site.list_headers(lines[0])[:1]]
+        is_in_signature = any(SIGNATURE.match(header) and not header.endswith(":") for header in headers)
+    bare = []
+    for line in lines:
+        is_in_signature = is_in_signature or bool(SIGNATURE.match(line))
+        if is_in_signature:
+            bare.append(ANNOTATION.sub("", line))
+        elif HINTED_VARIABLE.match(line):
+            bare.append(ANNOTATION.sub("", line, count=1))
+        else:
+            bare.append(line)
+        is_in_signature = is_in_signature and not line.endswith(":")
+    return bare

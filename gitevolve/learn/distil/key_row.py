@@ -2,16 +2,16 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 
 from gitevolve.classify.words import stem
 from gitevolve.learn.distil import phrases
-from gitevolve.learn.distil.excerpts import Excerpt, fold_line
+from gitevolve.learn.distil.excerpts import Role, fold_line
 from gitevolve.learn.distil.stretches import CONTEXT, NAME, Row, find_changed
 from gitevolve.syntax.comments import is_comment
 from gitevolve.syntax.languages import language_of
 
 MAX_CUES = 24
-MAX_COMMENT_SEARCH = 12
 BRANCH = re.compile(r"\b(?:if|elif|unless|while|except|catch|finally|defer)\b|&&|\|\||\?\?")
 # Lines that follow from a fix more often than they make it: signatures, declarations, lone arguments and logging.
 MINOR = re.compile(
@@ -21,6 +21,7 @@ MINOR = re.compile(
 )
 C_SIGNATURE = re.compile(r"\w[\w *]*+(?:\(|$)")
 SENTENCE_IN_QUOTES = re.compile(r"""(["'`])\w++:? \w++ \w++ .*?\1""")
+DEFINITION = re.compile(r"\s*+(?:export |static |func |def |class |(?:async )?function |@)|\w[\w *]*+(?:\(|$)")
 NAME_PART = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 CODE_NAME = re.compile(r"\b(?:\w+_\w+|[A-Za-z][a-z]+[A-Z]\w+)")
 
@@ -53,8 +54,14 @@ def find_key_row(stretches: list[list[Row]], cues: dict[str, float]) -> tuple[li
     for rows, text in zip(stretches, texts, strict=True):
         stretch_score = _score_stretch(rows) + score_cues(text, cues) / 2
         kept_names = _find_names(rows, "+") & _find_names(rows, "-")
+        explained = _find_explained_lines(rows)
         for index in find_changed(rows):
             score = stretch_score + _score_row(rows[index], cues, kept_names)
+            if rows[index].sign == "-" and Role.CODE in rows[index].excerpt.added_roles:
+                # What replaces it matters more, and a quote reaches back from there.
+                score -= 3
+            if rows[index].text in explained:
+                score += 3
             # It was moved, or the same edit was made in many places.
             if repeats[fold_line(rows[index].text)] > 1:
                 score -= 1.5
@@ -96,16 +103,22 @@ def _score_stretch(rows: list[Row]) -> float:
     # A new helper says less than the place that now calls it.
     if "-" not in signs and any(row.sign == "+" and C_SIGNATURE.match(row.text) for row in rows):
         score -= 1.5
-    # Authors explain the line that matters.
-    if _adds_comment(rows[len(rows) // 2].excerpt):
-        score += 1
     return score
 
 
-def _adds_comment(excerpt: Excerpt) -> bool:
-    return any(
-        line[:1].isspace() and is_comment(line, excerpt.file.path) for line in excerpt.edit.added[:MAX_COMMENT_SEARCH]
-    )
+def _find_explained_lines(rows: list[Row]) -> set[str]:
+    """Return the added lines that stand right below a new comment. Authors explain the line that matters."""
+    explained = set()
+    excerpts = {id(row.excerpt): row.excerpt for row in rows}
+    for excerpt in excerpts.values():
+        path = excerpt.file.path
+        # A comment that replaces another may only be renumbered or wrapped anew.
+        if Role.PROSE not in excerpt.added_roles or any(is_comment(line, path) for line in excerpt.edit.removed):
+            continue
+        for above, line in pairwise(excerpt.edit.added[: len(excerpt.added_roles)]):
+            if is_comment(above, path) and not DEFINITION.match(line):
+                explained.add(line)
+    return explained
 
 
 def _score_row(row: Row, cues: dict[str, float], kept_names: set[str]) -> float:

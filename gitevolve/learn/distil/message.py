@@ -121,7 +121,7 @@ def make_title(subject: str) -> str:
     if prefix:
         scope = f"{prefix[1]}: " if prefix[1] else ""
         subject = scope + subject[prefix.end() :]
-    return capitalise(subject.rstrip(".,: "))
+    return capitalise(subject.rstrip(".,: ").removesuffix(" -"))
 
 
 def remove_area(title: str) -> str:
@@ -165,8 +165,8 @@ def _remove_squashed_steps(subject: str, body: str) -> str:
     if not PULL_REQUEST_NUMBER.search(subject):
         return body
     opening, *steps = re.split(r"(?:\A\s*+|\n\n)\* ", body)
-    if not steps or re.match(r"[^\n]*+(?:\n  [^\n]*+)*+\n\* ", steps[0]):
-        # A list with no blank lines is the author's own.
+    if not steps or re.match(r"[^\n]*+\n[^\n]", steps[0]):
+        # A step's subject is one line, with a blank one below it. Any other list is the author's own.
         return body
     if opening.strip():
         return opening

@@ -32,7 +32,7 @@ CHORE_ALONE = word_set("""
     markup link links example examples name naming test tests testcase testcases testsuite
 """)
 CHORE_PHRASE = re.compile(
-    r"^(?:document|rename|clean(?:ed)? ?up|refactor\w*|tidy|merged|feature request)\b"
+    r"^(?:document|clarify|rename|clean(?:ed)? ?up|refactor\w*|tidy|merged|feature request)\b"
     r"|^(?:ci|deps|types?|typing|style|tests?):"
     r"|\btype[ -](?:hint|annotation|check|signature)|\btyping\b|\b(?:review|pr) (?:comment|feedback)"
     r"|\b(?:merge conflict|pre-commit|unused (?:import|var)|(?:compiler|build) warning|cod(?:e|ing) style)"

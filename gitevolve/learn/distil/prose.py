@@ -17,6 +17,7 @@ MAX_INSTRUCTIONS = 2
 BECAUSE = re.compile(r",? because (?!of )")
 # A sentence with these leans on pasted text or a link, which a lesson leaves out.
 POINTS_AT_OUTPUT = re.compile(r"(?i)\b(?:the|as) (?:above|below)\b|^(?:below|here) (?:is|are)\b|https?://\S*+$")
+CLAUSE_WITHOUT_ITS_LINK = re.compile(r", [^,]{1,60} (?:to|at|in|see|from)$")
 LEANS_BACK = re.compile(r"(?i)(?:this|that|these|it|so|however|but|for this|as a result|in th(?:is|at) case)\b")
 LAST_WORDS_OF_A_LEAD_IN = re.compile(
     r"(?:,? (?:with|like|as|is|was|are|in|to|by|of|from|for|says?|saying|and|then|this|so|such|follows|the|following"
@@ -52,6 +53,7 @@ def explain(account: Account, changelog: list[str]) -> Explanation:
         symptom = f"{symptom} {account.error}".strip()
 
     # An entry is kept whole, since its later sentences lean on the first.
+    changelog = changelog[:1] + [sentence for sentence in changelog[1:] if not phrases.is_aside(sentence)]
     entry = join_sentences(changelog) if select_telling(changelog, account.title) else ""
     if changelog and changelog[0].rstrip(".") == account.title:
         entry = join_sentences(changelog[1:])
@@ -69,6 +71,7 @@ def select_telling(sentences: list[str], said: str) -> list[str]:
             continue
         if sentence.endswith(":") and not phrases.tells_of_failure(sentence):
             continue
+        sentence = CLAUSE_WITHOUT_ITS_LINK.sub("", sentence)
         telling.append(LAST_WORDS_OF_A_LEAD_IN.sub("", sentence))
     return telling
 

@@ -1,13 +1,12 @@
-"""The few lines of a change that a lesson quotes: its diff around the line that carries the fix."""
+"""The few lines of a change that a lesson quotes: one stretch of its diff, around the line that carries the fix."""
 
 import textwrap
-from itertools import groupby
+from itertools import pairwise
 from typing import NamedTuple
 
 from gitevolve.core.text import ELLIPSIS, printable
-from gitevolve.learn.distil.excerpts import Excerpt
+from gitevolve.learn.distil.excerpts import Excerpt, fold_line
 from gitevolve.learn.distil.key_row import find_key_row, list_cues, score_cues
-from gitevolve.learn.distil.places import list_symbols
 from gitevolve.learn.distil.stretches import CONTEXT, NAME, Row, find_changed, list_stretches
 from gitevolve.memory.redact import redact
 from gitevolve.syntax.definitions import measure_depth
@@ -27,9 +26,7 @@ FEW_STRETCHES = 5
 MAX_STRETCHES = 10
 # The text of a row that stands for lines left out.
 GAP = ""
-LONG_RUN = 3
-# The signs of the long runs that give way when room is short: none, then context, then removed lines too.
-SHORTENINGS = ("", " ", " -")
+LONG_RUN = 4
 OPENERS = ("{", "(", "[", ":", "=>", "=", "&&", "||")
 
 
@@ -52,8 +49,12 @@ def choose_quote(excerpts: list[Excerpt], title: str, prose: str = "") -> Quote:
     cues = list_cues(title, prose)
     rows, key = find_key_row(stretches, cues)
     key_row = rows[key]
-    function = _join_function(stretches, rows, key_row.excerpt)
-    lines = _format_rows(_choose_rows([function, rows], key_row))
+    shown = _cut_around(rows, key)
+    for whole in (_join_moved(stretches, rows, key_row), rows, _fold_wrapped_body(rows)):
+        if _fits(whole):
+            shown = _cut_around(whole, find_changed(whole)[0])
+            break
+    lines = _format_rows(shown)
     if len(stretches) > FEW_STRETCHES and cues and not score_cues("\n".join(lines).lower(), cues):
         return Quote([], None)
     return Quote(lines, key_row.excerpt)
@@ -66,72 +67,33 @@ def _fits(rows: list[Row]) -> bool:
     return changed[-1] - changed[0] + body < MAX_ROWS
 
 
-def _join_function(stretches: list[list[Row]], own: list[Row], key: Excerpt) -> list[Row]:
-    """Return a stretch together with the others of the same function, with a mark for each gap.
+def _join_moved(stretches: list[list[Row]], own: list[Row], key_row: Row) -> list[Row]:
+    """Return a stretch together with the one that its key line was moved from or to, if there is one.
 
-    A line that is moved, or set in one place and used in another, makes sense only with its other half.
+    Half of a move would read as a line that was added, or removed.
     """
-    place = list_symbols([key])
-    joined: list[Row] = []
+    moved = fold_line(key_row.text)
+    other_sign = "-" if key_row.sign == "+" else "+"
+    if any(row.sign == other_sign and fold_line(row.text) == moved for row in own):
+        return own
     for rows in stretches:
-        changed = find_changed(rows)
-        excerpt = rows[changed[0]].excerpt
-        if rows is not own and not (place and excerpt.file is key.file and list_symbols([excerpt]) == place):
+        if rows is own or rows[0].excerpt.file is not key_row.excerpt.file:
             continue
-        if joined:
-            joined.append(Row(CONTEXT, GAP, excerpt))
-        joined += rows
-    return joined
+        if any(row.sign == other_sign and fold_line(row.text) == moved for row in rows):
+            first, second = sorted([own, rows], key=lambda stretch: stretch[0].excerpt.edit.new_line)
+            first_end = find_changed(first)[-1] + 1
+            second_start = max(find_changed(second)[0] - 1, 0)
+            return [*first[:first_end], Row(CONTEXT, GAP, key_row.excerpt), *second[second_start:]]
+    return own
 
 
-def _choose_rows(candidates: list[list[Row]], key_row: Row) -> list[Row]:
-    """Return the first of these runs of rows that fits once it is shortened; or else a part of the last."""
-    for rows in candidates:
-        for shortening in SHORTENINGS:
-            short = _shorten_runs(rows, key_row, shortening)
-            if _fits(short):
-                return _cut_around(short, find_changed(short)[0])
-    key = next(index for index, row in enumerate(short) if row is key_row)
-    return _cut_around(short, key)
-
-
-def _shorten_runs(rows: list[Row], key_row: Row, signs: str) -> list[Row]:
-    """Return the rows with a mark in place of the middle of each long run that has one of these signs."""
-    runs = [list(run) for _, run in groupby(rows, key=lambda row: row.sign)]
-    has_additions = any(row.sign == "+" and not row.text.startswith("#") for row in rows)
-    short: list[Row] = []
-    for number, run in enumerate(runs):
-        sign = run[0].sign
-        gap = Row(CONTEXT, GAP, run[0].excerpt)
-        is_between_edits = sign == CONTEXT and 0 < number < len(runs) - 1
-        has_gap = any(row.text == GAP for row in run)
-        if is_between_edits and (has_gap or (sign in signs and len(run) > LONG_RUN)):
-            anchors = _find_anchors(run) if has_gap and CONTEXT not in signs else []
-            body = run[:1] if _opens_block(short, len(short) - 1) and run[0].text != GAP else []
-            short += [*body, gap, *anchors]
-        elif sign == "-" and sign in signs and has_additions and len(run) > LONG_RUN + 1:
-            short += _shorten_removal(run, key_row, gap)
-        else:
-            short += run
-    return short
-
-
-def _find_anchors(context: list[Row]) -> list[Row]:
-    """Return the rows just above an edit that show where it stands: from the last one that has a word."""
-    for index in range(len(context) - 1, -1, -1):
-        if context[index].text == GAP:
-            break
-        if NAME.search(context[index].text):
-            return context[index:]
-    return []
-
-
-def _shorten_removal(run: list[Row], key_row: Row, gap: Row) -> list[Row]:
-    """Return a few of many removed rows, so that there is room for what replaces them."""
-    for index in range(LONG_RUN, len(run)):
-        if run[index] is key_row:
-            return [run[0], gap, key_row, gap] if key_row is not run[-1] else [run[0], gap, key_row]
-    return [*run[:LONG_RUN], gap]
+def _fold_wrapped_body(rows: list[Row]) -> list[Row]:
+    """Return the rows with a mark for most of their longest unchanged run, if that is a block that was only wrapped."""
+    changed = find_changed(rows)
+    above, below = max(pairwise(changed), key=lambda pair: pair[1] - pair[0], default=(0, 0))
+    if below - above <= LONG_RUN or rows[above].excerpt is not rows[below].excerpt:
+        return rows
+    return [*rows[: above + 2], Row(CONTEXT, GAP, rows[above].excerpt), *rows[below:]]
 
 
 def _cut_around(rows: list[Row], key: int) -> list[Row]:
@@ -173,9 +135,12 @@ def _find_start(rows: list[Row], changed: list[int], key: int) -> int:
     for index in starts:
         if rows[index].sign == "-" and rows[index - 1].sign != "-":
             return index
-    key_depth = measure_depth(rows[key].text)
-    # The closing bracket in `} else {` adds one to its depth.
-    return next((index for index in starts if measure_depth(rows[index].text) <= key_depth + 1), starts[-1])
+    for index in starts:
+        indents = [len(row.text) - len(row.text.lstrip()) for row in rows[index : key + 1] if row.text != GAP]
+        # It must not start inside a block that ends before the key row.
+        if indents[0] == min(indents):
+            return index
+    return starts[-1]
 
 
 def _starts_statement(rows: list[Row], index: int) -> bool:

@@ -30,6 +30,7 @@ FOLLOW_UP = re.compile(
 )
 NO_EFFECT = re.compile(r"(?i)\bno (?:functional|behaviou?r(?:al)?) changes?\b")
 MENDED_IMPORT = re.compile(r"(?i)\b(?:missing|circular|wrong|broken) (?:\w++ )?(?:import|include|export)")
+PREVENTION = word_set("avoid prevent dont when")
 # What a program only says to its user.
 TALK = word_set("log logs logging message messages msg wording help hint debug deprecation")
 
@@ -100,13 +101,17 @@ def can_be_acted_on(fix: Fix, told: Explanation, is_scattered: bool) -> bool:
     if phrases.mentions(statement, TALK) and not has_occasion and not phrases.tells_of_harm(fix.title):
         return False
     is_specific = has_fault or has_occasion or phrases.opens_with_verb(statement)
-    return _title_says_enough(fix, is_specific) and (is_specific or not is_scattered)
+    if is_scattered and not has_fault and not phrases.mentions(statement, PREVENTION):
+        return False
+    return _title_says_enough(fix, is_specific)
 
 
 def _title_says_enough(fix: Fix, is_specific: bool) -> bool:
     """Tell whether a title has enough words to explain a change of its size, with only a quote to help it."""
     if fix.changed_lines <= TINY_CHANGE:
-        return phrases.says_something(fix.title)
+        # An area and one word, as in "parser: plural", is a note to oneself.
+        has_area = remove_area(fix.title) != fix.title
+        return phrases.says_something(fix.title, 3 if has_area and not is_specific else 1)
     extra = 0 if is_specific else 1
     if fix.changed_lines <= SMALL_CHANGE:
         return phrases.says_something(fix.title, 2 + extra)
