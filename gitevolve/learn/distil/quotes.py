@@ -97,7 +97,7 @@ def _fold_wrapped_body(rows: list[Row]) -> list[Row]:
 
 
 def _cut_around(rows: list[Row], key: int) -> list[Row]:
-    """Return the rows to quote around the key one, and a mark if they end in the middle of an edit."""
+    """Return the rows to quote around the key one, and a mark where they start or end in the middle of an edit."""
     changed = find_changed(rows)
     start = _find_start(rows, changed, key)
     end = max(index for index in changed if index < start + MAX_ROWS) + 1
@@ -113,10 +113,13 @@ def _cut_around(rows: list[Row], key: int) -> list[Row]:
         if rows[end - 1].sign != CONTEXT and end - start <= PADDED_ROWS:
             break
         end -= 1
-    shown = rows[_pad_above(rows, start, end) : end]
+    start = _pad_above(rows, start, end)
+    shown = rows[start:end]
     goes_on = any(row.sign != CONTEXT and NAME.search(row.text) for row in rows[end : end + LEAD_ROWS])
     if goes_on and shown[-1].text != GAP and len(shown) < MAX_ROWS:
         shown.append(Row(CONTEXT, GAP, rows[key].excerpt))
+    if start and rows[start - 1].sign != CONTEXT and len(shown) < MAX_ROWS:
+        shown.insert(0, Row(CONTEXT, GAP, rows[key].excerpt))
     return shown
 
 
