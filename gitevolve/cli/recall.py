@@ -5,7 +5,7 @@ import sys
 import click
 
 from gitevolve.cli.opening import memory_to_read
-from gitevolve.cli.output import emit, json_option, say, warn
+from gitevolve.cli.output import emit, fields, json_option, paged, say, say_heading, warn
 from gitevolve.cli.values import COUNT, TEXT
 from gitevolve.learn.catch_up import is_started
 from gitevolve.recall import hits as recalling
@@ -20,10 +20,12 @@ from gitevolve.recall.why.line_hits import recall_typed_paths
 def recall(words: tuple[str, ...], paths: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Find what was learned about a task, an error or a file.
 
-    QUERY is words, a pasted error or a stack trace; `-` reads it from stdin. With no QUERY or --path it is the
-    uncommitted change, and with a clean tree the last week's outcomes are shown.
+    QUERY is a few words, an error, a stack trace or a whole bug report; `-` reads it from stdin. With no QUERY or
+    --path it is your uncommitted change, and with a clean tree you see how the last week's changes went.
     """
-    query = sys.stdin.buffer.read().decode(errors="replace") if words == ("-",) else " ".join(words)
+    query = " ".join(words)
+    if query == "-":
+        query = sys.stdin.buffer.read().decode("utf-8-sig", errors="replace")
     with memory_to_read() as memory:
         repo = memory.repo
         if words or paths:
@@ -35,8 +37,17 @@ def recall(words: tuple[str, ...], paths: tuple[str, ...], limit: int, as_json: 
     if is_started(repo):
         recalling.log_recall(repo, query, hits, "recall")
     if as_json:
-        return emit(*(hit.as_json() for hit in hits))
-    for number, (heading, *details) in enumerate(hit.lines for hit in hits):
-        say(("\n" if number else "") + heading, bold=True)
-        say("\n".join(details))
-    return None if hits else warn("Nothing in memory matches.", dim=True)
+        emit(*(hit.as_json() for hit in hits))
+    elif hits:
+        _print_hits(hits)
+    else:
+        warn("Nothing in memory matches.", dim=True)
+
+
+def _print_hits(hits: list[recalling.Hit]) -> None:
+    with paged():
+        for number, hit in enumerate(hits):
+            if number:
+                say()
+            say_heading(hit.short_id, f"{hit.title} ({hit.describe()})")
+            fields(hit.list_details())

@@ -18,7 +18,7 @@ from gitevolve.learn.analysed import AnalysedCommit, analyse_commit
 
 COMMITS_PER_PROCESS = 400
 # With more children than this, the process that stores their results is the limit.
-MAX_PROCESSES = 2
+MAX_PROCESSES = 3
 # Neighbouring commits share git's cache of deltas, so each process takes them in runs.
 COMMITS_PER_RUN = 50
 MESSAGES_PER_READ = 500
@@ -28,10 +28,10 @@ CHILD_GC_THRESHOLD = 100_000
 
 def analyse_commits(repo: Repo, shas: Sequence[str]) -> Generator[AnalysedCommit | None, None, None]:
     """Yield each commit analysed, or None for one that cannot be read, as when its files are not in this clone."""
-    # One core is left to this process, which has to store it all.
-    spare_cores = (os.cpu_count() or 1) - 1
-    child_count = min(spare_cores, MAX_PROCESSES, len(shas) // COMMITS_PER_PROCESS)
-    if child_count:
+    # Storing a commit takes about a third of the time that analysing it does, so this process needs no whole core.
+    cores = os.cpu_count() or 1
+    child_count = min(cores, MAX_PROCESSES, len(shas) // COMMITS_PER_PROCESS)
+    if child_count and cores > 1:
         yield from _analyse_in_children(repo, shas, child_count)
     else:
         yield from _analyse_here(repo, shas)

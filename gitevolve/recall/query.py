@@ -68,7 +68,7 @@ def read_query(index: Index, text: str) -> Query:
     first_line = lines[0] if lines else ""
     title = _list_terms(first_line, terms)
     rest = [term for term in dict.fromkeys(terms.values()) if term not in title]
-    parts = [_list_terms(part, terms) for part in _split_into_parts(lines)]
+    parts = _list_parts(lines, terms)
     names = {search.one_word(name).lower(): name for name in re.findall(search.COMPOUND, prose) if _is_compound(name)}
     return Query(title, rest, parts, _list_phrases(first_line), names, _find_named_paths(index, text))
 
@@ -116,13 +116,18 @@ def _list_terms(text: str, terms: dict[str, Term]) -> list[Term]:
     return list(dict.fromkeys(found))
 
 
-def _split_into_parts(lines: list[str]) -> list[str]:
-    """Return the lines, and their clauses and quotations."""
-    parts = []
+def _list_parts(lines: list[str], terms: dict[str, Term]) -> list[list[Term]]:
+    """Return the terms of the lines, and of their clauses and quotations. One word alone is no part."""
+    texts = []
     for line in lines:
-        parts.append(line)
-        parts += re.split(CLAUSE_END, line)
-    return list(dict.fromkeys(parts))
+        texts.append(line)
+        texts += re.split(CLAUSE_END, line)
+    parts = []
+    for text in dict.fromkeys(texts):
+        part = _list_terms(text, terms)
+        if len(part) > 1:
+            parts.append(part)
+    return parts
 
 
 def _list_phrases(line: str) -> list[tuple[str, str]]:

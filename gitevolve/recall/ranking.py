@@ -17,7 +17,7 @@ MAX_FOLDER_FILES = 200
 # How many of a path's newest changes are ranked: for a path that was given, and for one that the text only names.
 MAX_GIVEN_CHANGES = 1_000
 MAX_NAMED_CHANGES = 40
-# A large change is likelier to be the one that is meant, but a two-line fix is no less likely than a short one.
+# Changes that add fewer lines than this are all of one size.
 LEAST_SIZE = 20
 MONTH_SECONDS = 30 * 86400
 ALL_CHANGES = 2**31
@@ -25,18 +25,17 @@ ALL_CHANGES = 2**31
 # Someone who describes a problem wants its fix. The weights are rounded from a fit to bug reports.
 QUESTION_WEIGHTS = {
     "title": 1.0,
-    "phrases": 0.3,
     "rest": 0.9,
     "best_part": 0.3,
     "best_path": 0.1,
-    "age": -0.85,
+    "age": -0.65,
+    "size": -0.5,
     "fix": 1.0,
-    "tested": 1.2,
+    "tested": 1.5,
 }
 # Someone who gives the files in hand wants the change that shaped them. Fitted by scripts/train_rankers.py.
 WORK_WEIGHTS = {
     "title": 0.7,
-    "phrases": 0.1,
     "rest": 0.6,
     "best_part": 0.2,
     "paths": 0.17,
@@ -55,7 +54,7 @@ class Candidate:
         self.match: WordMatch | None = None
         # Those of the paths that it touches.
         self.paths: list[str] = []
-        self.features: dict[str, float] = defaultdict(float, size=math.log1p(LEAST_SIZE))
+        self.features: dict[str, float] = defaultdict(float)
         self.score = 0.0
 
 
@@ -123,7 +122,7 @@ def _add_facts(index: Index, candidates: Candidates, before: int) -> None:
         candidates[change.key].features |= {
             "age": math.log1p(months),
             "files": math.log1p(change.file_count),
-            "size": math.log1p(max(change.added_lines, LEAST_SIZE)),
+            "size": math.log(max(change.added_lines / LEAST_SIZE, 1)),
             "fix": change.kind == "fix",
             "tested": change.key in tested,
         }

@@ -11,10 +11,12 @@ from gitevolve.memory.index import search
 from gitevolve.memory.index.database import Index
 from gitevolve.recall.query import Query, Term
 
-# How many of the best matches are ranked, beside those above the floor.
+# How many of the best matches are ranked.
 MAX_MATCHES = 150
 # The most rows of the index that are read for the first line, and again for the rest. The rarest terms come first.
-MAX_ROWS = 6_000
+MAX_ROWS = 8_000
+# What two words add by standing together as they do in the first line, as a share of that phrase's rarity.
+PHRASE_STRENGTH = 0.4
 # In a young memory every word looks common, so rarity is taken as if it had this many more documents.
 UNSEEN_DOCUMENTS = 300
 # And as if this many of those had each word that every project uses. These are stems.
@@ -30,18 +32,22 @@ EVERYDAY_STEMS = word_set("""
 ENOUGH_OF_TITLE = 0.6
 # or with an identifier that so few documents have,
 RARE_NAME_DOCUMENTS = 20
-# or with enough evidence in one part: the words that it has, less this share of those that it lacks, up to a limit.
+# or with enough evidence in one line or clause. Evidence is the score of the words that it has, less this share of the
+# rarity of those that it lacks, up to a limit.
 MISSING_SHARE = 0.5
 MAX_MISSING = 16
-# Memory knows the subject if some match of the first line is above the floor. Then so is any that comes this close.
-CLOSE_TO_BEST = 0.7
+# The luckiest of N unrelated documents has about log N of evidence. The first line needs only this share of that.
+TITLE_EVIDENCE = 0.75
+# If the first line has a match above the floor, memory knows the subject, and a match that comes this close counts too.
+CLOSE_TO_BEST = 0.4
 
 
 class WordMatch(NamedTuple):
     # The words that it has, the most telling first.
     words: list[str]
-    # Its scores for the first line, that line's phrases, the later lines, and the part that it matches best.
+    # Its scores for the first line and for the rest, and by how much its best line or clause beats the first.
     features: dict[str, float]
+    # Whether it is above the floor by itself, and not only close to one that is.
     is_above_floor: bool
     has_rare_name: bool
 
@@ -90,28 +96,31 @@ def match_words(index: Index, query: Query, also: Iterable[str] = ()) -> dict[st
     if not any(usage.strengths for usage in usages.values()):
         return {}
     title = _find_overlap(query.title, usages)
+    _add_phrases(index, title, query.phrases, total)
     rest = _find_overlap(query.rest, usages)
-    phrases = _score_phrases(index, query, total)
-    parts = _score_parts(query, usages, total)
-    with_name = _find_with_rare_name(query, usages)
-    above_floor = _find_title_matches(title, total) | parts.keys() | with_name
+    parts = _score_parts(query.parts, usages, total)
 
-    def add_up(owner: str) -> float:
-        return title.weigh(owner) + rest.weigh(owner) + parts.get(owner, 0)
+    by_title = _find_title_matches(title, total)
+    by_name = _find_with_rare_name(query, usages)
+    above_floor = by_title | by_name | parts.keys()
+    sums = {owner: title.weigh(owner) + rest.weigh(owner) for owner in [*title.scores, *rest.scores]}
+    # Apart, so that the many fair matches of a long text cannot crowd out an exact one.
+    owners = nlargest(MAX_MATCHES, sorted(by_name | parts.keys()), key=lambda owner: sums[owner] + parts.get(owner, 0))
+    if by_title:
+        least = CLOSE_TO_BEST * max(sums[owner] for owner in by_title)
+        leaders = nlargest(MAX_MATCHES, sums, key=sums.__getitem__)
+        owners += [owner for owner in leaders if owner in by_title or sums[owner] >= least]
+    owners += [owner for owner in also if owner in sums]
 
-    matching = title.scores.keys() | rest.scores.keys()
-    owners = nlargest(MAX_MATCHES, sorted(above_floor), key=add_up)
-    owners += [owner for owner in also if owner in matching]
     matches = {}
-    for owner in owners:
+    for owner in dict.fromkeys(owners):
         features = {
             "title": title.weigh(owner),
-            "phrases": phrases.get(owner, 0),
             "rest": rest.weigh(owner),
             "best_part": max(0, parts.get(owner, 0) - title.weigh(owner)),
         }
         words = _list_matched_words(owner, query, usages)
-        matches[owner] = WordMatch(words, features, owner in above_floor, owner in with_name)
+        matches[owner] = WordMatch(words, features, owner in above_floor, owner in by_name)
     return matches
 
 
@@ -147,25 +156,22 @@ def _find_overlap(terms: list[Term], usages: dict[Term, Usage]) -> Overlap:
     return Overlap(scores, covered, sum(usage.rarity for usage in read), len(terms))
 
 
-def _score_phrases(index: Index, query: Query, total: int) -> dict[str, float]:
-    """Return a score for each owner that has words of the first line next to each other, as the line does."""
-    scores: dict[str, float] = defaultdict(float)
-    for phrase in query.phrases:
+def _add_phrases(index: Index, title: Overlap, phrases: list[tuple[str, str]], total: int) -> None:
+    """Raise the score of each owner that has words of the first line next to each other, as the line does."""
+    for phrase in phrases:
         owners = search.find_with_phrase(index, phrase)
-        score = measure_rarity(len(owners), total) / math.sqrt(max(len(query.title), 1))
-        for owner in owners:
-            scores[owner] += score
-    return scores
+        score = PHRASE_STRENGTH * measure_rarity(len(owners), total)
+        for owner in title.scores.keys() & owners:
+            title.scores[owner] += score
 
 
-def _score_parts(query: Query, usages: dict[Term, Usage], total: int) -> dict[str, float]:
+def _score_parts(parts: list[list[Term]], usages: dict[Term, Usage], total: int) -> dict[str, float]:
     """Return the score of its best part, for each owner that matches some line or clause beyond chance."""
-    parts = [part for part in query.parts if len(part) > 1]
     scores: dict[str, float] = {}
     for part in parts:
         overlap = _find_overlap(part, usages)
         # Any of the parts could have met any of the documents.
-        for owner in overlap.find_evident(_find_least_evidence(total * len(parts))):
+        for owner in overlap.find_evident(math.log(total * len(parts))):
             score = overlap.weigh(owner) * overlap.find_share(owner)
             scores[owner] = max(score, scores.get(owner, 0))
     return scores
@@ -173,17 +179,8 @@ def _score_parts(query: Query, usages: dict[Term, Usage], total: int) -> dict[st
 
 def _find_title_matches(title: Overlap, total: int) -> set[str]:
     """Return the owners that are above the floor by the first line."""
-    owners = {owner for owner in title.scores if title.find_share(owner) >= ENOUGH_OF_TITLE}
-    owners.update(title.find_evident(_find_least_evidence(total)))
-    if not owners:
-        return owners
-    best = max(title.scores[owner] for owner in owners)
-    return owners | {owner for owner, score in title.scores.items() if score >= CLOSE_TO_BEST * best}
-
-
-def _find_least_evidence(chances: int) -> float:
-    """Return the evidence that the luckiest of so many unrelated documents would have."""
-    return math.log(chances)
+    with_most = {owner for owner in title.scores if title.find_share(owner) >= ENOUGH_OF_TITLE}
+    return with_most.union(title.find_evident(TITLE_EVIDENCE * math.log(total)))
 
 
 def _find_with_rare_name(query: Query, usages: dict[Term, Usage]) -> set[str]:

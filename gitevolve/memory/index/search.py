@@ -26,7 +26,7 @@ UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+"
 COMPOUND = r"\b[^\W_]*(?:_|[a-z][A-Z])\w*"
 CAMEL_HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])"
 # How well a document matches, the lower the better. There is a weight for each column.
-RANK = "bm25(search, 3, 1, 1, 0.5, 2, 0.8)"
+RANK = "bm25(search, 2.5, 1, 1, 0.5, 3, 0.8)"
 # What FTS5 takes as the rarity of a term that half of the documents have.
 LEAST_RARITY = 1e-6
 
