@@ -95,10 +95,10 @@ def ask_for_causes(repo, index):
 def ask_recall(repo, index):
     """Yield a question for each commit that cites another, asked with its subject and paths."""
     for case, change in pair_with_changes(repo, draw_cases(repo, index, find_any_citations)):
-        terms = read_query(index, case.commit.subject).terms
-        found = ranking.ranked(index, terms, change.paths[:MAX_PATHS], case.horizon.number + 1)
-        features = {key: candidate.features for key, candidate in found[:MAX_RECALLED]}
-        yield make_question(features, case.answers, ranking.WEIGHTS)
+        query = read_query(index, case.commit.subject)
+        found = ranking.rank_candidates(index, query, change.paths[:MAX_PATHS], case.horizon.number + 1)
+        features = {key: candidate.features for key, candidate in list(found.items())[:MAX_RECALLED]}
+        yield make_question(features, case.answers, ranking.WORK_WEIGHTS)
 
 
 def make_question(features_by_key, answers, names):
@@ -153,7 +153,7 @@ def main(job, *clones):
     if job == "causes":
         ask, names, top = ask_for_causes, list(causes.WEIGHTS), 1
     else:
-        ask, names, top = ask_recall, list(ranking.WEIGHTS), 3
+        ask, names, top = ask_recall, list(ranking.WORK_WEIGHTS), 3
     questions_by_clone = {}
     for clone in clones:
         repo = open_repo(Path(clone))

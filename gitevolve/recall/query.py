@@ -14,6 +14,8 @@ MAX_PATHS = 20
 # A file name that this many known paths end in names none of them.
 AMBIGUOUS_PATHS = 3
 MAX_PATH_DEPTH = 8
+# A shorter clause is too easily met by chance.
+LEAST_CLAUSE_TERMS = 3
 # A question of so few words means them, even if they are stop words.
 TERSE_QUESTION = 2
 # English glue, and the words of any task, which say nothing of its subject.
@@ -48,12 +50,12 @@ class Query(NamedTuple):
     # The terms of its first line, which in a report is the title; and those that only later lines have.
     title: list[Term]
     rest: list[Term]
-    # The terms of each line and of each clause, any of which may be the part that memory knows.
+    # The terms of each later line and of each clause, any of which may be the part that memory knows.
     parts: list[list[Term]]
     # The first line's neighbouring words.
     phrases: list[tuple[str, str]]
-    # Each identifier that joins several words, as it was typed, by its term's word.
-    names: dict[str, str]
+    # Each identifier that joins several words, as it was typed.
+    names: dict[Term, str]
     # Known files that the text names, as a stack trace does.
     paths: list[str]
 
@@ -69,7 +71,7 @@ def read_query(index: Index, text: str) -> Query:
     title = _list_terms(first_line, terms)
     rest = [term for term in dict.fromkeys(terms.values()) if term not in title]
     parts = _list_parts(lines, terms)
-    names = {search.one_word(name).lower(): name for name in re.findall(search.COMPOUND, prose) if _is_compound(name)}
+    names = _find_names(prose, terms)
     return Query(title, rest, parts, _list_phrases(first_line), names, _find_named_paths(index, text))
 
 
@@ -117,17 +119,18 @@ def _list_terms(text: str, terms: dict[str, Term]) -> list[Term]:
 
 
 def _list_parts(lines: list[str], terms: dict[str, Term]) -> list[list[Term]]:
-    """Return the terms of the lines, and of their clauses and quotations. One word alone is no part."""
-    texts = []
+    """Return the terms of the later lines, and of the clauses and quotations in any line."""
+    parts = [_list_terms(line, terms) for line in lines[1:]]
     for line in lines:
-        texts.append(line)
-        texts += re.split(CLAUSE_END, line)
-    parts = []
-    for text in dict.fromkeys(texts):
-        part = _list_terms(text, terms)
-        if len(part) > 1:
-            parts.append(part)
-    return parts
+        clauses = re.split(CLAUSE_END, line)
+        if len(clauses) == 1:
+            continue
+        for clause in clauses:
+            # An identifier counts as one term here.
+            words = re.findall(r"\w+", clause.lower())
+            if sum(map(_is_telling, words)) >= LEAST_CLAUSE_TERMS:
+                parts.append(_list_terms(clause, terms))
+    return [part for part in parts if part]
 
 
 def _list_phrases(line: str) -> list[tuple[str, str]]:
@@ -137,9 +140,14 @@ def _list_phrases(line: str) -> list[tuple[str, str]]:
     return pairs[:MAX_PHRASES]
 
 
-def _is_compound(name: str) -> bool:
-    """Return whether a name joins several words, as `read_all` and `readAll` do and `__init__` does not."""
-    return bool(re.fullmatch(search.COMPOUND, name.strip("_")))
+def _find_names(text: str, terms: dict[str, Term]) -> dict[Term, str]:
+    """Return the identifiers that join several words, as `read_all` and `readAll` do and `__init__` does not."""
+    names = {}
+    for name in dict.fromkeys(re.findall(search.COMPOUND, text)):
+        whole = terms.get(search.one_word(name).lower())
+        if whole and re.fullmatch(search.COMPOUND, name.strip("_")):
+            names[whole] = name
+    return names
 
 
 def _find_named_paths(index: Index, text: str) -> list[str]:

@@ -33,17 +33,17 @@ QUESTION_WEIGHTS = {
     "fix": 1.0,
     "tested": 1.5,
 }
-# Someone who gives the files in hand wants the change that shaped them. Fitted by scripts/train_rankers.py.
+# Someone who gives the files in hand wants the change that shaped them. Rounded from scripts/train_rankers.py.
 WORK_WEIGHTS = {
     "title": 0.7,
     "rest": 0.6,
     "best_part": 0.2,
-    "paths": 0.17,
+    "paths": 0.22,
     "best_path": 0.16,
-    "latest": 0.77,
+    "latest": 0.4,
     "age": -0.8,
-    "files": -0.42,
-    "size": 0.83,
+    "files": -0.25,
+    "size": 0.9,
 }
 
 

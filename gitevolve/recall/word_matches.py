@@ -1,7 +1,7 @@
 """How well each change or lesson matches a query's words, and whether that is more than chance."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from heapq import nlargest
 from typing import NamedTuple
@@ -38,6 +38,9 @@ MISSING_SHARE = 0.5
 MAX_MISSING = 16
 # The luckiest of N unrelated documents has about log N of evidence. The first line needs only this share of that.
 TITLE_EVIDENCE = 0.75
+# Some document has almost any one word, so evidence takes this many. A memory of few documents asks for none.
+LEAST_TERMS = 2
+YOUNG_MEMORY = 300
 # If the first line has a match above the floor, memory knows the subject, and a match that comes this close counts too.
 CLOSE_TO_BEST = 0.4
 
@@ -66,6 +69,8 @@ class Overlap(NamedTuple):
     # The sum of rarity times strength, and the sum of rarity alone.
     scores: dict[str, float]
     covered: dict[str, float]
+    # How many of the terms it has, not counting everyday words.
+    found: Counter[str]
     # The rarity of all the terms, and their number.
     whole: float
     term_count: int
@@ -77,11 +82,11 @@ class Overlap(NamedTuple):
     def find_share(self, owner: str) -> float:
         return self.covered[owner] / self.whole
 
-    def find_evident(self, least: float) -> list[str]:
+    def find_evident(self, least: float, least_terms: int) -> list[str]:
         """Return the owners whose score, less a charge for the terms that they lack, is at least `least`."""
         evident = []
         for owner, score in self.scores.items():
-            if score < least:
+            if score < least or self.found[owner] < least_terms:
                 continue
             missing = MISSING_SHARE * (self.whole - self.covered[owner])
             if score - min(missing, MAX_MISSING) >= least:
@@ -148,12 +153,19 @@ def _look_up(index: Index, terms: list[Term], total: int) -> dict[Term, Usage]:
 def _find_overlap(terms: list[Term], usages: dict[Term, Usage]) -> Overlap:
     scores: dict[str, float] = defaultdict(float)
     covered: dict[str, float] = defaultdict(float)
-    read = [usages[term] for term in terms if term in usages]
-    for rarity, strengths in read:
+    found: Counter[str] = Counter()
+    whole = 0.0
+    for term in terms:
+        if term not in usages:
+            continue
+        rarity, strengths = usages[term]
+        whole += rarity
+        if term.stem not in EVERYDAY_STEMS:
+            found.update(strengths.keys())
         for owner, strength in strengths.items():
             scores[owner] += rarity * strength
             covered[owner] += rarity
-    return Overlap(scores, covered, sum(usage.rarity for usage in read), len(terms))
+    return Overlap(scores, covered, found, whole, len(terms))
 
 
 def _add_phrases(index: Index, title: Overlap, phrases: list[tuple[str, str]], total: int) -> None:
@@ -171,7 +183,7 @@ def _score_parts(parts: list[list[Term]], usages: dict[Term, Usage], total: int)
     for part in parts:
         overlap = _find_overlap(part, usages)
         # Any of the parts could have met any of the documents.
-        for owner in overlap.find_evident(math.log(total * len(parts))):
+        for owner in overlap.find_evident(math.log(total * len(parts)), LEAST_TERMS):
             score = overlap.weigh(owner) * overlap.find_share(owner)
             scores[owner] = max(score, scores.get(owner, 0))
     return scores
@@ -180,13 +192,14 @@ def _score_parts(parts: list[list[Term]], usages: dict[Term, Usage], total: int)
 def _find_title_matches(title: Overlap, total: int) -> set[str]:
     """Return the owners that are above the floor by the first line."""
     with_most = {owner for owner in title.scores if title.find_share(owner) >= ENOUGH_OF_TITLE}
-    return with_most.union(title.find_evident(TITLE_EVIDENCE * math.log(total)))
+    least_terms = 0 if total < YOUNG_MEMORY else LEAST_TERMS
+    return with_most.union(title.find_evident(TITLE_EVIDENCE * math.log(total), least_terms))
 
 
 def _find_with_rare_name(query: Query, usages: dict[Term, Usage]) -> set[str]:
     owners: set[str] = set()
     for term, usage in usages.items():
-        if term.word in query.names and len(usage.strengths) <= RARE_NAME_DOCUMENTS:
+        if term in query.names and len(usage.strengths) <= RARE_NAME_DOCUMENTS:
             owners.update(usage.strengths)
     return owners
 
@@ -195,5 +208,6 @@ def _list_matched_words(owner: str, query: Query, usages: dict[Term, Usage]) -> 
     scores = {}
     for term, usage in usages.items():
         if owner in usage.strengths:
-            scores[query.names.get(term.word, term.word)] = usage.rarity * usage.strengths[owner]
+            word = query.names.get(term, term.word)
+            scores[word] = usage.rarity * usage.strengths[owner]
     return sorted(scores, key=scores.__getitem__, reverse=True)
