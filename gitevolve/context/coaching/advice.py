@@ -272,7 +272,7 @@ class Coach:
             parts.append(f"gitevolve: your edits are not fully checked: {findings.unchecked}.")
         return parts
 
-    def _claim_new(self, findings: list[Finding]) -> list[Finding]:
+    def _claim_new(self, findings: Sequence[Finding]) -> list[Finding]:
         """Return the first few warnings or reminders that are new in the conversation, and count them as shown."""
         # Not by line, which moves with every edit above it.
         by_key = {f"{finding.type} {finding.id} {finding.path}": finding for finding in findings}

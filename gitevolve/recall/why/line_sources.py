@@ -91,10 +91,16 @@ class Pool:
         return holders
 
 
+class NewLines(NamedTuple):
+    """Some of the lines that a hunk adds, for which no source is known yet."""
+
+    hunk: Hunk
+    numbers: list[int]
+
+
 class Followed(NamedTuple):
     sources: dict[int, Source]
-    # The text around the lines that have no source: each hunk, with the numbers of its new lines.
-    new: list[tuple[Hunk, list[int]]]
+    new: list[NewLines]
 
 
 def follow_lines(old_path: str, hunks: list[Hunk], lines: Iterable[int]) -> Followed:
@@ -120,7 +126,7 @@ def follow_lines(old_path: str, hunks: list[Hunk], lines: Iterable[int]) -> Foll
         sources.update(_follow_edit(old_path, pool, hunks[number], own_lines))
         unexplained = [line for line in own_lines if line not in sources]
         if unexplained:
-            new.append((hunks[number], unexplained))
+            new.append(NewLines(hunks[number], unexplained))
     return Followed(sources, new)
 
 

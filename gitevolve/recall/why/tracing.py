@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
+from itertools import chain
 from typing import NamedTuple
 
 from gitevolve.git.commits import find_commits, read_commits, shallow_boundary
@@ -18,9 +19,18 @@ from gitevolve.recall.why.file_history import (
     parse_hunks,
     walk_file,
 )
-from gitevolve.recall.why.line_sources import Effect, Pool, Removal, Source, find_cuts, find_moved, follow_lines
+from gitevolve.recall.why.line_sources import (
+    Effect,
+    NewLines,
+    Pool,
+    Removal,
+    Source,
+    find_cuts,
+    find_moved,
+    follow_lines,
+)
 
-# For each line of some version of a file, the lines of today that it became.
+# For each line of some version of a file, its heirs: the lines of today that it became.
 Lines = dict[int, set[int]]
 MAX_SOUGHT_WORDS = 200
 REVERTED_COMMIT = r"(?i)\breverts commit ([0-9a-f]{7,64})"
@@ -42,14 +52,20 @@ class Trace(NamedTuple):
     is_cut_short: bool
 
 
+class Ancestor(NamedTuple):
+    """What a line was in an older commit."""
+
+    commit: str
+    source: Source
+
+
 class Arrival(NamedTuple):
     """Lines that a commit brought into a file, perhaps from another one."""
 
     commit: str
     is_merge: bool
     path: str
-    # The hunks that hold them, each with the numbers of its lines.
-    places: list[tuple[Hunk, list[int]]]
+    places: list[NewLines]
     lines: Lines
 
 
@@ -81,8 +97,7 @@ class _Tracer:
         self._arrivals: list[Arrival] = []
 
     def start_walk(self, tip: str, path: str, lines: Lines) -> None:
-        for line, heirs in lines.items():
-            _add_heirs(self._walks[tip, path], [line], heirs)
+        _merge_lines(self._walks[tip, path], lines)
 
     def leave_work_tree(self, path: str, text: list[str], lines: Lines) -> None:
         """Follow lines through the uncommitted edits."""
@@ -93,7 +108,7 @@ class _Tracer:
             for parent, old_lines in self._pass_commit(edits, path, lines).items():
                 self.start_walk(parent, path, old_lines)
         else:
-            whole_file = (Hunk(1, 1, [], text), list(lines))
+            whole_file = NewLines(Hunk(old_start=1, new_start=1, removed=[], added=text), list(lines))
             self._arrivals.append(Arrival(WORK_TREE, False, path, [whole_file], lines))
         # Alone, since the work tree's diff cannot be read in one batch with those of commits.
         self._look_in_other_files()
@@ -120,8 +135,7 @@ class _Tracer:
                     sha = min(ready)
                     passed = self._pass_commit(listed[sha], path, waiting.pop(sha))
                     for parent, old_lines in passed.items():
-                        for line, heirs in old_lines.items():
-                            _add_heirs(waiting[parent], [line], heirs)
+                        _merge_lines(waiting[parent], old_lines)
                 if not waiting:
                     return
 
@@ -130,8 +144,8 @@ class _Tracer:
         if commit.sha in self._boundary:
             self._is_cut_short = True
             return {}
-        best: dict[int, tuple[str, Source]] = {}
-        places: list[tuple[Hunk, list[int]]] = []
+        best: dict[int, Ancestor] = {}
+        places: list[NewLines] = []
         for step in commit.steps:
             hunks = parse_hunks(step.patch)
             followed = follow_lines(path, hunks, lines)
@@ -139,7 +153,7 @@ class _Tracer:
             for line, source in followed.sources.items():
                 # A line that a merge seems to change may come from a side that has the file under another name.
                 if step.parent and not (commit.is_merge and source.effect):
-                    best.setdefault(line, (step.parent, source))
+                    best.setdefault(line, Ancestor(step.parent, source))
             if not commit.is_merge:
                 for line in find_cuts(hunks, lines):
                     self._note(commit.sha, Effect.CUT, lines[line], path)
@@ -147,7 +161,7 @@ class _Tracer:
         passed: dict[str, Lines] = defaultdict(dict)
         for line, (parent, source) in best.items():
             self._note(commit.sha, source.effect, lines[line], path)
-            _add_heirs(passed[parent], source.lines, lines[line])
+            _merge_lines(passed[parent], dict.fromkeys(source.lines, lines[line]))
         arrived = {line: heirs for line, heirs in lines.items() if line not in best}
         if arrived:
             self._arrivals.append(Arrival(commit.sha, commit.is_merge, path, places, arrived))
@@ -157,22 +171,22 @@ class _Tracer:
         """Start a walk for each arrived line that came from elsewhere, and note the others as added."""
         arrivals, self._arrivals = self._arrivals, []
         comparisons = self._list_comparisons({arrival.commit for arrival in arrivals})
-        distinct = list(dict.fromkeys(one for own in comparisons.values() for one in own))
+        distinct = list(dict.fromkeys(chain.from_iterable(comparisons.values())))
         diffs = dict(zip(distinct, self._reader.read_whole_diffs(distinct), strict=True))
         for arrival in arrivals:
             own_diffs = {comparison: diffs[comparison] for comparison in comparisons[arrival.commit]}
             self._settle_arrival(arrival, own_diffs)
 
     def _settle_arrival(self, arrival: Arrival, diffs: dict[Comparison, list[FileDiff]]) -> None:
-        best: dict[int, tuple[str, Source]] = {}
+        best: dict[int, Ancestor] = {}
         for comparison, diff in diffs.items():
             is_restoring = comparison.commit != arrival.commit
             for line, source in _find_elsewhere(arrival, diff, is_restoring).items():
                 if is_restoring:
                     source = source._replace(effect=Effect.RESTORED)
                 # A line belongs to the first side that has it unchanged.
-                if line not in best or (best[line][1].effect and not source.effect):
-                    best[line] = (comparison.parent or "", source)
+                if line not in best or (best[line].source.effect and not source.effect):
+                    best[line] = Ancestor(comparison.parent or "", source)
         for line, heirs in arrival.lines.items():
             if line not in best:
                 self._note(arrival.commit, Effect.ADDED, heirs, arrival.path)
@@ -235,8 +249,8 @@ def _list_removals(diff: list[FileDiff], sought: list[str]) -> list[Removal]:
     return removals
 
 
-def _add_heirs(lines: Lines, numbers: Iterable[int], heirs: set[int]) -> None:
-    for number in numbers:
+def _merge_lines(lines: Lines, more: Lines) -> None:
+    for number, heirs in more.items():
         known = lines.get(number)
         # Sets are shared between versions, so none is changed in place.
         lines[number] = known | heirs if known else heirs
