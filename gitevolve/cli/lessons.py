@@ -152,7 +152,7 @@ def print_lesson_fields(lesson: Lesson) -> None:
         facts.append("rewound")
     if lesson.state != ACTIVE:
         facts.append(f"{lesson.state}: {lesson.why}")
-    fields([("From", ", ".join(facts)), *list_lesson_fields(lesson)])
+    fields([("From", ", ".join(facts)), *list_lesson_fields(lesson, beside_quote=True)])
     label = "Tried" if event.origin in (Origin.REVERT, Origin.ROLLBACK) else "Change"
     say_diff(list_quote_lines(event), label)
 

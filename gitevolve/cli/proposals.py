@@ -58,14 +58,20 @@ def _make_threshold_option(name: str, meaning: str) -> Callable[[Callable[..., N
 @click.command()
 @json_option
 def stats(as_json: bool) -> None:
-    """Count signals, uses of lessons and missed queries."""
+    """Count signals, uses of lessons, missed queries and heeded warnings."""
     with memory_to_read() as memory:
         accepting.mark_applied(memory)
         statistics = gather_statistics(memory.repo, memory.index)
+    # Not at the top: only this command needs the guard.
+    from gitevolve.guard.fates import count_fates, describe_fates
+
+    fates = count_fates(memory.repo)
     if as_json:
-        emit(statistics.as_json())
+        emit(statistics.as_json() | {"guard": {voice: counts.as_json() for voice, counts in fates.items()}})
     else:
         _print_statistics(statistics)
+        say("\nWhat became of the lines that the guard spoke of:", bold=True)
+        fields([(voice.capitalize(), describe_fates(counts)) for voice, counts in fates.items()])
 
 
 @click.command()

@@ -30,7 +30,10 @@ MARKS = (
     ("picks", r":\d++: this picks "),
     ("adds", r":\d++: this adds `"),
     ("warnings.", LINE + r"No warnings\.$"),
-    ("checked:", rf"(?:{ID}|The staged change) is not fully checked: "),
+    ("nothing.", LINE + r"The branch changes nothing\.$"),
+    ("gitevolve:", LINE + r"### gitevolve: "),
+    ("** at `", r"\*\*(?:Warning|Reminder)\*\* at `"),
+    ("checked:", rf"(?:{ID}|The (?:staged change|branch|patch)) is not fully checked: "),
     # A heading or a label that still has its padding. A hex dump starts as a heading does.
     ("  ", LINE + rf"{ID}\x20\x20(?![0-9a-f]{{2}}\b)\S"),
     ("Cause:   ", r"\x20\x20Cause:\x20{3,4}\S"),

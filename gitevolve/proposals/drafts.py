@@ -101,7 +101,7 @@ def _describe_skill(lesson: Lesson) -> str:
 
 def _format_facts(lesson: Lesson) -> str:
     lines = []
-    for label, value in list_lesson_fields(lesson):
+    for label, value in list_lesson_fields(lesson, beside_quote=True):
         if label in LITERAL_FIELDS:
             value = f"`{value}`"
         lines.append(f"- **{label}:** {escape_markdown(value)}")
