@@ -22,7 +22,7 @@ HEADING = r"#++ |[-=~^*]{3,}+\s*+$|\w[\w ]*+:\s*+$|\.\. "
 BULLET = r"(\s*+)[-*+] ++(?:[|>]-?$)?"
 FRONT_MATTER = r"(?s)\s*+---\n(.*?)\n?---\n"
 CREDIT = r"(?:-- ?[Bb]y|\b(?:Patch|Contributed) by|\bThanks(?: to)?) (?::user:|`?@).*"
-TICKET_ROLE = r"\(?:(?:issue|pr|pull|ghsa|gh|user):`[^`]*+`[,)]?|\(?`#\d++[^`]*+`_++[):]?|^#\d++:"
+TICKET_ROLE = r"\(?:(?:issue|pr|pull|ghsa|gh|user):`[^`]*+`[,)]?|\(?`#\d++[^`]*+`_*+[):]?|^#\d++:"
 # `:func:`text <target>`` and `:class:`~package.Name``.
 ROLE = r"(?::[\w-]++)++:`(?:~[\w.]*\.)?([^`<]*?)\s*+(?:<[^`>]*+>)?`"
 LINK = r"`([^`<]+?) <[^`>]*+>`_++|\[([^\]]++)\]\([^)]*+\)"

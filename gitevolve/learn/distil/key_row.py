@@ -13,6 +13,7 @@ from gitevolve.syntax.languages import language_of
 
 MAX_CUES = 24
 BRANCH = re.compile(r"\b(?:if|elif|unless|while|except|catch|finally|defer)\b|&&|\|\||\?\?")
+HANDLER = re.compile(r"[\s}]*+(?:except|catch|finally|defer)\b")
 # Lines that follow from a fix more often than they make it: signatures, declarations, lone arguments and logging.
 MINOR = re.compile(
     r"\s*+(?:(?:export |async |static |pub )*+(?:def|func|function|fn|class) |@|f?[\"'`]"
@@ -93,9 +94,9 @@ def _find_names(rows: list[Row], sign: str) -> set[str]:
 def _score_stretch(rows: list[Row]) -> float:
     """Return how much a stretch looks like the heart of a fix, whatever its words."""
     signs = {row.sign for row in rows}
-    score = min(len(find_changed(rows)), 6) / 4
+    score = min(len(find_changed(rows)), 6) / 3
     if "+" in signs:
-        score += 1
+        score += 2
     if "+" in signs and "-" in signs:
         score += 0.5
     if not language_of(rows[0].excerpt.file.path):
@@ -131,7 +132,7 @@ def _score_row(row: Row, cues: dict[str, float], kept_names: set[str]) -> float:
     if row.sign == "+":
         score += 0.7
     if BRANCH.search(row.text):
-        score += 1.5
+        score += 2 if HANDLER.match(row.text) else 1.5
     elif MINOR.match(row.text) or C_SIGNATURE.match(row.text):
         score = score / 2 - 1.5
     return score

@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from itertools import pairwise
 from typing import NamedTuple
 
 from gitevolve.core.text import one_line
@@ -37,6 +38,7 @@ OUTPUT = re.compile(
     r"|\w++ \(\S+?:\d++\)$|(?:at|by|Address) 0x|\d++ in \w"
 )
 ERROR_LINE = re.compile(r"(?:Error|Exception|Warning|Sanitizer|\berror|ERROR|\bwarning|panic|fatal)(?:\[\w++\])?: \S")
+WRAPPED_REST = re.compile(r"(?!at |from |in )[a-z]++,? [a-z]++\b")
 LEADING_FOLDERS = re.compile(r"^[^\s:|]*/(?=[\w.-]++:\d)")
 TICKET = r"(?:(?:issues?|bugs?|pr|ticket) ?#?\d++|(?:[\w.-]{1,40}/[\w.-]{1,40})?#\d++|gh-\d++|https?://\S++)"
 REFERENCES = re.compile(
@@ -182,7 +184,7 @@ def _read_paragraphs(lines: list[str]) -> tuple[list[Paragraph], str]:
     is_fenced = False
     is_off_topic = False
     kind = Kind.BLANK
-    for line in lines:
+    for line, below in pairwise([*lines, ""]):
         text = line.strip()[:MAX_PARAGRAPH_LENGTH]
         if text.startswith("```"):
             is_fenced = not is_fenced
@@ -191,10 +193,20 @@ def _read_paragraphs(lines: list[str]) -> tuple[list[Paragraph], str]:
             is_off_topic = bool(OTHER_HEADING.match(text))
         if is_off_topic:
             continue
-        if kind is Kind.OUTPUT and not error and ERROR_LINE.search(text):
-            error = one_line(LEADING_FOLDERS.sub("", text), MAX_ERROR_LENGTH)
+        if kind is Kind.OUTPUT and not error:
+            error = _read_error(text, below.strip())
         _add_line(paragraphs, text, kind)
     return [paragraph for paragraph in paragraphs if any(paragraph.lines)], error
+
+
+def _read_error(text: str, below: str) -> str:
+    """Return the error that a line of output holds, with its rest if it was wrapped; or else ""."""
+    # A sanitizer's summary has only the place, and its own line has the fault.
+    if not ERROR_LINE.search(text) or text.startswith("SUMMARY: "):
+        return ""
+    if text[-1].isalpha() and WRAPPED_REST.match(below):
+        text += f" {below}"
+    return one_line(LEADING_FOLDERS.sub("", text), MAX_ERROR_LENGTH)
 
 
 def _add_line(paragraphs: list[Paragraph], text: str, kind: Kind) -> None:

@@ -202,6 +202,10 @@ def states_symptom(sentence: str) -> bool:
     lowered = sentence.lower()
     if NOT_A_SYMPTOM.search(lowered) or _find_verb(sentence)[0] in VERBS or not says_something(sentence, 2):
         return False
+    # "When it fails, show the line" is an instruction.
+    _, _, main_clause = lowered.partition(", ")
+    if lowered.startswith("when ") and _find_verb(main_clause)[0] in VERBS:
+        return False
     # In "It is logged twice when a build fails", the failure is only the occasion.
     claim = LATER_CLAUSE.sub("", sentence)
     return weigh_failure(claim) == 2

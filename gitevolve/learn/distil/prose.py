@@ -81,7 +81,7 @@ def join_sentences(sentences: list[str], width: int = FIELD_WIDTH) -> str:
     text = ""
     for sentence in sentences:
         sentence = phrases.capitalise(sentence.rstrip(":,; "))
-        if not sentence.endswith((".", "!", "?", "\u3002")):
+        if not sentence.endswith((".", ".)", "!", "?", "\u3002")):
             sentence += "."
         if text and len(text) + len(sentence) >= width:
             break
