@@ -24,6 +24,7 @@ from gitevolve.core.lock import locked
 
 LEARNED = 10_000
 ROUNDS = 25
+SETTLE_SECONDS = 120
 PRE_COMMIT = """\
 repos:
   - repo: local
@@ -82,7 +83,10 @@ def list_journal_objects(clone: Path) -> set[str]:
 def settle(clone: Path) -> None:
     """Wait for the worker."""
     state = clone / ".git/evolve"
+    deadline = time.monotonic() + SETTLE_SECONDS
     while any((state / "queue").glob("*")):
+        if time.monotonic() > deadline:
+            sys.exit(f"the worker has not finished:\n{git(clone, 'evolve', 'status')}")
         time.sleep(0.02)
     if state.exists():
         with locked(state / "worker.lock", 600):

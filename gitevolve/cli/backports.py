@@ -4,7 +4,7 @@ from collections import Counter
 
 import click
 
-from gitevolve.cli.output import emit, json_option, say, say_verbatim, warn
+from gitevolve.cli.output import emit, json_option, paged, say, say_verbatim, warn
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted, one_line
 from gitevolve.git.repo import open_repo
@@ -37,10 +37,11 @@ def backports(branch: str, source: str | None, show_all: bool, as_json: bool) ->
     if as_json:
         emit(*map(_make_record, listing.backports))
     elif listing.backports:
-        say(f"{branch} lacks {counted(len(listing.backports), 'fix', 'fixes')} from {source}:\n", bold=True)
-        for backport in listing.backports:
-            _print_backport(backport)
-        _print_commands(branch, listing.backports)
+        with paged():
+            say(f"{branch} lacks {counted(len(listing.backports), 'fix', 'fixes')} from {source}:\n", bold=True)
+            for backport in listing.backports:
+                _print_backport(backport)
+            _print_commands(branch, listing.backports)
     else:
         say(f"Found no fix on {source} that {branch} needs and lacks.")
     if listing.held_back:

@@ -80,6 +80,7 @@ MARKS = (
     ("Status:", r"Type: \w++ Status: (?:pending|accepted|rejected)"),
     ("Kinds:", r"Kinds: \w++ \d"),
     ("lessons:", r"Uses of lessons: \d"),
+    ("became", r"What became of the lines that the guard spoke of:"),
     ("queries:", r"Missed queries: \d"),
     # learn, install, status, sync, rollback and solidify.
     ("Learned", r"Learned [\d,]++ commits?(?:: [\d,]++ significant|\. Memory holds)"),
