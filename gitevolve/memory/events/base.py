@@ -1,7 +1,5 @@
 """What every event has, and the three questions that each type answers: its index entry, its sharing and its purge."""
 
-from __future__ import annotations
-
 import json
 import time
 from collections.abc import Sequence, Set

@@ -1,7 +1,5 @@
 """Typed fields over a JSON object. The object is kept whole, so keys that no field names pass through."""
 
-from __future__ import annotations
-
 import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
@@ -90,9 +88,9 @@ class Field(Generic[T]):
 
     if TYPE_CHECKING:
         # In a record's class, `as_property` stands in for the field.
-        def __get__(self, record: Record, owner: type) -> T: ...
+        def __get__(self, record: "Record", owner: type) -> T: ...
 
-        def __set__(self, record: Record, value: T) -> None: ...
+        def __set__(self, record: "Record", value: T) -> None: ...
 
     def as_property(self) -> property:
         """Return the attribute that reads and sets this key.
@@ -104,17 +102,17 @@ class Field(Generic[T]):
         default = self._default
         is_lenient = self._is_lenient
 
-        def read_plain(record: Record) -> Any:
+        def read_plain(record: "Record") -> Any:
             value = record.data.get(key)
             return default if value is None else value
 
-        def read_with_shape(record: Record) -> Any:
+        def read_with_shape(record: "Record") -> Any:
             value = record.data.get(key)
             if value is None or (is_lenient and not shape.fits(value)):
                 return default
             return shape.read(value)
 
-        def write(record: Record, value: T) -> None:
+        def write(record: "Record", value: T) -> None:
             record.data[key] = shape.write(value)
 
         is_converted = type(shape).read is not Shape.read
