@@ -22,7 +22,7 @@ COMMIT = Matching(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
 TIMESTAMP = Matching(r"(?a)\d{4}-(?:0[1-9]|1[0-2])-[0-3]\dT\d\d:\d\d:\d\dZ")
 
 # Each definition enters itself here, by its TYPE.
-EVENT_TYPES: dict[str, type[Event]] = {}
+EVENT_TYPES: dict[str, type["Event"]] = {}
 
 
 class Sharing(Enum):
