@@ -7,7 +7,8 @@ import click
 
 from gitevolve.cli.check_formats import FORMATS
 from gitevolve.cli.opening import memory_to_read
-from gitevolve.cli.output import emit, json_option, progress_bar, say, say_heading, warn
+from gitevolve.cli.output import emit, json_option, paged, progress_bar, say, say_heading, warn
+from gitevolve.cli.progress import progress_hidden
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted
 from gitevolve.git.change import BINDING
@@ -60,14 +61,20 @@ def check(
         emit(*(result.as_json() for result in results))
     elif host_format:
         _print_for_host(FORMATS[host_format](results, strict))
-    elif patch is not None:
-        _print_results(results, "The patch")
-    elif base is not None:
-        _print_results(results, "The branch")
     else:
-        _print_results(results, None if revs else "The staged change")
+        with paged():
+            _print_results(results, _name_checked(revs, base, patch))
     if strict:
         _require_clean(results, is_branch=base is not None)
+
+
+def _name_checked(revs: tuple[str, ...], base: str | None, patch: str | None) -> str | None:
+    """Return what was checked, in words; None for commits, which are each named by their id."""
+    if patch is not None:
+        return "The patch"
+    if base is not None:
+        return "The branch"
+    return None if revs else "The staged change"
 
 
 def _read_patch(name: str) -> bytes:
@@ -86,7 +93,8 @@ def _check_staged_or_commits(repo: Repo, index: Index, revs: tuple[str, ...], pr
 
 def _print_for_host(text: str) -> None:
     if text:
-        print(text)
+        with progress_hidden():
+            print(text)
 
 
 def _print_results(results: list[CheckResult], name: str | None) -> None:
