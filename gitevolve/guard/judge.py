@@ -4,7 +4,6 @@ A new type of warning is a function from a `Case` to its warnings, in a file of 
 Acknowledgements, the hooks, `check` and the agents then handle it like the others.
 """
 
-from gitevolve.classify.citations import find_acknowledgements, find_reverted_commits
 from gitevolve.core.patterns import matches
 from gitevolve.core.text import one_line
 from gitevolve.git.change import ADVISORY, BINDING, Change
@@ -65,7 +64,9 @@ def judge_case(case: Case) -> Judgement:
         warnings += check(case)
     warned = {warning.commit for warning in warnings if warning.type == UNDOES_FIX}
     reminders = [reminder for reminder in reminders if reminder.commit not in warned]
-    for name in find_acknowledgements(case.message):
+    if not warnings and not reminders:
+        return Judgement([], [])
+    for name in _list_acknowledged(case.message):
         warnings = [warning for warning in warnings if not warning.is_named_by(name)]
         reminders = [reminder for reminder in reminders if not reminder.is_named_by(name)]
     return Judgement(warnings, reminders)
@@ -76,10 +77,10 @@ def _check_precedents(case: Case) -> Judgement:
     repo, index = case.repo, case.index
     if not index:
         return Judgement([], [])
-    matches = find_matches(repo, index, case.change)
+    found = find_matches(repo, index, case.change)
     if not repo.config["guard.reminders"]:
-        matches = matches._replace(weakenings=[])
-    if not matches.repeats and not matches.weakenings:
+        found.weakenings = []
+    if not found.repeats and not found.weakenings:
         return Judgement([], [])
     # Folding verdicts and lessons is paid for only by the rare commit that matches something.
     from gitevolve.guard.precedents import build_warnings
@@ -89,20 +90,22 @@ def _check_precedents(case: Case) -> Judgement:
 
     # A reverted commit is about as large as its revert: if a hook cut this change short, it cannot afford that one.
     limits = ADVISORY if case.change.truncated else BINDING
-    repeats, weakenings = drop_explained(repo, index, matches, _list_reverted(case), limits)
+    found = drop_explained(repo, index, found, _list_reverted(case), limits)
     own_commit = case.commit.sha if case.commit else None
     history = BranchHistory(repo, index, case.base)
-    return Judgement(build_warnings(history, repeats, own_commit), build_reminders(history, weakenings, own_commit))
+    warnings = build_warnings(history, found.repeats, own_commit)
+    return Judgement(warnings, build_reminders(history, found.weakenings, own_commit))
 
 
 def describe_unread(
     repo: Repo, index: Index | None, change: Change, message: str = "", name_cut_files: bool = True
 ) -> str:
     """Return a phrase for what the guard should have read and did not. Empty if nothing, or if it is acknowledged."""
-    if UNREAD in find_acknowledgements(message):
-        return ""
     cut_files = _describe_cut_files(repo, index, change) if name_cut_files else ""
-    return join_gaps(cut_files, _describe_missing_fix(repo, index, change), _describe_unreadable_rules(change))
+    gaps = join_gaps(cut_files, _describe_missing_fix(repo, index, change), _describe_unreadable_rules(change))
+    if gaps and UNREAD in _list_acknowledged(message):
+        return ""
+    return gaps
 
 
 def join_gaps(*gaps: str) -> str:
@@ -152,8 +155,17 @@ def _find_history_tip(commit: Commit) -> str | None:
     return commit.parents[0] if commit.parents else None
 
 
+def _list_acknowledged(message: str) -> list[str]:
+    # A commit that is passed in silence does not pay for importing the reader of messages.
+    from gitevolve.classify.citations import find_acknowledgements
+
+    return list(find_acknowledgements(message))
+
+
 def _list_reverted(case: Case) -> list[str]:
     """Return the commits that the change is meant to revert."""
+    from gitevolve.classify.citations import find_reverted_commits
+
     reverted = find_reverted_commits(case.message)
     if not case.commit:
         # `git revert --no-commit`, to be committed under a message of the user's own.

@@ -1,6 +1,6 @@
 """Everything in a change that matches a precedent, by lines or by tokens, before history is asked what stands."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from gitevolve.git.change import Change
 from gitevolve.git.repo import Repo
@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from gitevolve.guard.weakening import Weakening
 
 
-class Matches(NamedTuple):
-    # What would be a warning, the weightiest first.
-    repeats: list[Repeat]
-    # What would be a reminder, the gravest first.
-    weakenings: "list[Weakening]"
+class Matches:
+    def __init__(self, repeats: list[Repeat], weakenings: "list[Weakening]") -> None:
+        # What would be a warning, the weightiest first.
+        self.repeats = repeats
+        # What would be a reminder, the gravest first.
+        self.weakenings = weakenings
 
 
 def find_matches(repo: Repo, index: Index, change: Change) -> Matches:

@@ -15,6 +15,7 @@ from gitevolve.syntax.paths import path_class
 # How far below an edit that switches code off the file is read.
 MAX_SWITCHED_OFF_LINES = 200
 DATA_SUFFIXES = ("json", "jsonc", "json5", "html")
+TESTS = ("if", "el", "while", "unless", "assert", "catch", "except", "&&", "||", "and ", "or ")
 NEVER_TRUE = ("#if0", "ifFalse", "if(false)", "if(0)", "iffalse", "if0:")
 CONSTANT_OPERANDS = ("false&&", "&&false", "true||", "||true", "0&&", "&&0", "Falseand", "andFalse", "Trueor", "orTrue")
 
@@ -64,11 +65,19 @@ def _is_program(path: str, repo: Repo) -> bool:
 
 
 def _list_lines_at_risk(edit: Edit, path: str) -> list[int]:
-    """Return the fingerprints of an edit's old lines and neighbours. One that only adds code endangers none."""
-    if not fingerprints(edit.removed, path) and not _may_switch_off(edit, path):
-        return []
+    """Return the fingerprints of the lines that an edit may take something from. Adding code endangers none."""
     lines = edit.before + edit.removed + edit.after
-    return fingerprints(lines, path) + list_joined_statements(lines, path)
+    if _may_switch_off(edit, path):
+        return fingerprints(lines, path) + list_joined_statements(lines, path)
+    removed = fingerprints(edit.removed, path)
+    if not removed:
+        return []
+    at_risk = removed + list_joined_statements(edit.removed, path)
+    # A fix's test may have been retouched since, or be wrapped anew. Its neighbours still tell where it is.
+    is_in_statement = bool(edit.before) and edit.before[-1].rstrip().endswith(("(", ",", "&&", "||"))
+    if is_in_statement or any(line.lstrip("} \t").startswith(TESTS) for line in edit.removed):
+        at_risk += fingerprints(edit.before[-1:] + edit.after[:1], path) + list_joined_statements(lines, path)
+    return at_risk
 
 
 def _may_switch_off(edit: Edit, path: str) -> bool:

@@ -14,7 +14,7 @@ from gitevolve.syntax.statements import spell_tokens
 
 WEAKENS_FIX = "weakens_fix"
 CODE_WIDTH = 60
-TEXT_WIDTH = 120
+TEXT_WIDTH = 160
 # What a fix says that it prevented, the gravest first.
 HARMS = (
     r"secur|vulnerab|\bcve-|\bghsa-|inject|travers|bypass|\bxss|\bcsrf|overflow|out.of.bound|after.free|double.free",
@@ -69,8 +69,16 @@ def _make_reminder(fix: StandingFix, weakening: Weakening) -> Reminder:
 
 
 def _make_sentence(text: str) -> str:
-    sentence = one_line(text, TEXT_WIDTH)
-    return sentence if sentence.rstrip('"').endswith((".", "!", "?", "…")) else f"{sentence}."
+    """Return a text's first sentences, as many as fit, or else the start of the first."""
+    sentence = one_line(text, len(text))
+    if len(sentence) > TEXT_WIDTH:
+        end = sentence.rfind(". ", 0, TEXT_WIDTH)
+        sentence = sentence[: end + 1] if end > 0 else sentence[:TEXT_WIDTH].rpartition(" ")[0] + "..."
+    # A cut may leave a quotation or a span of code open.
+    for mark in '`"':
+        if sentence.count(mark) % 2:
+            sentence += mark
+    return sentence if sentence.rstrip('"`').endswith((".", "!", "?", "…")) else f"{sentence}."
 
 
 def _describe_loss(weakening: Weakening) -> str:

@@ -14,10 +14,7 @@ from typing import NamedTuple
 
 from gitevolve.core.config import Config
 from gitevolve.git.change import Change, FileChange
-from gitevolve.guard.excuses import is_rework
 from gitevolve.guard.inspected_edit import Finding, InspectedEdit, compute_net
-from gitevolve.guard.same_lines import find_same_lines, match_edit
-from gitevolve.guard.same_order import find_same_order, measure_moved_share
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.places import find_names
 from gitevolve.memory.index.precedents import UNDOES_FIX, Precedent, find_precedent_shares, read_precedent
@@ -102,6 +99,10 @@ class Inspection:
 
     def _compare(self, precedent: Precedent) -> Finding | None:
         """Look for the precedent by its lines and, if it moved some, by their order."""
+        # Most commits have no candidate, and need not pay for these imports.
+        from gitevolve.guard.same_lines import find_same_lines, match_edit
+        from gitevolve.guard.same_order import find_same_order, measure_moved_share
+
         matches = [match_edit(known, self._list_edits_in(known.path)) for known in precedent.edits]
         by_lines = find_same_lines(matches, self.code_edits, self._moved_lines)
         moved = measure_moved_share(precedent.edits)
@@ -117,6 +118,8 @@ class Inspection:
 
     def _is_excused(self, precedent: Precedent, finding: Finding) -> bool:
         """Return whether a fix's lines go with their file, or in passing. A repeated failure has no such excuse."""
+        from gitevolve.guard.excuses import is_rework
+
         if precedent.type != UNDOES_FIX:
             return False
         if finding.edits[0].file_deleted:

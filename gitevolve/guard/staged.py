@@ -10,6 +10,7 @@ from gitevolve.core.config import Config, config_files
 from gitevolve.git.change import ADVISORY, BINDING, Change
 from gitevolve.git.diffs import staged_change
 from gitevolve.git.repo import Repo
+from gitevolve.git.small_change import read_small_staged_change
 from gitevolve.guard.judge import describe_unread, guard, join_gaps, judge_change
 from gitevolve.guard.warnings import GuardWarning, Reminder
 from gitevolve.memory.index.changes import has_pending
@@ -41,7 +42,7 @@ def read_quickly(repo: Repo, index: Index | None, base: str) -> Change:
     def list_first_paths() -> set[str]:
         return list_guarded_paths(index) if index else set()
 
-    return staged_change(repo, base, ADVISORY, list_first_paths)
+    return read_small_staged_change(repo, base) or staged_change(repo, base, ADVISORY, list_first_paths)
 
 
 def check_quickly(

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-STANDARD = "contextlib datetime encodings.utf_8_sig gc json math pathlib re sqlite3 subprocess typing zlib"
+STANDARD = "__future__ contextlib datetime encodings.utf_8_sig gc json math pathlib re sqlite3 subprocess typing zlib"
 ALWAYS = ("__main__", "core", "git", "hooks")
 ALLOWED = {
     "prepare-commit-msg": (

@@ -67,11 +67,9 @@ def find_fix_lines(index: Index, files: Iterable[int], fingerprints: Iterable[in
 
 
 def read_precedent(index: Index, number: int) -> Precedent:
-    from gitevolve.memory.events.stored_edits import EDITS
-
     query = "SELECT type, key, edits FROM precedents WHERE n = ?"
     precedent_type, key, stored = index.execute(query, (number,)).fetchone()
-    return Precedent(precedent_type, key, EDITS.read(json.loads(stored)))
+    return Precedent(precedent_type, key, [HashedEdit(**edit) for edit in json.loads(stored)])
 
 
 def list_guarded_paths(index: Index) -> set[str]:
