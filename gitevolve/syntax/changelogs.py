@@ -21,7 +21,7 @@ FIX_HEADING = r"(?i)\W*+(?:bug ?fix(?:es)?|fix(?:e[sd])?|security)\W*+$"
 HEADING = r"#++ |[-=~^*]{3,}+\s*+$|\w[\w ]*+:\s*+$|\.\. "
 BULLET = r"(\s*+)[-*+] ++(?:[|>]-?$)?"
 FRONT_MATTER = r"(?s)\s*+---\n(.*?)\n?---\n"
-CREDIT = r"(?:-- ?[Bb]y|\b(?:Patch|Contributed) by|\bThanks(?: to)?) (?::user:|`?@).*"
+CREDIT = r"(?:-- ?[Bb]y|\b(?:Patch|Contributed) by|\bThanks(?: to)?) (?::user:|`?@).*|\bThanks (?:to )?[A-Z].*"
 TICKET_ROLE = r"\(?:(?:issue|pr|pull|ghsa|gh|user):`[^`]*+`[,)]?|\(?`#\d++[^`]*+`_*+[):]?|^#\d++:"
 # `:func:`text <target>`` and `:class:`~package.Name``.
 ROLE = r"(?::[\w-]++)++:`(?:~[\w.]*\.)?([^`<]*?)\s*+(?:<[^`>]*+>)?`"

@@ -18,7 +18,7 @@ HANDLER = re.compile(r"[\s}]*+(?:except|catch|finally|defer)\b")
 MINOR = re.compile(
     r"\s*+(?:(?:export |async |static |pub )*+(?:def|func|function|fn|class) |@|f?[\"'`]"
     r"|[\w.*&]++,?$|\w++\??: [\w\[\]<>|. ]++,?$"
-    r"|(?:\w++ \**+)++\w++(?:\[\w*+\])?;|(?:log(?:ger)?\.|console\.|debug\b|VLOG_|print))"
+    r"|[A-Z]\w*+ ++[\w.*\[\]]++$|(?:\w++ \**+)++\w++(?:\[\w*+\])?;|(?:log(?:ger)?\.|console\.|debug\b|VLOG_|print))"
 )
 C_SIGNATURE = re.compile(r"\w[\w *]*+(?:\(|$)")
 SENTENCE_IN_QUOTES = re.compile(r"""(["'`])\w++:? \w++ \w++ .*?\1""")
@@ -55,7 +55,7 @@ def find_key_row(stretches: list[list[Row]], cues: dict[str, float]) -> tuple[li
     for rows, text in zip(stretches, texts, strict=True):
         stretch_score = _score_stretch(rows) + score_cues(text, cues) / 2
         kept_names = _find_names(rows, "+") & _find_names(rows, "-")
-        explained = _find_explained_lines(rows)
+        explained = find_explained_lines(rows)
         for index in find_changed(rows):
             score = stretch_score + _score_row(rows[index], cues, kept_names)
             if rows[index].sign == "-" and Role.CODE in rows[index].excerpt.added_roles:
@@ -107,7 +107,7 @@ def _score_stretch(rows: list[Row]) -> float:
     return score
 
 
-def _find_explained_lines(rows: list[Row]) -> set[str]:
+def find_explained_lines(rows: list[Row]) -> set[str]:
     """Return the added lines that stand right below a new comment. Authors explain the line that matters."""
     explained = set()
     excerpts = {id(row.excerpt): row.excerpt for row in rows}

@@ -112,6 +112,9 @@ def distil_fix(
 
     quotable = select_quotable(excerpts, f"{message}\n{description}")
     quote = choose_quote(quotable, remove_area(fix.title), " ".join(told))
+    if quote.is_guess and (any(told) or fix.changed_lines > worth.LARGE_CHANGE // 2):
+        # The author's words are better alone than beside lines that may not be the fix.
+        quote = Quote([], None)
     told = _add_comment(told, fix.title, quote, secrets)
     is_scattered = bool(quotable) and not quote.lines
     if not worth.can_be_acted_on(fix, told, is_scattered):
@@ -119,6 +122,8 @@ def distil_fix(
     if not told.remedy and len(quotable) == len(excerpts):
         told = told._replace(remedy=describe_edit(excerpts))
     tests = list_tests(classes.get("test", []), product, sources, fix.title)
+    if not any(told) and not tests and worth.is_too_terse(fix.title):
+        return None
     return _make_text(fix.title, told, _make_substance(excerpts), quote, tests)
 
 

@@ -41,7 +41,7 @@ CHORE_PHRASE = re.compile(
     r"(?:docum|annotations?(?:$| (?:for|of|on)\b)|comments?$|whitespace$|markup|name of\b)"
     r"|^(?:fix|improv|better|clarif|reword|correct|updat)\w* (?:\w+ )?(?:help|(?:error|warning|log) messages?)"
     r"(?:$| (?:text|for|in|on|of)\b)"
-    r"|^remov\w+ (?:\w+ )?(?:debug|print|stray|leftover|unnecessary|redundant|useless|dead|unused|unneeded)\b"
+    r"|^remov\w+ (?:\w+ )?(?:debug|print|stray|leftover|unnecessary|redundant|useless|dead|unused|unneeded|meaningless)\b"
 )
 # Failures that make even a typo worth remembering.
 HARM = word_set("""
@@ -96,6 +96,7 @@ ASIDE = re.compile(
     r"(?:test(?:s|cases?)?|changelog|changes|docs?|typos?)\b"
     r"|(?:(?:a |the |unit |regression |new )*tests?(?: cases?)? (?:is|are|was|were|has|have|added)|closes|related)\b"
     r"|this (?:commit |patch |change )?(?:fixes|corrects|solves) (?:it|this|that|the \w+)(?: \(.*\))?\.?$"
+    r"|(?:steps )?(?:to )?reproduce\b|(?:\w+ ){0,3}(?:suggested|requested) (?:by|during|in)\b"
     r"|(?:thanks|sorry|tested|verified|i(?:'ve| have)? (?:verified|tested|also))\b"
     r"|(?:test \d+|follow-?up|while at it)\b"
     r"|(?:clean(?:ed)? ?up (?:the )?(?:code|syntax)|remove (?:unnecessary|unused))\b"

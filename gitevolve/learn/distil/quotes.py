@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gitevolve.core.text import ELLIPSIS, printable
 from gitevolve.learn.distil.excerpts import Excerpt, fold_line
-from gitevolve.learn.distil.key_row import find_key_row, list_cues, score_cues
+from gitevolve.learn.distil.key_row import find_explained_lines, find_key_row, list_cues, score_cues
 from gitevolve.learn.distil.stretches import CONTEXT, NAME, Row, find_changed, list_stretches
 from gitevolve.memory.redact import redact
 from gitevolve.syntax.definitions import measure_depth
@@ -27,13 +27,15 @@ MAX_STRETCHES = 10
 # The text of a row that stands for lines left out.
 GAP = ""
 LONG_RUN = 4
-OPENERS = ("{", "(", "[", ":", "=>", "=", "&&", "||")
+OPENERS = ("{", "(", "[", ":", "=>", "=", "&&", "||", "else")
 
 
 class Quote(NamedTuple):
     lines: list[str]
     # The edit that holds its key line.
     excerpt: Excerpt | None
+    # Whether it is a guess: the smaller part of a change in several places, that no new comment points to.
+    is_guess: bool = False
 
 
 def choose_quote(excerpts: list[Excerpt], title: str, prose: str = "") -> Quote:
@@ -57,7 +59,24 @@ def choose_quote(excerpts: list[Excerpt], title: str, prose: str = "") -> Quote:
     lines = _format_rows(shown)
     if len(stretches) > FEW_STRETCHES and cues and not score_cues("\n".join(lines).lower(), cues):
         return Quote([], None)
-    return Quote(lines, key_row.excerpt)
+    return Quote(lines, key_row.excerpt, _is_guess(shown, stretches))
+
+
+def _is_guess(shown: list[Row], stretches: list[list[Row]]) -> bool:
+    if len(stretches) == 1:
+        return False
+    explained = find_explained_lines(shown)
+    if any(row.text in explained for row in shown):
+        return False
+    every_line = set()
+    for rows in stretches:
+        every_line |= _fold_changed(rows)
+    return 2 * len(_fold_changed(shown)) <= len(every_line)
+
+
+def _fold_changed(rows: list[Row]) -> set[str]:
+    """Return the changed lines, each once: an edit that is repeated is shown by any one of its places."""
+    return {row.sign + fold_line(row.text) for row in rows if row.sign != CONTEXT and NAME.search(row.text)}
 
 
 def _fits(rows: list[Row]) -> bool:

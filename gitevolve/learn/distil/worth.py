@@ -31,6 +31,7 @@ FOLLOW_UP = re.compile(
 NO_EFFECT = re.compile(r"(?i)\bno (?:functional|behaviou?r(?:al)?) changes?\b")
 MENDED_IMPORT = re.compile(r"(?i)\b(?:missing|circular|wrong|broken) (?:\w++ )?(?:import|include|export)")
 PREVENTION = word_set("avoid prevent dont when")
+CHECKERS = word_set("mypy pyright pylint flake8 eslint linter")
 # What a program only says to its user.
 TALK = word_set("log logs logging message messages msg wording help hint debug deprecation")
 
@@ -70,14 +71,17 @@ def is_real_fix(fix: Fix, told: Explanation) -> bool:
     mends_import = fix.changed_lines <= TINY_CHANGE and bool(MENDED_IMPORT.search(fix.title))
     if not (fix.changes_product or mends_import or _names_fault("", told)):
         return False
+    statement = remove_area(fix.title)
+    is_talk = phrases.mentions(statement, TALK) and not phrases.tells_of_harm(" ".join([fix.title, *told]))
+    if is_talk and not UPKEEP.isdisjoint(phrases.split_words(statement)[:1]):
+        return False
     if fix.is_called_fix:
         return True
-    statement = remove_area(fix.title)
-    if phrases.mentions(statement, TALK) and not phrases.tells_of_harm(" ".join([fix.title, *told])):
+    if is_talk or phrases.mentions(" ".join(told), CHECKERS):
         return False
     if _names_fault(fix.title, told):
         return fix.changed_lines <= LARGE_CHANGE
-    says_when = phrases.mentions(statement, phrases.CONDITIONS)
+    says_when = phrases.mentions(statement, phrases.OCCASIONS)
     is_instruction = fix.is_certain and phrases.opens_with_verb(statement)
     return fix.changed_lines <= SMALL_CHANGE and (says_when or is_instruction)
 
@@ -104,6 +108,11 @@ def can_be_acted_on(fix: Fix, told: Explanation, is_scattered: bool) -> bool:
     if is_scattered and not has_fault and not phrases.mentions(statement, PREVENTION):
         return False
     return _title_says_enough(fix, is_specific)
+
+
+def is_too_terse(title: str) -> bool:
+    """Tell whether a title such as "Fix cast" leaves a reader guessing, if nothing else explains it."""
+    return not phrases.says_something(title, 3) and not phrases.tells_of_failure(title)
 
 
 def _title_says_enough(fix: Fix, is_specific: bool) -> bool:
