@@ -53,7 +53,10 @@ def count_occurrences(repo: Repo, index: Index, name: str, blobs: Blobs, literal
     The counts are kept under `name`, so that next time only changed files and new literals are searched.
     """
     saved = read_summary(index, name, [])
-    old_blobs, old_counts = saved.content if saved else ({}, {})
+    old_blobs: Blobs = {}
+    old_counts: dict[str, dict[str, int]] = {}
+    if saved:
+        old_blobs, old_counts = saved.content
     unchanged = {path for path, blob_id in blobs.items() if old_blobs.get(path) == blob_id}
     new_literals = literals - old_counts.keys()
 
