@@ -7,12 +7,13 @@ import re
 from typing import NamedTuple
 
 from gitevolve.git.change import Change, FileChange
+from gitevolve.syntax.paths import is_fixture
 
 PATH_HINTS = ("change", "news", "history", "release")
 WHOLE_LOG = r"(?i)(?:^|/)(?:change(?:s|log)|news|history|release[-_]notes)(?:\.(?:md|rst|txt|adoc))?$"
 FRAGMENT_FOLDER = (
     r"(?i)(?:^|/)(?:\.changeset|\.changes/unreleased|change(?:s|logs?)(?:\.d|/fragments|/unreleased)?"
-    r"|news(?:fragments|\.d)?|releasenotes/notes)/"
+    r"|news(?:fragments|\.d)?|releasenotes/notes)/(?:next/[^/]++/)?[^/]++$"
 )
 FRAGMENT_NAME = r"(?i)(?!readme|_?template|index\.|config\.)[^/]*\.(?:md|rst|txt|ya?ml|bugfix|feature|trivial|removal)$"
 # As in `123.bugfix.rst`.
@@ -40,7 +41,9 @@ class Entry(NamedTuple):
 
 
 def is_changelog(path: str) -> bool:
-    return _has_hint(path) and (bool(re.search(WHOLE_LOG, path)) or _is_fragment(path))
+    if not _has_hint(path) or is_fixture(path):
+        return False
+    return bool(re.search(WHOLE_LOG, path)) or _is_fragment(path)
 
 
 def read_entries(change: Change) -> list[Entry]:

@@ -4,7 +4,7 @@ import re
 
 from gitevolve.syntax.definitions import Outline, measure_depth
 
-TEST_FUNCTION = re.compile(r"(?:[tT]est(?:_\w|[A-Z])|test[a-z]{3})")
+TEST_FUNCTION = re.compile(r"[tT]est(?:_\w|[A-Z])")
 # Rust, Java and C# mark a test on the line above it.
 TEST_MARK = re.compile(
     r"\s*+(?:#\[(?:\w++::)?test\b|#\[cfg\(test\)|@(?:Parameterized)?Test\b|\[(?:Test|Fact|Theory)\])"

@@ -158,6 +158,18 @@ def test_a_fragment_tells_of_a_change_and_may_mark_a_fix(path, text, is_fix):
         assert (lesson.details, lesson.paths) == ("Empty `tags` no longer stop a run.", ["net.py"])
 
 
+@pytest.mark.parametrize("path", ["changelog/testdata/changes.md", "src/changelog/templates/entry.md"])
+def test_a_program_that_writes_changelogs_has_none_there(path):
+    assert read_entries(Change([add_file(path, "- Empty tags no longer stop a run.")])) == []
+
+
+def test_a_guess_is_not_quoted_beside_the_authors_words():
+    edits = [Edit(n, n, [f"    old_{n}()"], [f"    new_{n}()"], [], [], f"def get_{n}():") for n in (10, 30, 50)]
+    change = Change([FileChange("net.py", "net.py", "M", edits)])
+    lesson = distil_fix("Fix a hang\n\nThe socket has no deadline.", change, Config())
+    assert (lesson.quote, lesson.symbols) == ([], ["get_10", "get_30", "get_50"])
+
+
 def test_a_release_has_no_entry():
     notes = "## 2.0\n" + "".join(f"- Fix fault number {n}\n" for n in range(9))
     assert read_entries(Change([add_file("CHANGELOG.md", notes)])) == []

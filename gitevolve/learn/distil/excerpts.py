@@ -26,7 +26,7 @@ IMPORT = re.compile(
     r"import\b|from \S++ import |#\s*+include|(?:pub )?use |using \S++;|export (?:\*|\{)|.*= require\(\S++$"
 )
 TYPES = re.compile(r"(?:export )?(?:declare |interface |type \{|type \w++(?:<.*>)? =)|if (?:\w++\.)?TYPE_CHECKING")
-INNER_IMPORT = re.compile(r"\s++(?:import [\w.]++$|from \S++ import )")
+INNER_IMPORT = re.compile(r"\s++(?:import [\w.]++(?: as \w++)?$|from \S++ import )")
 LINTER_COMMENT = re.compile(r"\s*+(?://|#|/\*) ?(?:eslint|@ts-|prettier|nolint|noqa|type:|pylint|pyright|mypy|fmt:)")
 TRAILING_COMMENT = re.compile(r"\s++(?:#|//|/\*) .*")
 SUBSCRIPT = r"\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])*+\]"

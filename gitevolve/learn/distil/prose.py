@@ -21,7 +21,7 @@ CLAUSE_WITHOUT_ITS_LINK = re.compile(r", [^,]{1,60} (?:to|at|in|see|from)$")
 LEANS_BACK = re.compile(r"(?i)(?:this|that|these|it|so|however|but|for this|as a result|in th(?:is|at) case)\b")
 LAST_WORDS_OF_A_LEAD_IN = re.compile(
     r"(?:,? (?:with|like|as|is|was|are|in|to|by|of|from|for|says?|saying|and|then|this|so|such|follows|the|following"
-    r"|below|e\.g|example|shown|seen)\b\.?)++:$"
+    r"|below|e\.g|example|shown|seen)\b\.?)++:$| (?:with|like|saying)$"
 )
 
 
