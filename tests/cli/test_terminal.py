@@ -29,12 +29,14 @@ with progress_bar("Slow") as advance:
 """
 
 
-def on_terminal(repo, *command, **variables):
+def on_terminal(repo, *command, with_stderr=False, **variables):
+    """Return what a terminal is sent. On a busy machine, stderr may show progress for any command."""
     screen, terminal = pty.openpty()
     env = {name: value for name, value in os.environ.items() if name not in ("NO_COLOR", "LESS")}
     env |= {"COLUMNS": "50", "TERM": "xterm", "PAGER": "cat", **variables}
+    stderr = terminal if with_stderr else subprocess.DEVNULL
     shown = b""
-    with subprocess.Popen(command, cwd=repo.path, env=env, stdin=subprocess.DEVNULL, stdout=terminal, stderr=terminal):
+    with subprocess.Popen(command, cwd=repo.path, env=env, stdin=subprocess.DEVNULL, stdout=terminal, stderr=stderr):
         os.close(terminal)
         # Linux ends a terminal's output with an error.
         with suppress(OSError):
@@ -113,6 +115,6 @@ def test_the_pager_is_the_one_that_git_would_use(repo, command, variables, mark)
 
 
 def test_only_slow_work_shows_progress(repo):
-    shown = on_terminal(repo, sys.executable, "-c", SLOW)
+    shown = on_terminal(repo, sys.executable, "-c", SLOW, with_stderr=True)
     assert "Slow" in shown and "3/1,200" in shown and "Quick" not in shown
     assert shown.endswith("Done\n")
