@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gitevolve.agents.moments import Edited, Facing, Moment, Place, Prompt, Ran, Start, TurnEnd
-from gitevolve.context.coaching.passages import Passage
+from gitevolve.context.coaching.file_parts import FilePart
 
 Payload = dict[str, Any]
 
@@ -179,7 +179,7 @@ def _read_reading(payload: Payload, first: int, count: int) -> Facing:
     first = first or 1
     last = first + (count or DEFAULT_READ_LINES) - 1
     paths = _read_edit(payload, "file_path", "path").paths
-    return Facing([Passage(path, first, last) for path in paths[:1]], will_edit=False)
+    return Facing([FilePart(path, first, last) for path in paths[:1]], will_edit=False)
 
 
 def _read_coming_edit(payload: Payload) -> Facing:
@@ -188,23 +188,23 @@ def _read_coming_edit(payload: Payload) -> Facing:
     edits = tool_input.get("edits") or [tool_input]
     quotes = tuple(edit["old_string"] for edit in edits if "old_string" in edit)
     paths = _read_edit(payload, "file_path").paths
-    return Facing([Passage(path, quotes=quotes or None) for path in paths], will_edit=True)
+    return Facing([FilePart(path, quotes=quotes or None) for path in paths], will_edit=True)
 
 
 def _read_coming_patch(patch: str) -> Facing:
     """Read the lines that a patch of Codex's is to remove, and the files that it is to delete."""
-    passages = []
+    parts = []
     for section in patch.split("\n*** "):
         heading, _, body = section.partition("\n")
         action, _, path = heading.strip().partition(": ")
         if action == "Delete File" or action == "Update File":
-            passages.append(Passage(path))
+            parts.append(FilePart(path))
         # The hunks of a file that is renamed follow its "Move to".
-        if action in ("Update File", "Move to") and passages:
+        if action in ("Update File", "Move to") and parts:
             runs = re.findall(r"(?m)(?:^-.*\n?)+", body)
             quotes = tuple(re.sub(r"(?m)^-", "", run) for run in runs)
-            passages[-1] = passages[-1]._replace(quotes=quotes)
-    return Facing(passages, will_edit=True)
+            parts[-1] = parts[-1]._replace(quotes=quotes)
+    return Facing(parts, will_edit=True)
 
 
 def _read_edit(payload: Payload, *keys: str) -> Edited:

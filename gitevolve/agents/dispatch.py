@@ -8,7 +8,7 @@ from gitevolve.agents.background import Job, Task, hand_over
 from gitevolve.agents.moments import Edited, Facing, Moment, Place, Prompt, Ran, Start, TurnEnd
 from gitevolve.context.coaching.advice import Coach, advise_without_memory, join_advice
 from gitevolve.context.coaching.conversation import Conversation
-from gitevolve.context.coaching.passages import Passage
+from gitevolve.context.coaching.file_parts import FilePart
 from gitevolve.core.errors import log_error, swallowing
 from gitevolve.git.repo import Repo, open_repo
 from gitevolve.memory.index.database import INDEX_FILE, open_index
@@ -50,8 +50,8 @@ def _dispatch(coach: Coach, moment: Moment, place: Place, limit: int) -> list[st
             return coach.advise_on_start(blank, limit)
         case Prompt(text, feedback):
             return coach.advise_on_prompt(text, feedback)
-        case Facing(passages, will_edit):
-            return coach.advise_on_passages(_resolve_passages(coach.repo, place, passages), will_edit)
+        case Facing(parts, will_edit):
+            return coach.advise_on_parts(_resolve_parts(coach.repo, place, parts), will_edit)
         case Edited(paths):
             return coach.advise_on_edit(_resolve_paths(coach.repo, place, paths))
         case Ran():
@@ -80,10 +80,10 @@ def _dispatch_printing(coach: Coach, ran: Ran, place: Place) -> list[str]:
     """Take a command such as `cat app.py` for a reading of the file."""
     if ran.failed:
         return []
-    from gitevolve.agents.shell_reads import find_printed_passages
+    from gitevolve.agents.shell_reads import find_printed_parts
 
-    passages = find_printed_passages(ran.command, ran.folder)
-    return coach.advise_on_passages(_resolve_passages(coach.repo, place, passages), will_edit=False)
+    parts = find_printed_parts(ran.command, ran.folder)
+    return coach.advise_on_parts(_resolve_parts(coach.repo, place, parts), will_edit=False)
 
 
 def _find_folder(moment: Moment, place: Place) -> Path:
@@ -93,7 +93,7 @@ def _find_folder(moment: Moment, place: Place) -> Path:
     if isinstance(moment, Edited):
         return _find_folder_of_file(place, moment.paths[0])
     if isinstance(moment, Facing):
-        return _find_folder_of_file(place, moment.passages[0].path)
+        return _find_folder_of_file(place, moment.parts[0].path)
     return Path(place.folder)
 
 
@@ -105,10 +105,10 @@ def _find_folder_of_file(place: Place, path: str) -> Path:
     return Path(place.folder)
 
 
-def _resolve_passages(repo: Repo, place: Place, passages: list[Passage]) -> list[Passage]:
+def _resolve_parts(repo: Repo, place: Place, parts: list[FilePart]) -> list[FilePart]:
     resolved = []
-    for passage in passages:
-        resolved += [passage._replace(path=path) for path in _resolve_paths(repo, place, [passage.path])]
+    for part in parts:
+        resolved += [part._replace(path=path) for path in _resolve_paths(repo, place, [part.path])]
     return resolved
 
 

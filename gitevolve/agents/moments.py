@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from gitevolve.context.coaching.passages import Passage
+from gitevolve.context.coaching.file_parts import FilePart
 
 
 class Start(NamedTuple):
@@ -20,7 +20,7 @@ class Facing(NamedTuple):
     """The agent has read some lines, or is about to change them."""
 
     # Their paths are absolute, or from the payload's folder.
-    passages: list[Passage]
+    parts: list[FilePart]
     will_edit: bool
 
 
@@ -61,7 +61,7 @@ def sift_moment(moment: Moment | None) -> Moment | None:
     match moment:
         case Prompt(text):
             return _sift_prompt(text)
-        case Facing(passages=[]) | Edited(paths=[]) | Ran(command=""):
+        case Facing(parts=[]) | Edited(paths=[]) | Ran(command=""):
             return None
         # To fail without a word is how grep, test and diff answer no.
         case Ran(failed=True, output=""):

@@ -3,7 +3,7 @@
 import os
 import re
 
-from gitevolve.context.coaching.passages import Passage
+from gitevolve.context.coaching.file_parts import FilePart
 
 READER = r"\b(?:cat|nl|sed|head)\s"
 # `sed -n 10,40p` and `sed -n '10,$p'`.
@@ -14,18 +14,18 @@ MAX_COMMAND_LENGTH = 2_000
 SEPARATORS = ("&&", "||", ";")
 
 
-def find_printed_passages(command: str, folder: str) -> list[Passage]:
+def find_printed_parts(command: str, folder: str) -> list[FilePart]:
     """Return the lines that the simple pipelines of a command print, such as `nl -ba app.py | sed -n 1,80p`."""
     if len(command) > MAX_COMMAND_LENGTH or not re.search(READER, command):
         return []
-    passages = []
+    parts = []
     for stages in _split_pipelines(command):
         program, *arguments = stages[0]
         if program == "cd" and arguments:
             folder = os.path.join(folder, arguments[0])
         else:
-            passages += _read_pipeline(stages, folder)
-    return passages
+            parts += _read_pipeline(stages, folder)
+    return parts
 
 
 def _split_pipelines(command: str) -> list[list[list[str]]]:
@@ -52,7 +52,7 @@ def _split_pipelines(command: str) -> list[list[list[str]]]:
     return [stages for stages in pipelines if all(stages)]
 
 
-def _read_pipeline(stages: list[list[str]], folder: str) -> list[Passage]:
+def _read_pipeline(stages: list[list[str]], folder: str) -> list[FilePart]:
     """Return what a pipeline prints, if each of its stages only numbers or cuts the lines of a file."""
     spans = []
     for program, *arguments in stages:
@@ -66,7 +66,7 @@ def _read_pipeline(stages: list[list[str]], folder: str) -> list[Passage]:
     for word in stages[0][1:]:
         if not word.startswith("-") and not word.isdigit() and not re.fullmatch(SED_RANGE, word):
             paths.append(os.path.join(folder, word))
-    return [Passage(path, first, last) for path in paths]
+    return [FilePart(path, first, last) for path in paths]
 
 
 def _read_span(program: str, arguments: list[str]) -> tuple[int, int | None] | None:

@@ -7,9 +7,9 @@ import pytest
 from agent_payloads import Claude, Codex, Cursor, Gemini
 from gitevolve.agents.adapters import find_adapter, read_place
 from gitevolve.agents.dispatch import respond
-from gitevolve.agents.shell_reads import find_printed_passages
+from gitevolve.agents.shell_reads import find_printed_parts
 from gitevolve.context.coaching.advice import FIXES_FOR_READS, MAX_FIXES
-from gitevolve.context.coaching.passages import Passage
+from gitevolve.context.coaching.file_parts import FilePart
 from gitevolve.core.errors import read_errors
 from gitevolve.install.agents import install_agent, uninstall_agent
 from gitevolve.install.clients import CLIENTS, FORMER_MATCHERS, make_hook_entries
@@ -100,10 +100,10 @@ def test_the_budget_of_a_read_and_of_a_conversation(taught):
 
 
 @pytest.mark.parametrize(
-    ("command", "passages"),
+    ("command", "parts"),
     [
-        ("cat a.py 'b c.py'", [Passage("a.py"), Passage("b c.py")]),
-        ("cd src && sed -n '10,$p' a.py; head -n 5 b.py", [Passage("src/a.py", 10), Passage("src/b.py", 1, 5)]),
+        ("cat a.py 'b c.py'", [FilePart("a.py"), FilePart("b c.py")]),
+        ("cd src && sed -n '10,$p' a.py; head -n 5 b.py", [FilePart("src/a.py", 10), FilePart("src/b.py", 1, 5)]),
         ("cat a.py | grep x", []),
         ("cat a.py > b.py", []),
         ("sed -i s/a/b/ a.py", []),
@@ -111,8 +111,8 @@ def test_the_budget_of_a_read_and_of_a_conversation(taught):
         ("cat 'a.py", []),
     ],
 )
-def test_what_a_shell_command_prints(command, passages):
-    assert find_printed_passages(command, "") == passages
+def test_what_a_shell_command_prints(command, parts):
+    assert find_printed_parts(command, "") == parts
 
 
 def test_the_start_names_fixed_files_and_recent_reverts(taught):

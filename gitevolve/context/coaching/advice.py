@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from gitevolve.context.coaching.conversation import Conversation
-from gitevolve.context.coaching.passages import Passage
+from gitevolve.context.coaching.file_parts import FilePart
 from gitevolve.core.errors import explain_error
 from gitevolve.core.plain_words import name_signal, short_id
 from gitevolve.core.text import one_line
@@ -116,15 +116,15 @@ class Coach:
             nudge = NUDGES[feedback]
         return [nudge, recalled, self._find_new_rules(prompt=prompt)]
 
-    def advise_on_passages(self, passages: Sequence[Passage], will_edit: bool) -> list[str]:
+    def advise_on_parts(self, parts: Sequence[FilePart], will_edit: bool) -> list[str]:
         """Return the fixes that live in lines which the agent has read, or is about to change."""
-        if not self.index or not passages:
+        if not self.index or not parts:
             return []
         from gitevolve.context.coaching.living_fixes import describe_fix, find_fixes_in, list_standing_fixes
 
-        found = find_fixes_in(self.repo, self.index, passages)
+        found = find_fixes_in(self.repo, self.index, parts)
         # To read the same lines again brings no further fixes.
-        if not found or not self.repo.config["guard.enabled"] or not self._is_unsaid(f"{will_edit} {passages}"):
+        if not found or not self.repo.config["guard.enabled"] or not self._is_unsaid(f"{will_edit} {parts}"):
             return []
         allowance = FIXES_FOR_EDITS if will_edit else FIXES_FOR_READS
         untold = self.conversation.select_untold_fixes([fix.key for fix in found], allowance)

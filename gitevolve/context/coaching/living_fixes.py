@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from gitevolve.context.coaching.passages import Passage
+from gitevolve.context.coaching.file_parts import FilePart
 from gitevolve.core.text import one_line
 from gitevolve.git.repo import Repo
 from gitevolve.memory.index.database import Index
@@ -16,7 +16,7 @@ from gitevolve.syntax.line_kinds import are_imports
 if TYPE_CHECKING:
     from gitevolve.memory.lessons import Lesson
 
-MAX_PASSAGES = 10
+MAX_PARTS = 10
 MAX_FILE_BYTES = 1024 * 1024
 # Each costs a fold, and perhaps a question to git.
 MAX_CANDIDATES = 10
@@ -46,18 +46,18 @@ class LivingFix(NamedTuple):
     lesson: "Lesson"
 
 
-def find_fixes_in(repo: Repo, index: Index, passages: Sequence[Passage]) -> list[FixedLines]:
-    """Return the fixes that wrote lines of some passages: small ones first, and of those the newest."""
+def find_fixes_in(repo: Repo, index: Index, parts: Sequence[FilePart]) -> list[FixedLines]:
+    """Return the fixes that wrote lines of some parts: small ones first, and of those the newest."""
     found = []
-    for passage in passages[:MAX_PASSAGES]:
-        file = repo.root / passage.path
-        names = find_names(index, passage.path)
+    for part in parts[:MAX_PARTS]:
+        file = repo.root / part.path
+        names = find_names(index, part.path)
         if not names or not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:
             continue
         # As a diff is decoded, or the fingerprints would differ.
         text = file.read_bytes().decode(errors="backslashreplace").replace("\r\n", "\n")
-        line_of = _locate_fingerprints(passage.path, text.split("\n"), passage.select_lines(text))
-        found += _find_fixed_lines(index, passage.path, list(names), line_of)
+        line_of = _locate_fingerprints(part.path, text.split("\n"), part.select_lines(text))
+        found += _find_fixed_lines(index, part.path, list(names), line_of)
     return sorted(found, key=lambda fix: (fix.is_large, -fix.time, fix.key))
 
 

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 
-class Passage(NamedTuple):
+class FilePart(NamedTuple):
     path: str
     first: int = 1
     # None for the end of the file.
     last: int | None = None
-    # The texts that an edit replaces. If they are given, the passage is wherever they stand.
+    # The texts that an edit replaces. If they are given, the part is wherever they stand.
     quotes: tuple[str, ...] | None = None
 
     def select_lines(self, text: str) -> set[int]:
