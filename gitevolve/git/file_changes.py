@@ -13,7 +13,7 @@ FENCE = b"~end of change~\n"
 
 def read_file_changes(repo: Repo, commits: Sequence[str], paths: Collection[str]) -> dict[str, Change]:
     """Return each commit's change to these paths. A commit that this clone cannot read is left out or empty."""
-    changes = {}
+    changes: dict[str, Change] = {}
     waiting = list(commits)
     while waiting:
         request = b"".join(commit.encode() + b"\n" + FENCE for commit in waiting)

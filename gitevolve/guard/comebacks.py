@@ -6,8 +6,8 @@ from gitevolve.syntax.statements import Statement, Tokens
 
 # The share of the faulty code that must come back, and of the fix's code that must go, counted in tokens.
 COVERAGE = 0.75
-# Fewer tokens, such as `return 0`, could come back by chance.
-MIN_TOKENS = 3
+# An edit of fewer tokens, such as `return 1` to `return 0`, could be the same by chance.
+MIN_TOKENS = 6
 # In a passage that changes this many times more than the fix did there, the old lines come back in passing.
 REWORK_FACTOR = 3
 REWORK_MARGIN = 40
@@ -17,7 +17,7 @@ def find_comeback(undoing: Passage, passage: Passage, arrivals: Arrivals) -> Sta
     """Return a statement of the fix that `passage` replaces as `undoing`, the fix taken back, would."""
     faulty = [statement for statement in undoing.come if not statement.is_import]
     repair = [statement for statement in undoing.gone if not statement.is_import]
-    if not repair or _count_tokens(faulty) < MIN_TOKENS:
+    if not repair or not faulty or _count_tokens(faulty + repair) < MIN_TOKENS:
         return None
     leaving = {statement.tokens: statement for statement in passage.gone}
     undone = [leaving[statement.tokens] for statement in repair if statement.tokens in leaving]
