@@ -25,9 +25,7 @@ from gitevolve.recall.relevance import retire_outdated
 
 DEFAULT_LIMIT = 3
 # Added to a score: what went wrong teaches more than what merely happened.
-LESSON_BONUS = 0.8
-# In its place for words with paths, where the change that brought the code is as often what is wanted.
-LESSON_BONUS_AT_WORK = 0.3
+LESSON_BONUS = 0.3
 # In its place if only paths lead to the hits: more than any two scores differ by.
 LESSONS_FIRST_BONUS = 20
 # For each further fix or confirmation behind a lesson.
@@ -120,14 +118,9 @@ def recall(
 ) -> list[Hit]:
     """Return the hits for a query and some paths: best first, and nothing below the floor."""
     candidates = rank_candidates(index, read_query(index, query), paths)
-    if not any(candidate.match for candidate in candidates.values()):
-        lesson_bonus = LESSONS_FIRST_BONUS
-    elif paths:
-        lesson_bonus = LESSON_BONUS_AT_WORK
-    else:
-        lesson_bonus = LESSON_BONUS
+    by_words = any(candidate.match for candidate in candidates.values())
     history = BranchHistory(repo, index)
-    hits = _pick_hits(history, candidates, limit, lesson_bonus)
+    hits = _pick_hits(history, candidates, limit, LESSON_BONUS if by_words else LESSONS_FIRST_BONUS)
     return _mark_other_branches(history, hits)
 
 

@@ -37,10 +37,14 @@ RARE_NAME_DOCUMENTS = 20
 MISSING_SHARE = 0.5
 MAX_MISSING = 16
 # The luckiest of N unrelated documents has about log N of evidence. The first line needs only this share of that.
-TITLE_EVIDENCE = 0.75
-# Some document has almost any one word, so evidence takes this many. A memory of few documents asks for none.
+TITLE_EVIDENCE = 0.6
+# A memory of this many documents has almost any one word, so evidence takes two. And a word that it has never seen
+# hints at another subject, so the first line needs more evidence, by a share of that word's rarity.
+GROWN_MEMORY = 300
 LEAST_TERMS = 2
-YOUNG_MEMORY = 300
+UNKNOWN_SHARE = 0.25
+# A younger memory is counted in handfuls: while it has little to say, a miss costs more than a stray hit.
+HANDFUL = 10
 # If the first line has a match above the floor, memory knows the subject, and a match that comes this close counts too.
 CLOSE_TO_BEST = 0.4
 
@@ -105,7 +109,7 @@ def match_words(index: Index, query: Query, also: Iterable[str] = ()) -> dict[st
     rest = _find_overlap(query.rest, usages)
     parts = _score_parts(query.parts, usages, total)
 
-    by_title = _find_title_matches(title, total)
+    by_title = _find_title_matches(title, _count_unknown(query.title, usages), total)
     by_name = _find_with_rare_name(query, usages)
     above_floor = by_title | by_name | parts.keys()
     sums = {owner: title.weigh(owner) + rest.weigh(owner) for owner in [*title.scores, *rest.scores]}
@@ -189,11 +193,18 @@ def _score_parts(parts: list[list[Term]], usages: dict[Term, Usage], total: int)
     return scores
 
 
-def _find_title_matches(title: Overlap, total: int) -> set[str]:
+def _count_unknown(terms: list[Term], usages: dict[Term, Usage]) -> int:
+    return sum(not usages[term].strengths for term in terms if term in usages)
+
+
+def _find_title_matches(title: Overlap, unknown_terms: int, total: int) -> set[str]:
     """Return the owners that are above the floor by the first line."""
     with_most = {owner for owner in title.scores if title.find_share(owner) >= ENOUGH_OF_TITLE}
-    least_terms = 0 if total < YOUNG_MEMORY else LEAST_TERMS
-    return with_most.union(title.find_evident(TITLE_EVIDENCE * math.log(total), least_terms))
+    if total < GROWN_MEMORY:
+        least = TITLE_EVIDENCE * math.log(max(total / HANDFUL, 1))
+        return with_most.union(title.find_evident(least, least_terms=0))
+    least = TITLE_EVIDENCE * math.log(total) + UNKNOWN_SHARE * unknown_terms * measure_rarity(0, total)
+    return with_most.union(title.find_evident(least, LEAST_TERMS))
 
 
 def _find_with_rare_name(query: Query, usages: dict[Term, Usage]) -> set[str]:

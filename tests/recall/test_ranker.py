@@ -169,8 +169,15 @@ def test_most_of_a_question_is_enough_however_faint(grown):
 
 def test_strong_words_are_enough_and_each_missing_word_counts_against_them(grown):
     grown.add("one", "Hangar for zeppelin")
-    assert grown.find("zeppelin hangar helium mooring ballast rudder") == ["one"]
-    assert grown.find("zeppelin hangar helium mooring ballast rudder gondola propeller cabin") == []
+    known = "widget1 widget2 widget3 widget4 widget5 widget6".split()
+    assert grown.find(" ".join(["zeppelin", "hangar", *known[:3]]))[0] == "one"
+    assert grown.find(" ".join(["hangar", "zeppelin", *known])) == []
+
+
+def test_a_word_that_memory_has_never_seen_counts_more_against_a_match(grown):
+    grown.add("one", "Hangar for zeppelin")
+    assert grown.find("zeppelin hangar widget1 widget2 widget3 widget4")[0] == "one"
+    assert grown.find("zeppelin hangar helium mooring ballast rudder") == []
 
 
 def test_the_charge_for_missing_words_has_a_limit(grown):
@@ -181,7 +188,7 @@ def test_the_charge_for_missing_words_has_a_limit(grown):
 def test_one_word_is_evidence_only_while_memory_is_young(young, grown):
     for library in (young, grown):
         library.add("one", "Zeppelin page", changelog="Zeppelin zeppelin")
-    assert young.find("zeppelin hangar") == ["one"]
+    assert young.find("zeppelin hangar helium mooring") == ["one"]
     assert grown.find("zeppelin hangar") == grown.find("zeppelin hangar helium page") == []
 
 
