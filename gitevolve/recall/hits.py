@@ -235,10 +235,13 @@ def _stands_alone(candidate: Candidate, outcome: Outcome, lessons: list[Lesson])
 
 def _mark_other_branches(history: BranchHistory, hits: list[Hit]) -> list[Hit]:
     """Return the hits, with each change marked that no commit of the current branch carries."""
-    history.look_up([hit.commit for hit in hits if hit.commit and hit.outcome])
+    # The commit hooks never come here, and need not load it.
+    from gitevolve.recall.other_branches import select_off_branch
+
+    off_branch = select_off_branch(history, [hit.outcome for hit in hits if hit.outcome])
     marked = []
     for hit in hits:
-        is_elsewhere = hit.commit and hit.outcome and not history.find_carrier(hit.outcome.key)
+        is_elsewhere = hit.outcome is not None and hit.outcome.key in off_branch
         marked.append(hit._replace(on_branch=not is_elsewhere))
     return marked
 

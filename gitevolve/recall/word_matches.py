@@ -45,7 +45,7 @@ LEAST_TERMS = 2
 UNKNOWN_SHARE = 0.25
 # A younger memory is counted in handfuls: while it has little to say, a miss costs more than a stray hit.
 HANDFUL = 10
-# If the first line has a match above the floor, memory knows the subject, and a match that comes this close counts too.
+# A grown memory knows the subject if the first line has a match above the floor. Then one this close counts too.
 CLOSE_TO_BEST = 0.4
 
 
@@ -115,10 +115,7 @@ def match_words(index: Index, query: Query, also: Iterable[str] = ()) -> dict[st
     sums = {owner: title.weigh(owner) + rest.weigh(owner) for owner in [*title.scores, *rest.scores]}
     # Apart, so that the many fair matches of a long text cannot crowd out an exact one.
     owners = nlargest(MAX_MATCHES, sorted(by_name | parts.keys()), key=lambda owner: sums[owner] + parts.get(owner, 0))
-    if by_title:
-        least = CLOSE_TO_BEST * max(sums[owner] for owner in by_title)
-        leaders = nlargest(MAX_MATCHES, sums, key=sums.__getitem__)
-        owners += [owner for owner in leaders if owner in by_title or sums[owner] >= least]
+    owners += _list_leaders(sums, by_title, total)
     owners += [owner for owner in also if owner in sums]
 
     matches = {}
@@ -205,6 +202,15 @@ def _find_title_matches(title: Overlap, unknown_terms: int, total: int) -> set[s
         return with_most.union(title.find_evident(least, least_terms=0))
     least = TITLE_EVIDENCE * math.log(total) + UNKNOWN_SHARE * unknown_terms * measure_rarity(0, total)
     return with_most.union(title.find_evident(least, LEAST_TERMS))
+
+
+def _list_leaders(sums: dict[str, float], by_title: set[str], total: int) -> list[str]:
+    """Return the best of the owners that are above the floor by the first line, or close to those that are."""
+    owners = set(by_title)
+    if by_title and total >= GROWN_MEMORY:
+        least = CLOSE_TO_BEST * max(sums[owner] for owner in by_title)
+        owners.update(owner for owner, score in sums.items() if score >= least)
+    return nlargest(MAX_MATCHES, sorted(owners), key=sums.__getitem__)
 
 
 def _find_with_rare_name(query: Query, usages: dict[Term, Usage]) -> set[str]:

@@ -168,10 +168,10 @@ def test_most_of_a_question_is_enough_however_faint(grown):
 
 
 def test_strong_words_are_enough_and_each_missing_word_counts_against_them(grown):
-    grown.add("one", "Hangar for zeppelin")
-    known = "widget1 widget2 widget3 widget4 widget5 widget6".split()
-    assert grown.find(" ".join(["zeppelin", "hangar", *known[:3]]))[0] == "one"
-    assert grown.find(" ".join(["hangar", "zeppelin", *known])) == []
+    grown.add("one", "Plain old work", body="Hangar for zeppelin")
+    known = [f"widget{number}" for number in range(7)]
+    assert grown.find(" ".join(["zeppelin", "hangar", *known[:2]]))[0] == "one"
+    assert grown.find(" ".join(["hangar", *known, "zeppelin"])) == []
 
 
 def test_a_word_that_memory_has_never_seen_counts_more_against_a_match(grown):
@@ -203,10 +203,12 @@ def test_a_young_memory_answers_in_other_words(young):
     assert young.find("the uploaded file loses its thumbnail") == []
 
 
-def test_near_matches_come_with_a_good_one_and_far_ones_do_not(grown):
-    grown.add("good", "Hangar for zeppelin")
-    grown.add("near", "Zeppelin")
-    grown.add("far", "Work", code="hangar")
+def test_near_matches_come_with_a_good_one_in_a_grown_memory_and_far_ones_do_not(young, grown):
+    for library in (young, grown):
+        library.add("good", "Hangar for zeppelin")
+        library.add("near", "Zeppelin")
+        library.add("far", "Work", code="hangar")
+    assert young.find("zeppelin hangar helium mooring ballast") == ["good"]
     assert grown.find("zeppelin hangar helium") == ["good", "near"]
 
 
