@@ -48,7 +48,8 @@ def check(
         raise click.UsageError("--format and --json cannot be used together.")
 
     repo = open_repo()
-    with memory_to_read(repo, hint=False) as memory, progress_bar("Reading history") as progress:
+    # A branch or a patch is judged alike with and without memory.
+    with memory_to_read(repo, hint=base is None and patch is None) as memory, progress_bar("Reading history") as progress:
         if patch is not None:
             name = "the patch" if patch == STDIN else patch
             results = [check_patch(memory.repo, memory.index, _read_patch(patch), name, progress)]

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from gitevolve.git.change import Change, Edit, FileChange
 from gitevolve.git.repo import Repo
-from gitevolve.guard.judge import guard
+from gitevolve.guard.judge import judge_change
 from gitevolve.guard.warnings import GuardWarning
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.precedents import REPEATS_FAILURE, UNDOES_FIX
@@ -62,8 +62,18 @@ def keep_still_dropped(dropped: Change, net: Change) -> Change:
 
 
 def judge_dropped(repo: Repo, index: Index, dropped: Change, message: str, side: str) -> list[GuardWarning]:
-    """Return a warning for each precedent in a side's history that a change goes back on. Rules are left out."""
-    warnings = guard(repo, index, dropped, message, base=side)
+    """Return a warning for each precedent in a side's history that its dropped edits go back on."""
+    judgement = judge_change(repo, index, dropped, message, base=side)
+    warnings = keep_precedents(judgement.warnings)
+    # These lines were not rewritten but lost, so a part of a fix is enough.
+    for part in judgement.reminders:
+        warning = GuardWarning(UNDOES_FIX, part.commit, part.id, part.path, part.line, part.what, part.why, part.lesson)
+        warnings = add_new_warnings(warnings, [warning])
+    return warnings
+
+
+def keep_precedents(warnings: list[GuardWarning]) -> list[GuardWarning]:
+    """Return the warnings without those of rules, which are for the lines that someone writes."""
     return [warning for warning in warnings if warning.type in (UNDOES_FIX, REPEATS_FAILURE)]
 
 

@@ -7,8 +7,8 @@ from gitevolve.git.change import ADVISORY, Change
 from gitevolve.git.conflicts import Conflict, list_changed_paths, list_staged_paths, read_conflict
 from gitevolve.git.diffs import staged_change, tree_change
 from gitevolve.git.repo import Repo
-from gitevolve.guard.dropped import add_new_warnings, isolate_dropped, judge_dropped
-from gitevolve.guard.judge import join_gaps
+from gitevolve.guard.dropped import add_new_warnings, isolate_dropped, judge_dropped, keep_precedents
+from gitevolve.guard.judge import guard, join_gaps
 from gitevolve.guard.staged import Findings
 from gitevolve.guard.warnings import GuardWarning
 from gitevolve.learn.on_demand import FileHistory, Footprint, borrow_index, choose_commits, find_file_history
@@ -91,7 +91,7 @@ def _read_side(repo: Repo, fork: str, tip: str, paths: list[str]) -> Side:
 
 def _judge_sides(repo: Repo, index: Index, sides: list[Side], history: FileHistory, message: str) -> list[GuardWarning]:
     """Return the warnings that are due to the resolution, and not to a commit of either side."""
-    against_each = [judge_dropped(repo, index, side.resolved, message, side.tip) for side in sides]
+    against_each = [keep_precedents(guard(repo, index, side.resolved, message, base=side.tip)) for side in sides]
     # A fix from before the fork that one side undid is gone only against the other side.
     against_both = {warning.id for warning in against_each[0]} & {warning.id for warning in against_each[1]}
 

@@ -44,6 +44,15 @@ def test_a_stale_side_is_seen_among_much_other_work(host):
     assert host.judge() == [fix]
 
 
+def test_a_merge_that_drops_one_line_of_a_wider_fix_is_warned_of(host):
+    host.author.commit("Return bytes on a timeout", {PATH: STALE})
+    fix = host.maintainer.commit(FIX_MESSAGE, {PATH: FIXED, "net/pool.py": module("drain", 12)})
+    host.maintainer.push()
+    host.author.git("fetch", "-q")
+    host.merge_with_stale_side()
+    assert host.judge() == [fix]
+
+
 def test_a_real_revert_answers_and_a_false_one_does_not(host):
     fix = host.land_fix()
     host.author.git("merge", "-q", "origin/main")
