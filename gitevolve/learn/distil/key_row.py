@@ -7,7 +7,7 @@ from itertools import pairwise
 from gitevolve.classify.words import stem
 from gitevolve.learn.distil import phrases
 from gitevolve.learn.distil.excerpts import Role, fold_line
-from gitevolve.learn.distil.stretches import CONTEXT, NAME, Row, find_changed
+from gitevolve.learn.distil.stretches import NAME, Row, find_changed
 from gitevolve.syntax.comments import is_comment
 from gitevolve.syntax.languages import language_of
 
@@ -48,7 +48,7 @@ def find_key_row(stretches: list[list[Row]], cues: dict[str, float]) -> tuple[li
     cues = {cue: weight / all_text.count(cue) ** 0.3 for cue, weight in cues.items() if cue in all_text}
     repeats: Counter[str] = Counter()
     for rows in stretches:
-        repeats.update(fold_line(row.text) for row in rows if row.sign != CONTEXT)
+        repeats.update(fold_line(row.text) for row in rows if row.is_changed)
 
     best_score = float("-inf")
     best = (stretches[0], 0)
@@ -78,7 +78,7 @@ def score_cues(text: str, cues: dict[str, float]) -> float:
 
 def _join_changed(rows: list[Row]) -> str:
     """Return the changed code of a stretch, in lower case."""
-    lines = [row.text for row in rows if row.sign != CONTEXT]
+    lines = [row.text for row in rows if row.is_changed]
     return _remove_sentences("\n".join(lines)).lower()
 
 

@@ -41,7 +41,8 @@ CHORE_PHRASE = re.compile(
     r"(?:docum|annotations?(?:$| (?:for|of|on)\b)|comments?$|whitespace$|markup|name of\b)"
     r"|^(?:fix|improv|better|clarif|reword|correct|updat)\w* (?:\w+ )?(?:help|(?:error|warning|log) messages?)"
     r"(?:$| (?:text|for|in|on|of)\b)"
-    r"|^remov\w+ (?:\w+ )?(?:debug|print|stray|leftover|unnecessary|redundant|useless|dead|unused|unneeded|meaningless)\b"
+    r"|^remov\w+ (?:\w+ )?(?:debug|print|stray|leftover"
+    r"|unnecessary|redundant|useless|dead|unused|unneeded|meaningless)\b"
 )
 # Failures that make even a typo worth remembering.
 HARM = word_set("""

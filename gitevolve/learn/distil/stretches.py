@@ -5,9 +5,11 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from gitevolve.learn.distil.excerpts import Excerpt, is_prose
+from gitevolve.syntax.definitions import measure_depth
 from gitevolve.syntax.languages import FREE, syntax_of
 
 CONTEXT = " "
+OPENERS = ("{", "(", "[", ":", "=>", "=", "&&", "||", "else")
 NAME = re.compile(r"\w+")
 
 
@@ -17,6 +19,37 @@ class Row(NamedTuple):
     sign: str
     text: str
     excerpt: Excerpt
+
+    @property
+    def is_changed(self) -> bool:
+        return self.sign != CONTEXT
+
+    @property
+    def is_gap(self) -> bool:
+        return not self.text
+
+    @property
+    def has_word(self) -> bool:
+        return bool(NAME.search(self.text))
+
+    @property
+    def depth(self) -> int:
+        return measure_depth(self.text)
+
+    @property
+    def indent(self) -> int:
+        return len(self.text) - len(self.text.lstrip())
+
+    @property
+    def opens_block(self) -> bool:
+        """Whether it makes no sense without the row below it."""
+        text = self.text.strip()
+        has_open_bracket = text.count("(") > text.count(")")
+        return has_open_bracket or text.endswith(OPENERS) or text.startswith(("if ", "@"))
+
+    def make_gap(self) -> "Row":
+        """Return a row that stands for lines left out near this one."""
+        return Row(CONTEXT, "", self.excerpt)
 
 
 def list_stretches(excerpts: list[Excerpt]) -> list[list[Row]]:
@@ -41,8 +74,8 @@ def list_stretches(excerpts: list[Excerpt]) -> list[list[Row]]:
 
 def find_changed(rows: list[Row]) -> list[int]:
     """Return the changed rows that say something. A bracket alone is often git's way of aligning two blocks."""
-    changed = [index for index, row in enumerate(rows) if row.sign != CONTEXT]
-    return [index for index in changed if NAME.search(rows[index].text)] or changed
+    changed = [index for index, row in enumerate(rows) if row.is_changed]
+    return [index for index in changed if rows[index].has_word] or changed
 
 
 def _touches(first: Excerpt, second: Excerpt) -> bool:
