@@ -4,8 +4,8 @@ import codecs
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from unidiff import PatchedFile, PatchSet
 from unidiff.errors import UnidiffParseError
+from unidiff.patch import PatchedFile, PatchSet
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import one_line
