@@ -11,12 +11,13 @@ MIN_TOKENS = 6
 # In a passage that changes this many times more than the fix did there, the old lines come back in passing.
 REWORK_FACTOR = 3
 REWORK_MARGIN = 40
+SWEEP_LINES = 4
 
 
 def find_comeback(undoing: Passage, passage: Passage, arrivals: Arrivals) -> Statement | None:
     """Return a statement of the fix that `passage` replaces as `undoing`, the fix taken back, would."""
-    faulty = [statement for statement in undoing.come if not statement.is_import]
-    repair = [statement for statement in undoing.gone if not statement.is_import]
+    faulty = [statement for statement in undoing.come if _does_work(statement)]
+    repair = [statement for statement in undoing.gone if _does_work(statement)]
     if not repair or not faulty or _count_tokens(faulty + repair) < MIN_TOKENS:
         return None
     leaving = {statement.tokens: statement for statement in passage.gone}
@@ -33,7 +34,26 @@ def find_comeback(undoing: Passage, passage: Passage, arrivals: Arrivals) -> Sta
     # What the fix brought may now be done above the old line, or in a helper.
     if brought and brought <= arrivals.words | passage.gone_variables:
         return None
+    # A name that leaves many other places too is being renamed or retired.
+    if brought and all(arrivals.count_places_leaving(word) >= len(repair) + SWEEP_LINES for word in brought):
+        return None
+    # A fix that only did away with a variable mended nothing there.
+    if not brought and any(_is_alias(statement, repair) for statement in faulty):
+        return None
     return undone[0]
+
+
+def _does_work(statement: Statement) -> bool:
+    """Return whether a statement is more than an import, or the declaration of a type or of a parameter's type."""
+    tokens = statement.tokens
+    is_typed_name = len(tokens) == 3 and tokens[1] == ":" and tokens[2][0].isupper() and not tokens[2].isupper()
+    return not (statement.is_import or is_typed_name or "interface" in tokens[:2] or tokens[0] == "extends")
+
+
+def _is_alias(statement: Statement, repair: list[Statement]) -> bool:
+    """Return whether a statement only names a value that the fix uses directly."""
+    target = statement.target
+    return bool(target) and collect_words(repair) >= statement.words - {target} and target not in collect_words(repair)
 
 
 def _comes_back(faulty: Tokens, passage: Passage, repair: list[Statement], only_took_away: bool) -> bool:

@@ -37,8 +37,8 @@ def is_removal_explained(edits: list[InspectedEdit], others: list[InspectedEdit]
         return True
     if _removes_only_imports(edits):
         return _is_import_unneeded(edits[0], others)
-    # Whoever undoes a fix takes its tests out too.
-    beside = [other for other in others if other.in_test == edits[0].in_test]
+    # Whoever undoes a fix takes its tests out too, and the pages that they load.
+    beside = [other for other in others if other.in_test == edits[0].in_test and not other.path.endswith(".html")]
     return _is_name_retired(words, edits, beside)
 
 

@@ -122,7 +122,8 @@ def _find_dropped_words(old: Tokens, new: Tokens, passage: Passage, arrivals: Ar
     """Return the words that code loses in its new form, and that went to no variable or helper."""
     kept = find_token_words(new)
     missing = find_token_words(old) - kept - find_qualifiers_of(old, kept) - passage.gone_variables
-    dropped = {word for word in missing if passage.growth[word] < 0}
+    hoisted = _find_definitions(kept, [statement for statement in passage.come if statement.tokens != new])
+    dropped = {word for word in missing - hoisted if passage.growth[word] < 0}
     dropped = {word for word in dropped if not arrivals.is_gained_elsewhere(word, passage)}
     return dropped - {name for name in find_callees(old) if name in dropped and arrivals.is_reworked(name)}
 
@@ -130,7 +131,7 @@ def _find_dropped_words(old: Tokens, new: Tokens, passage: Passage, arrivals: Ar
 def _find_rewording(clause: Tokens, unclaimed: list[Tokens], passage: Passage, arrivals: Arrivals) -> Tokens | None:
     """Return the new clause that tests the same thing, directly or through a variable."""
     subject = find_subject(clause)
-    subject |= _find_definitions(subject, passage.gone)
+    subject |= _find_definitions(subject, passage.gone + arrivals.statements)
     best = None
     most_shared = 0
     for other in unclaimed:
@@ -269,5 +270,7 @@ def _describe_removed(statement: Statement, passage: Passage, arrivals: Arrivals
     if statement.lines[-1].rstrip().endswith(","):
         # Outside any function, a lone name is most often one of those imported.
         is_imported = len(tokens) == 1 and is_name(tokens[0]) and not passage.edits[0].heading
-        return [] if is_imported else [Loss(ARGUMENT, tokens, statement, is_replaced)]
+        # An entry of a list that is spelled anew shares no word with its old form.
+        is_respelled = is_literal(tokens[0]) and any(is_literal(other.tokens[0]) for other in passage.come)
+        return [] if is_imported or is_respelled else [Loss(ARGUMENT, tokens, statement, is_replaced)]
     return [Loss(STATEMENT, tokens, statement, is_replaced)] if "=" in tokens else []

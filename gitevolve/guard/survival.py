@@ -6,7 +6,15 @@ from itertools import takewhile
 
 from gitevolve.guard.passages import Passage, collect_words
 from gitevolve.syntax.conditions import find_clauses, find_handlers, find_subject
-from gitevolve.syntax.statements import Statement, Tokens, find_callees, find_token_words, is_name, is_variable_at
+from gitevolve.syntax.statements import (
+    Statement,
+    Tokens,
+    find_callees,
+    find_qualifiers_of,
+    find_token_words,
+    is_name,
+    is_variable_at,
+)
 
 # The share of their words that two statements have in common if one is the other's new form.
 COUNTERPART_SHARE = 0.4
@@ -44,7 +52,11 @@ class Arrivals:
         """Return whether a clause that leaves a passage arrives in another."""
         if self._find_elsewhere(self._clauses, clause, passage):
             return True
+        # A helper may be given `config.base` as `base`.
         subject = find_subject(clause)
+        shortened = subject - find_qualifiers_of(clause, subject)
+        if len(shortened) > 1:
+            subject = shortened
         if len(subject) < 2:
             return False
         arrived = (pair for pairs in self._clauses.values() for pair in pairs)

@@ -19,6 +19,8 @@ EMPTINESS = word_set("""
 """)
 ALWAYS = (("True",), ("true",), ("1",))
 NEVER = (("False",), ("false",), ("0",), ("None",), ("null",), ("nil",))
+# Before one of these, a question mark is part of a type or passes an error on.
+NO_BRANCH = (":", ")", ",", ";", "=", ">", "?")
 OPENERS = ("(", "[", "{")
 CLOSERS = (")", "]", "}")
 # A clause reaches no further than one of these.
@@ -97,7 +99,7 @@ def _find_spans(tokens: Tokens) -> list[tuple[int, int]]:
             spans.append((after, _find_end(tokens, after)))
         elif token in COMPARISONS or (token in ("<", ">") and _is_ordering(tokens)):
             spans.append((_find_start(tokens, position), _find_end(tokens, after)))
-        elif token == "?" and ":" in tokens[after + 1 :] and tokens[after] != ":":
+        elif token == "?" and after < len(tokens) and tokens[after] not in NO_BRANCH:
             spans.append((_find_start(tokens, position), position))
         elif token == "?.":
             spans.append((_find_chain_start(tokens, position), position))

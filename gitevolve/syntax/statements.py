@@ -26,6 +26,7 @@ MEMBER_SIGNS = (".", "->", "::", "?.")
 JOINING = word_set("&& || ?? ? . ?. + | and or == != === !== = =>")
 STRING = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`\n]*`"""
 REGEX_LITERAL = r"(?<=[(=,:!&|?] )/[^\s/*].*?(?<!\\)/\w*|(?<=[(!])/[^\s/*].*?(?<!\\)/\w*"
+PLACEHOLDER = r"\$\{([^}]*)"
 CODE = r"[\w$]+|\+\+|[=!]==?|<<|>>|[<>]=|&&|\|\||\?[?.]|[-=]>|::|\n|[^\s\\]"
 # Past this, a bracket was misread or the statement is a table.
 MAX_STATEMENT_LINES = 12
@@ -153,6 +154,9 @@ def _read_rows(lines: list[str], syntax: Syntax) -> list[tuple[int, list[str]]]:
     for comment, token in _compile_scanner(syntax).findall("\n".join(lines)):
         if comment or token == "\n":
             rows += [[] for _ in range((comment or token).count("\n"))]
+        elif token[0] == "`" and "${" in token:
+            # What a template holds is code.
+            rows[-1] += [token, *re.findall(CODE, " ".join(re.findall(PLACEHOLDER, token)))]
         elif token[0] == "'" and len(token) > 1:
             rows[-1].append(f'"{token[1:-1]}"')
         else:
