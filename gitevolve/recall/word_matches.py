@@ -199,7 +199,9 @@ def _find_title_matches(title: Overlap, unknown_terms: int, total: int) -> set[s
     with_most = {owner for owner in title.scores if title.find_share(owner) >= ENOUGH_OF_TITLE}
     if total < GROWN_MEMORY:
         least = TITLE_EVIDENCE * math.log(max(total / HANDFUL, 1))
-        return with_most.union(title.find_evident(least, least_terms=0))
+        evident = title.find_evident(least, least_terms=0)
+        # So little evidence must be what an author said: a word that is only in the code has a strength below 1.
+        return with_most.union(owner for owner in evident if title.scores[owner] >= title.covered[owner])
     least = TITLE_EVIDENCE * math.log(total) + UNKNOWN_SHARE * unknown_terms * measure_rarity(0, total)
     return with_most.union(title.find_evident(least, LEAST_TERMS))
 

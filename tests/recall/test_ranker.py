@@ -97,18 +97,21 @@ def test_the_documents_of_one_change_are_pooled(grown):
     assert grown.rank("zeppelin hangar")["both"].match.words == ["hangar", "zeppelin"]
 
 
-def test_words_that_stand_together_win(grown):
+@pytest.mark.parametrize("paths", [[], ["a"]])
+def test_words_that_stand_together_win(grown, paths):
     grown.add("apart", "Hangar for zeppelin")
     grown.add("together", "For zeppelin hangar")
-    assert grown.prefers("together", "apart", "zeppelin hangar")
+    assert grown.prefers("together", "apart", "zeppelin hangar", *paths)
 
 
-def test_later_lines_decide_between_equals_and_weigh_less_than_the_first(grown):
+@pytest.mark.parametrize("paths", [[], ["a"]])
+def test_later_lines_decide_between_equals_and_weigh_less_than_the_first(grown, paths):
     grown.add("plain", "Zeppelin hangar", body="Nothing special")
     grown.add("detailed", "Zeppelin hangar", body="Helium special")
     grown.add("aside", "Helium mooring", body="Nothing special")
     report = f"Zeppelin hangar\nhelium\nmooring\n{CHATTER}"
-    assert grown.find(report)[:2] == ["detailed", "plain"]
+    assert grown.find(report, *paths)[:2] == ["detailed", "plain"]
+    assert grown.prefers("detailed", "plain", report, *paths)
 
 
 def test_the_commonest_terms_are_left_unread_when_there_are_too_many_rows(grown, monkeypatch):
@@ -135,6 +138,24 @@ def test_between_equal_words_the_facts_decide(young, better, worse, paths):
     young.add("better", "Zeppelin", **better)
     young.add("worse", "Zeppelin", **worse)
     assert young.prefers("better", "worse", "zeppelin", *paths)
+
+
+def test_two_of_the_paths_beat_one(grown):
+    grown.add("both", "Work", paths=["d", "e"])
+    grown.add("single", "Work", paths=["f", "x"])
+    assert grown.prefers("both", "single", "", "d", "e", "f")
+
+
+def test_the_matches_and_the_phrases_are_limited(grown):
+    assert len(grown.find("tidy")) == 150
+    assert len(read_query(grown.index, " ".join(f"word{number}" for number in range(30))).phrases) == 12
+
+
+def test_a_handful_of_documents_asks_for_less_evidence_than_a_hundred():
+    for fillers, found in ((8, ["one"]), (200, [])):
+        library = Library(fillers)
+        library.add("one", "Zeppelin", body="plain old work here")
+        assert library.find("zeppelin hangar helium mooring") == found
 
 
 def test_small_changes_are_all_of_one_size(young):
@@ -192,6 +213,11 @@ def test_one_word_is_evidence_only_while_memory_is_young(young, grown):
     assert grown.find("zeppelin hangar") == grown.find("zeppelin hangar helium page") == []
 
 
+def test_one_word_of_the_code_is_no_evidence_even_in_a_young_memory(young):
+    young.add("one", "Work", code="import zeppelin")
+    assert young.find("zeppelin hangar") == []
+
+
 def test_an_everyday_word_is_no_evidence_even_in_a_young_memory(young):
     young.add("one", "Sort the list")
     assert young.find("shopping list") == []
@@ -227,11 +253,12 @@ def test_a_known_error_is_found_anywhere_in_a_long_text(grown, layout):
     assert grown.find(layout.format(CHATTER, "zeppelin hangar jammed", CHATTER[::-1])) == ["one"]
 
 
-def test_a_whole_line_beats_the_same_words_scattered(grown):
+@pytest.mark.parametrize("paths", [[], ["a"]])
+def test_a_whole_line_beats_the_same_words_scattered(grown, paths):
     grown.add("line", "Zeppelin hangar", body="helium")
     grown.add("scattered", "Helium mooring", body="zeppelin")
     grown.add("title", "Ballast rudder", body="plain")
-    ranked = grown.rank("ballast rudder\nzeppelin hangar\nhelium\nmooring")
+    ranked = grown.rank("ballast rudder\nzeppelin hangar\nhelium\nmooring", *paths)
     assert ranked["line"].score > ranked["scattered"].score + 1
 
 
