@@ -146,6 +146,13 @@ def test_two_of_the_paths_beat_one(grown):
     assert grown.prefers("both", "single", "", "d", "e", "f")
 
 
+def test_one_quiet_file_beats_two_busy_ones(grown):
+    for number in range(20):
+        grown.add(f"busy{number}", "Work", paths=["a", "b"])
+    grown.add("quiet", "Work", paths=["c", "x"])
+    assert grown.prefers("quiet", "busy19", "", "a", "b", "c")
+
+
 def test_the_matches_and_the_phrases_are_limited(grown):
     assert len(grown.find("tidy")) == 150
     assert len(read_query(grown.index, " ".join(f"word{number}" for number in range(30))).phrases) == 12
