@@ -27,7 +27,7 @@ IMPORTS = ("#include", "import ", "from ", "use ", "using ", "require ")
 
 def is_rework(edits: list[InspectedEdit], others: list[InspectedEdit], matched: float) -> bool:
     """Return whether the edits are a small part of wider work. `matched` is the weight of the fix's lines in them."""
-    return _is_taken_apart(edits, others, matched) or _is_part_of_sweep(edits, others)
+    return _is_taken_apart(edits, others, matched) or _is_part_of_sweep(edits, _leave_out_tests(edits, others))
 
 
 def is_removal_explained(edits: list[InspectedEdit], others: list[InspectedEdit]) -> bool:
@@ -37,9 +37,12 @@ def is_removal_explained(edits: list[InspectedEdit], others: list[InspectedEdit]
         return True
     if _removes_only_imports(edits):
         return _is_import_unneeded(edits[0], others)
-    # Whoever undoes a fix takes its tests out too, and the pages that they load.
-    beside = [other for other in others if other.in_test == edits[0].in_test and not other.path.endswith(".html")]
-    return _is_name_retired(words, edits, beside)
+    return _is_name_retired(words, edits, _leave_out_tests(edits, others))
+
+
+def _leave_out_tests(edits: list[InspectedEdit], others: list[InspectedEdit]) -> list[InspectedEdit]:
+    """Return the other edits that can excuse these. Whoever undoes a fix takes out its tests and their pages too."""
+    return [other for other in others if other.in_test == edits[0].in_test and not other.path.endswith(".html")]
 
 
 def _is_taken_apart(edits: list[InspectedEdit], others: list[InspectedEdit], matched: float) -> bool:

@@ -112,7 +112,8 @@ def _find_lost_clauses(passage: Passage, arrivals: Arrivals) -> list[Loss]:
         dropped = _find_dropped_words(clause, rewording, passage, arrivals) - EMPTINESS
         # A test of the same thing against the same text, by another method, is the same test.
         is_other_method = any(map(is_literal, clause)) and dropped <= set(find_callees(clause))
-        if dropped and not is_other_method:
+        # `any((a, b))` may be spelled out as its parts.
+        if dropped - {"any", "all"} and not is_other_method:
             is_replaced = bool(find_token_words(rewording) - find_token_words(clause))
             losses.append(Loss(CONDITION, clause, statement, is_replaced))
     return losses
