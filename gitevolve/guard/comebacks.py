@@ -38,7 +38,8 @@ def find_comeback(undoing: Passage, passage: Passage, arrivals: Arrivals) -> Sta
     if brought and all(arrivals.count_places_leaving(word) >= len(repair) + SWEEP_LINES for word in brought):
         return None
     # A fix that only did away with a variable mended nothing there.
-    if not brought and any(_is_alias(statement, repair) for statement in faulty):
+    taken_away = collect_words(faulty) - collect_words(repair)
+    if not brought and taken_away and taken_away <= {statement.target for statement in faulty}:
         return None
     return undone[0]
 
@@ -48,12 +49,6 @@ def _does_work(statement: Statement) -> bool:
     tokens = statement.tokens
     is_typed_name = len(tokens) == 3 and tokens[1] == ":" and tokens[2][0].isupper() and not tokens[2].isupper()
     return not (statement.is_import or is_typed_name or "interface" in tokens[:2] or tokens[0] == "extends")
-
-
-def _is_alias(statement: Statement, repair: list[Statement]) -> bool:
-    """Return whether a statement only names a value that the fix uses directly."""
-    target = statement.target
-    return bool(target) and collect_words(repair) >= statement.words - {target} and target not in collect_words(repair)
 
 
 def _comes_back(faulty: Tokens, passage: Passage, repair: list[Statement], only_took_away: bool) -> bool:
