@@ -4,6 +4,7 @@
 One such ref is enough to make `git fetch` and `git gc` fail.
 """
 
+import os
 import re
 import time
 from collections.abc import Callable
@@ -23,6 +24,8 @@ OWN_REFS = "refs/evolve/"
 JOURNAL_REFS = (journal.NOTES_REF, journal.JOURNAL_REF)
 # In the state folder: the tips, other than the journal's, that have been read through once.
 CHECKED_TIPS = "checked-tips"
+# Also there: the journal's tips, and the state of the objects, when the journal was last read through.
+CHECKED_JOURNAL = "checked-journal"
 REF_FILE = re.compile(rb"(?!0+\s*$)[0-9a-f]{40}|ref: ")
 GC_WAIT_SECONDS = 5
 WRITE_ATTEMPTS = 4
@@ -64,7 +67,7 @@ def are_known_sound(repo: Repo, refs: dict[str, str]) -> bool:
     if other_tips and not other_tips <= _read_checked_tips(repo):
         return False
     journal_tips = {tip for ref, tip in refs.items() if ref in JOURNAL_REFS}
-    return not journal_tips or _can_list(repo, "--no-walk", *journal_tips)
+    return not journal_tips or _is_journal_still_readable(repo, journal_tips)
 
 
 def mend_refs(repo: Repo) -> None:
@@ -83,6 +86,32 @@ def mend_refs(repo: Repo) -> None:
 def is_readable(repo: Repo, commit: str) -> bool:
     """Tell whether a commit and all its files are here. Its history is not read."""
     return _can_list(repo, "--no-walk", commit)
+
+
+def _is_journal_still_readable(repo: Repo, tips: set[str]) -> bool:
+    """Return whether the journal's files are all here. Git is asked again only once the tips or the objects change."""
+    record = repo.state_dir / CHECKED_JOURNAL
+    state = " ".join([*sorted(tips), _stamp_objects(repo)])
+    with suppress(OSError):
+        if record.read_bytes() == state.encode():
+            return True
+    if not _can_list(repo, "--no-walk", *tips):
+        return False
+    if repo.state_dir.is_dir():
+        with suppress(OSError):
+            replace_file(record, state)
+    return True
+
+
+def _stamp_objects(repo: Repo) -> str:
+    """Return a text that changes whenever an object or a pack is added or removed, since its folder's time does."""
+    folder = repo.common_dir / "objects"
+    try:
+        times = [entry.stat().st_mtime_ns for entry in os.scandir(folder)]
+        return str(folder.stat().st_mtime_ns + sum(times))
+    except OSError:
+        # Git is pruning at this moment, so the stamp must match no other.
+        return str(time.time_ns())
 
 
 def _wait_for_gc(repo: Repo) -> None:
