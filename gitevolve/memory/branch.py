@@ -12,11 +12,12 @@ from gitevolve.memory.outcomes import carriers_of, links_to
 class BranchHistory:
     """The commits that one revision reaches. With no revision, or on an unborn branch, there are none."""
 
-    def __init__(self, repo: Repo, index: Index, tip: str | None = "HEAD") -> None:
+    def __init__(self, repo: Repo, index: Index, tip: str | None = "HEAD", known: Iterable[str] = ()) -> None:
+        """Git is not asked about the commits in `known`, which `tip` must reach."""
         self.repo = repo
         self.index = index
         self._tip = tip
-        self._reached: dict[str, bool] = {}
+        self._reached = dict.fromkeys(known, True)
 
     def find_carrier(self, key: str) -> str | None:
         """Return the commit here that carries a change: itself, or its rebased, picked or squashed copy."""
@@ -43,6 +44,10 @@ class BranchHistory:
         if self._tip:
             for sha in reachable(self.repo, shas, [self._tip]):
                 self._reached[sha] = True
+
+    def list_reached(self) -> set[str]:
+        """Return the commits that have been found in this history so far."""
+        return {sha for sha, is_reached in self._reached.items() if is_reached}
 
     def _find_all_reverts(self, key: str) -> list[LinkEvent]:
         return self.keep_links(links_to(self.index, key, Relation.REVERTS))

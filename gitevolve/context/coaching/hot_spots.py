@@ -1,7 +1,9 @@
 """What an agent should know of this repository at the start: where fixes recur, and what was lately taken back."""
 
+from gitevolve.context.coaching.known_ancestors import read_known_ancestors, save_known_ancestors
 from gitevolve.core.plain_words import short_id
 from gitevolve.core.text import DAY_SECONDS, one_line
+from gitevolve.git.commits import head_commit
 from gitevolve.git.repo import Repo
 from gitevolve.memory.branch import BranchHistory
 from gitevolve.memory.index.changes import newest_change_time
@@ -44,8 +46,20 @@ def _name_fixed_files(repo: Repo, index: Index, since: int) -> list[str]:
 def _describe_reverts(repo: Repo, index: Index, since: int) -> list[str]:
     """Return a line for each of the last reverts that stand on this branch."""
     commits = list_reverts(index, since, CANDIDATES * MAX_REVERTS)
-    history = BranchHistory(repo, index)
-    history.look_up(commits)
+    if not commits:
+        return []
+    head = head_commit(repo)
+    if not head:
+        return []
+    known = read_known_ancestors(repo, head)
+    history = BranchHistory(repo, index, head, known)
+    history.look_up([commit for commit in commits if commit not in known])
+    lines = _describe_standing_reverts(index, history, commits)
+    save_known_ancestors(repo, head, history.list_reached())
+    return lines
+
+
+def _describe_standing_reverts(index: Index, history: BranchHistory, commits: list[str]) -> list[str]:
     lines: dict[str, str] = {}
     for commit in commits:
         revert = outcome_of(index, commit)
