@@ -13,6 +13,8 @@ from gitevolve.syntax.fingerprints import HashedEdit, fingerprints
 TIDYING_KINDS = ("refactor", "style", "chore")
 # The share of an edit's old lines that must be the branch's for its new lines to stand for them.
 RESPELLED_SHARE = 0.5
+# With more new lines than this for each old one, an edit writes new code.
+MAX_RESPELLED_GROWTH = 2
 
 
 class Footing(NamedTuple):
@@ -29,31 +31,47 @@ class BranchCode:
     """Give it each commit of the main line in turn, with `take` or `pass_over`."""
 
     def __init__(self, repo: Repo, tip: str, patches: Sequence[Patch]) -> None:
-        paths = {edit.path for patch in patches for edit in patch.edits}
-        paths.update(old_path for patch in patches for old_path in patch.renames.values())
-        names = sorted(paths)
-        blobs = read_blobs(repo, [f"{tip}:{path}" for path in names], lenient=True)
-        # By the path that the main line has for the file at this point.
+        # The fingerprints of the branch's lines, by the path that the main line has for the file at this point.
         self._lines: dict[str, set[int]] = {}
-        for path, blob in zip(names, blobs, strict=True):
+        # In each file, the picked or listed commit that last wrote a line.
+        self._writers: dict[str, dict[int, str]] = {}
+
+        paths = _list_paths(patches)
+        names = [f"{tip}:{path}" for path in paths]
+        blobs = read_blobs(repo, names, lenient=True)
+        for path, blob in zip(paths, blobs, strict=True):
             text = (blob or b"").decode(errors="replace")
             self._lines[path] = set(fingerprints(text.split("\n"), path))
-        self._writers: dict[str, dict[int, str]] = {path: {} for path in names}
+            self._writers[path] = {}
 
     def follow_renames(self, patch: Patch) -> None:
+        """Let each file that a commit renames keep its lines under the new name."""
         for path, old_path in patch.renames.items():
-            self._lines[path] = self._lines.get(path, set()) | self._lines[old_path]
+            already_there = self._lines.get(path, set())
+            self._lines[path] = already_there | self._lines[old_path]
             self._writers[path] = dict(self._writers[old_path])
 
     def measure_footing(self, patch: Patch) -> Footing:
-        lines = patch.list_repaired_lines()
-        present = [(path, line) for path, line in lines if line in self._lines[path]]
-        if not present:
-            return Footing(0, "", {})
-        paths = Counter(path for path, _ in present)
-        writers = Counter(self._writers[path][line] for path, line in present if line in self._writers[path])
-        shares = {sha: count / len(lines) for sha, count in writers.most_common()}
-        return Footing(len(present) / len(lines), paths.most_common(1)[0][0], shares)
+        """Return how many of the lines that a commit repairs the branch has, where, and who wrote them."""
+        repaired = patch.list_repaired_lines()
+        lines_by_path: Counter[str] = Counter()
+        lines_by_writer: Counter[str] = Counter()
+        for path, line in repaired:
+            if line not in self._lines[path]:
+                continue
+            lines_by_path[path] += 1
+            writer = self._writers[path].get(line)
+            if writer:
+                lines_by_writer[writer] += 1
+        if not lines_by_path:
+            return Footing(share=0, path="", writers={})
+
+        share = lines_by_path.total() / len(repaired)
+        main_path, _ = lines_by_path.most_common(1)[0]
+        writers = {}
+        for writer, count in lines_by_writer.most_common():
+            writers[writer] = count / len(repaired)
+        return Footing(share, main_path, writers)
 
     def take(self, patch: Patch) -> None:
         """Count a commit's lines as the branch's, since it picked the commit or is to pick it."""
@@ -64,17 +82,37 @@ class BranchCode:
 
     def pass_over(self, patch: Patch) -> None:
         """Follow the branch's lines through a commit that it lacks, which may move or respell them."""
-        leaving = {line for edit in patch.edits for line in edit.removed if line in self._lines[edit.path]}
+        leaving: set[int] = set()
+        for edit in patch.edits:
+            leaving.update(self._list_removed_from_branch(edit))
+
         is_tidying = patch.classification.kind in TIDYING_KINDS
         for edit in patch.edits:
+            branch_lines = self._lines[edit.path]
             if is_tidying and self._is_respelling(edit):
-                self._lines[edit.path].update(edit.added)
+                branch_lines.update(edit.added)
             else:
-                self._lines[edit.path].update(leaving.intersection(edit.added))
+                moved_here = leaving.intersection(edit.added)
+                branch_lines.update(moved_here)
 
     def _is_respelling(self, edit: HashedEdit) -> bool:
         """Tell whether an edit replaces lines of the branch's with about as many."""
-        if not edit.removed or len(edit.added) > 2 * len(edit.removed):
+        old_count = len(edit.removed)
+        if not old_count or len(edit.added) > MAX_RESPELLED_GROWTH * old_count:
             return False
-        present = sum(line in self._lines[edit.path] for line in edit.removed)
-        return present >= RESPELLED_SHARE * len(edit.removed)
+        on_branch = self._list_removed_from_branch(edit)
+        return len(on_branch) >= RESPELLED_SHARE * old_count
+
+    def _list_removed_from_branch(self, edit: HashedEdit) -> list[int]:
+        """Return the lines that an edit removes and the branch has."""
+        branch_lines = self._lines[edit.path]
+        return [line for line in edit.removed if line in branch_lines]
+
+
+def _list_paths(patches: Sequence[Patch]) -> list[str]:
+    """Return every file that these commits edit, and the old name of each that they rename."""
+    paths: set[str] = set()
+    for patch in patches:
+        paths.update(edit.path for edit in patch.edits)
+        paths.update(patch.renames.values())
+    return sorted(paths)

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
 from gitevolve.classify.citations import find_cited_causes
@@ -29,18 +30,33 @@ MAX_NEIGHBOURS = 60
 MAX_TRACED = 3
 
 
+class Verb(StrEnum):
+    """What a follow-up did to the original, as the warning says it."""
+
+    REVERTED = "reverted"
+    # Its message cites the original as the cause.
+    FIXED = "fixed"
+    # It cites nothing, but is a fix to lines that the original wrote.
+    REPAIRED = "repaired"
+
+
 class FollowUp(NamedTuple):
     patch: Patch
-    # What it did to the original, as in "fixed" or "reverted".
-    verb: str
-    is_traced: bool = False
+    verb: Verb
+
+
+class Picked(NamedTuple):
+    """A commit of another branch, and its copy on this one."""
+
+    original: Patch
+    pick: Patch
 
 
 def check_commits(repo: Repo, index: Index | None, commits: Sequence[Commit], tip: str) -> list[GuardWarning]:
     """Return the warnings of `check_picks` for a branch's commits, oldest first, any of which may be a pick."""
-    patches = read_local_patches(repo, [commit.sha for commit in commits if len(commit.parents) < 2])
-    undone = find_undone(find_revert_targets(repo, patches))
-    return check_picks(repo, index, [patch for patch in patches if patch.sha not in undone], tip)
+    shas = [commit.sha for commit in commits if not _is_merge(commit)]
+    picks = _read_unreverted(repo, shas)
+    return check_picks(repo, index, picks, tip)
 
 
 def check_picks(
@@ -60,26 +76,64 @@ def check_picks(
         follow_ups = _find_follow_ups(repo, elsewhere, original, aliases)
         held = _find_held(repo, tip, picks, original, follow_ups) | coming_ids
         for follow_up in follow_ups:
-            if follow_up.patch.sha not in held:
-                warnings.setdefault(follow_up.patch.sha, _make_warning(pick, original, follow_up))
+            sha = follow_up.patch.sha
+            if sha not in held and sha not in warnings:
+                warnings[sha] = _make_warning(pick, original, follow_up)
     return list(warnings.values())
 
 
-def _find_originals(repo: Repo, elsewhere: Elsewhere, picks: Sequence[Patch]) -> list[tuple[Patch, Patch]]:
-    """Return each commit that was picked, with its pick."""
-    names = [name for pick in picks for name in find_picked_ids(pick.commit.message)]
-    candidates = list(find_commits(repo, names).values())
-    unnamed = [pick for pick in picks if not find_picked_ids(pick.commit.message)]
-    if unnamed or len(candidates) < len(set(names)):
-        catalogue = Catalogue(elsewhere.commits.values())
-        for pick in picks:
-            candidates += catalogue.find_requested(pick.commit)
-            candidates += catalogue.find_alike(pick.commit)[:MAX_NEIGHBOURS]
-        candidates += _list_contemporaries(repo, elsewhere, unnamed)
-    originals = elsewhere.read_patches(candidates)
-    copies = match_copies(picks, originals)
+def _is_merge(commit: Commit) -> bool:
+    return len(commit.parents) > 1
+
+
+def _read_unreverted(repo: Repo, shas: list[str]) -> list[Patch]:
+    """Return the patches of these commits, without those that another of them takes back."""
+    patches = read_local_patches(repo, shas)
+    targets = find_revert_targets(repo, patches)
+    undone = find_undone(targets)
+    return [patch for patch in patches if patch.sha not in undone]
+
+
+def _list_paths(patches: Sequence[Patch]) -> set[str]:
+    paths: set[str] = set()
+    for patch in patches:
+        paths.update(edit.path for edit in patch.edits)
+    return paths
+
+
+def _find_originals(repo: Repo, elsewhere: Elsewhere, picks: Sequence[Patch]) -> list[Picked]:
+    """Return each commit that was picked, with its first pick."""
+    candidates = elsewhere.read_patches(_list_candidates(repo, elsewhere, picks))
+    copies = match_copies(picks, candidates)
     picks_by_id = {pick.sha: pick for pick in picks}
-    return [(original, picks_by_id[copies[original.sha][0]]) for original in originals if original.sha in copies]
+    found = []
+    for candidate in candidates:
+        if candidate.sha in copies:
+            first_copy = copies[candidate.sha][0]
+            found.append(Picked(candidate, picks_by_id[first_copy]))
+    return found
+
+
+def _list_candidates(repo: Repo, elsewhere: Elsewhere, picks: Sequence[Patch]) -> list[str]:
+    """Return the commits that the picks may have been made from."""
+    names: list[str] = []
+    unnamed = []
+    for pick in picks:
+        picked_ids = find_picked_ids(pick.commit.message)
+        names += picked_ids
+        if not picked_ids:
+            unnamed.append(pick)
+
+    candidates = list(find_commits(repo, names).values())
+    has_every_named = len(candidates) >= len(set(names))
+    if has_every_named and not unnamed:
+        return candidates
+
+    catalogue = Catalogue(elsewhere.commits.values())
+    for pick in picks:
+        candidates += catalogue.find_requested(pick.commit)
+        candidates += catalogue.find_alike(pick.commit)[:MAX_NEIGHBOURS]
+    return candidates + _list_contemporaries(repo, elsewhere, unnamed)
 
 
 def _list_contemporaries(repo: Repo, elsewhere: Elsewhere, picks: list[Patch]) -> list[str]:
@@ -87,17 +141,24 @@ def _list_contemporaries(repo: Repo, elsewhere: Elsewhere, picks: list[Patch]) -
     if not picks:
         return []
     picked_at = picks[-1].commit.time
-    nearest = sorted(elsewhere.commits.values(), key=lambda commit: abs(commit.time - picked_at))[:MAX_SEARCHED]
-    paths = {edit.path for pick in picks for edit in pick.edits}
-    return select_touching(repo, [commit.sha for commit in nearest], paths)[:MAX_NEIGHBOURS]
+
+    def measure_distance(commit: Commit) -> int:
+        return abs(commit.time - picked_at)
+
+    nearest_first = sorted(elsewhere.commits.values(), key=measure_distance)
+    searched = [commit.sha for commit in nearest_first[:MAX_SEARCHED]]
+    touching = select_touching(repo, searched, _list_paths(picks))
+    return touching[:MAX_NEIGHBOURS]
 
 
 def _list_aliases(repo: Repo, index: Index | None, original: Patch) -> set[str]:
     """Return the ids under which a fix may cite a commit: its own, its earlier ones, and those that a merge brought."""
-    aliases = {original.sha, *find_commits(repo, find_picked_ids(original.commit.message)).values()}
-    parents = original.commit.parents
-    if len(parents) > 1:
-        aliases.update(commit_graph(repo, parents[1:], parents[:1]))
+    picked_ids = find_picked_ids(original.commit.message)
+    earlier = find_commits(repo, picked_ids)
+    aliases = {original.sha, *earlier.values()}
+    if _is_merge(original.commit):
+        first_parent, *merged_parents = original.commit.parents
+        aliases.update(commit_graph(repo, merged_parents, [first_parent]))
     if index:
         aliases.update(carriers_of(index, original.sha))
     return aliases
@@ -108,35 +169,63 @@ def _find_follow_ups(repo: Repo, elsewhere: Elsewhere, original: Patch, aliases:
     later = _read_later_patches(repo, elsewhere, original, aliases)
     targets = find_revert_targets(repo, [original, *later])
     undone = find_undone(targets)
-    written = {(edit.path, line) for edit in original.edits for line in edit.added if line in original.added}
+    written = _list_written_lines(original)
+
     # By title, since each release branch may have a copy.
     found: dict[str, FollowUp] = {}
     for patch in later:
         if patch.sha in undone or patch.sha in aliases:
             continue
-        title = find_title(patch.commit.message)
-        cited = find_cited_causes(patch.commit.message)
-        if patch.sha in targets:
-            if not aliases.isdisjoint(targets[patch.sha]):
-                found.setdefault(title, FollowUp(patch, "reverted"))
-            continue
-        if any(alias.startswith(name) for alias in aliases for name in cited):
-            found.setdefault(title, FollowUp(patch, "fixed"))
-        elif not cited and _repairs_lines(patch, written):
-            found.setdefault(title, FollowUp(patch, "repaired", is_traced=True))
-    stated = [follow_up for follow_up in found.values() if not follow_up.is_traced]
-    traced = [follow_up for follow_up in found.values() if follow_up.is_traced]
+        verb = _judge_later_patch(patch, targets, aliases, written)
+        if verb:
+            title = find_title(patch.commit.message)
+            found.setdefault(title, FollowUp(patch, verb))
+
+    stated = []
+    traced = []
+    for follow_up in found.values():
+        if follow_up.verb == Verb.REPAIRED:
+            traced.append(follow_up)
+        else:
+            stated.append(follow_up)
     return stated + traced[:MAX_TRACED]
+
+
+def _list_written_lines(patch: Patch) -> set[tuple[str, int]]:
+    """Return the path and the fingerprint of each line that a commit wrote."""
+    written = set()
+    for edit in patch.edits:
+        for line in patch.added.intersection(edit.added):
+            written.add((edit.path, line))
+    return written
+
+
+def _judge_later_patch(
+    patch: Patch, revert_targets: dict[str, list[str]], aliases: set[str], written: set[tuple[str, int]]
+) -> Verb | None:
+    """Return what a commit did to the original that has these ids and wrote these lines, or None if nothing.
+
+    A commit that says what it reverts or fixes is taken at its word. Only the others are judged by their lines.
+    """
+    if patch.sha in revert_targets:
+        reverts_other = aliases.isdisjoint(revert_targets[patch.sha])
+        return None if reverts_other else Verb.REVERTED
+
+    cited = find_cited_causes(patch.commit.message)
+    for abbreviation in cited:
+        if any(alias.startswith(abbreviation) for alias in aliases):
+            return Verb.FIXED
+
+    if not cited and _repairs_lines(patch, written):
+        return Verb.REPAIRED
+    return None
 
 
 def _read_later_patches(repo: Repo, elsewhere: Elsewhere, original: Patch, aliases: set[str]) -> list[Patch]:
     """Return the later commits that name a commit or change its files and, by their messages alone, all reverts."""
-    later = [commit for commit in elsewhere.list_later(aliases) if len(commit.parents) < 2]
-    prefixes = "|".join(alias[:ID_PREFIX_LENGTH] for alias in aliases)
-    naming = [commit.sha for commit in later if re.search(prefixes, commit.message)]
-    searched = [commit.sha for commit in later if commit.time >= original.commit.author_time][:MAX_SEARCHED]
-    neighbours = select_touching(repo, searched, {edit.path for edit in original.edits})[:MAX_NEIGHBOURS]
-    read = {patch.sha: patch for patch in elsewhere.read_patches(naming + neighbours)}
+    later = [commit for commit in elsewhere.list_later(aliases) if not _is_merge(commit)]
+    shas = _select_naming(later, aliases) + _select_neighbours(repo, later, original)
+    read = {patch.sha: patch for patch in elsewhere.read_patches(shas)}
     patches = []
     for commit in later:
         if commit.sha in read:
@@ -146,12 +235,27 @@ def _read_later_patches(repo: Repo, elsewhere: Elsewhere, original: Patch, alias
     return patches
 
 
+def _select_naming(commits: list[Commit], aliases: set[str]) -> list[str]:
+    """Return the commits whose messages have the start of any of these ids."""
+    any_prefix = "|".join(alias[:ID_PREFIX_LENGTH] for alias in aliases)
+    return [commit.sha for commit in commits if re.search(any_prefix, commit.message)]
+
+
+def _select_neighbours(repo: Repo, commits: list[Commit], original: Patch) -> list[str]:
+    """Return the first of the commits that changed the original's files after it was written."""
+    written_at = original.commit.author_time
+    newer = [commit.sha for commit in commits if commit.time >= written_at]
+    touching = select_touching(repo, newer[:MAX_SEARCHED], _list_paths([original]))
+    return touching[:MAX_NEIGHBOURS]
+
+
 def _repairs_lines(patch: Patch, written: set[tuple[str, int]]) -> bool:
     """Tell whether a commit says that it fixes a fault, and does so mostly in these lines."""
-    if not (patch.is_fix and patch.states_fault):
+    if not patch.is_fix or not patch.states_fault:
         return False
     repaired = patch.list_repaired_lines()
-    return sum(line in written for line in repaired) > TRACED * len(repaired)
+    among_written = [line for line in repaired if line in written]
+    return len(among_written) > TRACED * len(repaired)
 
 
 def _find_held(repo: Repo, tip: str, picks: Sequence[Patch], original: Patch, follow_ups: list[FollowUp]) -> set[str]:
@@ -159,22 +263,22 @@ def _find_held(repo: Repo, tip: str, picks: Sequence[Patch], original: Patch, fo
     if not follow_ups:
         return set()
     patches = [follow_up.patch for follow_up in follow_ups]
-    paths = {edit.path for patch in (original, *patches) for edit in patch.edits}
-    since_fork = list(commit_graph(repo, [tip], [patch.sha for patch in patches]))
-    touching = select_touching(repo, since_fork[-MAX_SEARCHED:], paths)
-    own = read_local_patches(repo, touching)
-    undone = find_undone(find_revert_targets(repo, own))
-    standing = [patch for patch in own if patch.sha not in undone]
-    return set(match_copies([*standing, *picks], [original, *patches]))
+    wanted = [original, *patches]
+    shas = [patch.sha for patch in patches]
+    since_fork = list(commit_graph(repo, [tip], shas))
+    touching = select_touching(repo, since_fork[-MAX_SEARCHED:], _list_paths(wanted))
+    on_branch = _read_unreverted(repo, touching)
+    copies = match_copies([*on_branch, *picks], wanted)
+    return set(copies)
 
 
 def _make_warning(pick: Patch, original: Patch, follow_up: FollowUp) -> GuardWarning:
     commit = follow_up.patch.commit
     short = commit.sha[:10]
     date = time.strftime("%Y-%m-%d", time.gmtime(commit.time))
-    relation = "whose lines the fix" if follow_up.is_traced else "which"
+    relation = "whose lines the fix" if follow_up.verb == Verb.REPAIRED else "which"
     what = f"this picks {original.sha[:10]}, {relation} {short} {follow_up.verb} on {date}"
-    if follow_up.verb == "reverted":
+    if follow_up.verb == Verb.REVERTED:
         advice = f"Leave the pick out, or see why with `git show {short}`."
     else:
         advice = f"Pick that too: `git cherry-pick -x {short}`"

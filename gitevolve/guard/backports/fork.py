@@ -34,43 +34,83 @@ class Fork:
         """Tell whether the branch picked a commit, and has not reverted it."""
         if sha in self.undone_on_branch:
             return False
-        return any(copy not in self.undone_on_branch for copy in self.copies.get(sha, ()))
+        copies = self.copies.get(sha, [])
+        return any(copy not in self.undone_on_branch for copy in copies)
 
     def has_inherited(self, sha: str) -> bool:
-        return sha in self.inherited and sha not in self.undone_on_branch and not self._has_picked_revert(sha)
+        """Tell whether the branch descends from a commit, and has neither reverted it nor picked its revert."""
+        if sha not in self.inherited or sha in self.undone_on_branch:
+            return False
+        return not self._has_picked_revert(sha)
 
     def _has_picked_revert(self, sha: str) -> bool:
-        return any(sha in targets and self.has_picked(revert) for revert, targets in self.revert_targets.items())
+        reverts = [revert for revert, targets in self.revert_targets.items() if sha in targets]
+        return any(self.has_picked(revert) for revert in reverts)
 
 
 def read_fork(repo: Repo, source: str, tip: str) -> Fork:
     """Compare the main line at `source` with the branch at `tip`."""
     graph = commit_graph(repo, [source], [tip])
     landings = _list_landings(graph, source)
-    # From where the main line left, and not from the merge base: the branch may have been merged back since.
-    fork_point = graph[landings[0]][:1] if landings else [source]
-    branch_graph = commit_graph(repo, [tip], fork_point)
+    branch_graph = commit_graph(repo, [tip], _find_fork_point(graph, landings, source))
     _require_history(repo, source, tip, {*graph, *branch_graph})
 
     members = _find_members(graph, landings)
-    order = [sha for landing in landings for sha in (*members.get(landing, ()), landing)]
-    main_patches = list(read_patches(repo, order))
-    patches = [patch for patch in main_patches if patch.sha not in members]
-    own_patches = list(read_patches(repo, [sha for sha, parents in branch_graph.items() if len(parents) < 2]))
+    patches_with_merges = list(read_patches(repo, _order_as_landed(landings, members)))
+    patches = [patch for patch in patches_with_merges if patch.sha not in members]
+    own_shas = [sha for sha, parents in branch_graph.items() if len(parents) < 2]
+    own_patches = list(read_patches(repo, own_shas))
 
-    copies = match_copies(own_patches, main_patches)
-    for merge, brought in members.items():
-        for sha in brought if merge in copies else ():
-            copies.setdefault(sha, copies[merge])
+    copies = match_copies(own_patches, patches_with_merges)
+    _extend_copies_to_members(copies, members)
 
     cited = _resolve_citations(repo, patches)
     targets = find_revert_targets(repo, patches)
-    undone_on_main = _add_members(find_undone(targets), members)
-    undone_on_branch = _add_members(find_undone(find_revert_targets(repo, own_patches)), members)
-    named = {sha for shas in (*cited.values(), *targets.values()) for sha in shas}
-    inherited = reachable(repo, named - graph.keys(), [tip])
-    times = {patch.sha: patch.commit.time for patch in own_patches}
-    return Fork(patches, members, copies, times, cited, targets, undone_on_main, undone_on_branch, inherited)
+    own_targets = find_revert_targets(repo, own_patches)
+    named: set[str] = set()
+    named.update(*cited.values())
+    named.update(*targets.values())
+
+    return Fork(
+        patches=patches,
+        members=members,
+        copies=copies,
+        times={patch.sha: patch.commit.time for patch in own_patches},
+        cited=cited,
+        revert_targets=targets,
+        undone_on_main=_add_members(find_undone(targets), members),
+        undone_on_branch=_add_members(find_undone(own_targets), members),
+        inherited=reachable(repo, named - graph.keys(), [tip]),
+    )
+
+
+def _find_fork_point(graph: dict[str, list[str]], landings: list[str], source: str) -> list[str]:
+    """Return the commit at which the main line left the branch, or none if it starts from a root of its own.
+
+    This is not the merge base: the branch may have been merged back since.
+    """
+    if not landings:
+        return [source]
+    parents_of_oldest = graph[landings[0]]
+    return parents_of_oldest[:1]
+
+
+def _order_as_landed(landings: list[str], members: dict[str, list[str]]) -> list[str]:
+    """Return the landings, with the commits that each merge brought just before it."""
+    order: list[str] = []
+    for landing in landings:
+        order += members.get(landing, [])
+        order.append(landing)
+    return order
+
+
+def _extend_copies_to_members(copies: dict[str, list[str]], members: dict[str, list[str]]) -> None:
+    """Count the pick of a merge as a pick of each commit that the merge brought."""
+    for merge, brought in members.items():
+        if merge not in copies:
+            continue
+        for sha in brought:
+            copies.setdefault(sha, copies[merge])
 
 
 def _require_history(repo: Repo, source: str, tip: str, compared: set[str]) -> None:
@@ -106,15 +146,30 @@ def _find_members(graph: dict[str, list[str]], landings: list[str]) -> dict[str,
                 seen.add(sha)
                 waiting += graph[sha]
                 brought.append(sha)
-        members[merge] = sorted((sha for sha in brought if len(graph[sha]) < 2), key=position.__getitem__)
+        without_merges = [sha for sha in brought if len(graph[sha]) < 2]
+        members[merge] = sorted(without_merges, key=lambda sha: position[sha])
     return members
 
 
 def _add_members(shas: set[str], members: dict[str, list[str]]) -> set[str]:
-    return shas.union(*(members.get(sha, ()) for sha in shas))
+    """Return these commits, and all that the merges among them brought."""
+    with_members = set(shas)
+    for sha in shas:
+        with_members.update(members.get(sha, []))
+    return with_members
 
 
 def _resolve_citations(repo: Repo, patches: list[Patch]) -> dict[str, list[str]]:
-    names = {patch.sha: find_cited_causes(patch.commit.message) for patch in patches}
-    found = find_commits(repo, [name for cited in names.values() for name in cited])
-    return {sha: [found[name] for name in cited if name in found] for sha, cited in names.items()}
+    """Return the full ids of the commits that each message blames, as far as this clone has them."""
+    names_by_commit = {}
+    all_names: list[str] = []
+    for patch in patches:
+        names = find_cited_causes(patch.commit.message)
+        names_by_commit[patch.sha] = names
+        all_names += names
+
+    full_ids = find_commits(repo, all_names)
+    cited = {}
+    for sha, names in names_by_commit.items():
+        cited[sha] = [full_ids[name] for name in names if name in full_ids]
+    return cited

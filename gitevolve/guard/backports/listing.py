@@ -20,10 +20,16 @@ class Listing(NamedTuple):
 def list_backports(repo: Repo, source: str, tip: str, include_held_back: bool = False) -> Listing:
     """Return the fixes up to the commit `source` that the commit `tip` needs and lacks."""
     fork = read_fork(repo, source, tip)
-    needs = find_needs(fork, BranchCode(repo, tip, fork.patches))
-    listed = [backport for backport in needs if include_held_back or not backport.held_back]
-    held_back = [backport for backport in needs if backport.held_back and not include_held_back]
-    return Listing(_rehearse(repo, tip, order_backports(repo, listed)), held_back)
+    code = BranchCode(repo, tip, fork.patches)
+    listed = []
+    held_back = []
+    for backport in find_needs(fork, code):
+        if backport.held_back and not include_held_back:
+            held_back.append(backport)
+        else:
+            listed.append(backport)
+    ordered = order_backports(repo, listed)
+    return Listing(_rehearse(repo, tip, ordered), held_back)
 
 
 def _rehearse(repo: Repo, tip: str, backports: list[Backport]) -> list[Backport]:

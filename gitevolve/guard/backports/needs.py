@@ -53,6 +53,8 @@ def find_needs(fork: Fork, code: BranchCode) -> list[Backport]:
 
 
 class _Needs:
+    """Give it each commit of the main line in turn, with `consider`."""
+
     def __init__(self, fork: Fork, code: BranchCode) -> None:
         self.found: dict[str, Backport] = {}
         self._fork = fork
@@ -60,7 +62,10 @@ class _Needs:
         picked_fixes = [patch.sha for patch in fork.patches if patch.is_fix and patch.sha in fork.copies]
         # Each pick counts once, however many fixes were squashed into it.
         picks = {fork.copies[sha][0] for sha in picked_fixes}
-        self._picks_to_come = {pick for pick in picks if time.time() - fork.times[pick] > SETTLED_SECONDS}
+        settled_before = time.time() - SETTLED_SECONDS
+        # The settled picks of fixes that landed after the commit in hand.
+        self._picks_to_come = {pick for pick in picks if fork.times[pick] < settled_before}
+        # Whether maintainers choose fixes for this branch.
         self._is_tended = len(self._picks_to_come) >= MANY_PICKS
 
     def consider(self, patch: Patch) -> None:
@@ -79,6 +84,7 @@ class _Needs:
             self._code.pass_over(patch)
 
     def _judge(self, patch: Patch) -> Backport | None:
+        """Return a commit's backport, perhaps held back, or None if the branch has no need of it."""
         fork = self._fork
         if patch.sha in fork.undone_on_main:
             return None
@@ -90,6 +96,7 @@ class _Needs:
             backport = self._judge_by_code(patch)
         if not backport:
             return None
+        # A commit that has a copy gets this far only if the branch took the copy back.
         if patch.sha in fork.copies:
             return backport._replace(held_back=Doubt.REVERTED)
         if len(self._picks_to_come) >= MANY_PICKS and not backport.is_follow_up:
@@ -98,12 +105,20 @@ class _Needs:
 
     def _judge_by_causes(self, patch: Patch, named: list[str], verb: str) -> Backport | None:
         """Return the backport of a commit that names what it repairs, if the branch has that or is to pick it."""
-        causes = [cause for sha in named for cause in (sha, *self._fork.members.get(sha, ()))]
-        for cause in filter(self._fork.has_picked, causes):
-            why = f"{verb} {cause[:10]}, which the branch picked as {self._fork.copies[cause][0][:10]}"
-            return Backport(patch.commit, why, cause, is_follow_up=True)
-        for cause in filter(self._fork.has_inherited, causes):
-            return Backport(patch.commit, f"{verb} {cause[:10]}, which is on the branch", cause)
+        causes = []
+        for sha in named:
+            causes.append(sha)
+            causes += self._fork.members.get(sha, [])
+
+        # The strongest reason wins, whichever cause it comes from.
+        for cause in causes:
+            if self._fork.has_picked(cause):
+                why = f"{verb} {cause[:10]}, which the branch picked as {self._name_copy(cause)}"
+                return Backport(patch.commit, why, cause, is_follow_up=True)
+        for cause in causes:
+            if self._fork.has_inherited(cause):
+                why = f"{verb} {cause[:10]}, which is on the branch"
+                return Backport(patch.commit, why, cause)
         for cause in causes:
             if cause in self.found:
                 why = f"{verb} {cause[:10]}, a fix that the branch also lacks"
@@ -120,6 +135,7 @@ class _Needs:
         return Backport(patch.commit, why, cause, held_back=Doubt.DOUBTFUL)
 
     def _judge_by_code(self, patch: Patch) -> Backport | None:
+        """Return the backport of a fix that names no cause, if the branch has the lines that it repairs."""
         if not patch.is_fix:
             return None
         footing = self._code.measure_footing(patch)
@@ -135,6 +151,7 @@ class _Needs:
         return backport
 
     def _trace_cause(self, patch: Patch, footing: Footing) -> Backport:
+        """Return a fix's backport. Its cause is the picked or listed commit, if any, that wrote most of its lines."""
         for writer, share in footing.writers.items():
             if share < TRACED:
                 break
@@ -142,6 +159,11 @@ class _Needs:
             if not self._fork.has_picked(writer):
                 why = f"{lines}, a fix that the branch also lacks"
                 return Backport(patch.commit, why, writer, held_back=self.found[writer].held_back)
-            why = f"{lines}, which the branch picked as {self._fork.copies[writer][0][:10]}"
+            why = f"{lines}, which the branch picked as {self._name_copy(writer)}"
             return Backport(patch.commit, why, writer, is_follow_up=True)
         return Backport(patch.commit, f"the branch has the code that it repairs, in {footing.path}")
+
+    def _name_copy(self, sha: str) -> str:
+        """Return the short id of the branch's first copy of a commit."""
+        first_copy = self._fork.copies[sha][0]
+        return first_copy[:10]

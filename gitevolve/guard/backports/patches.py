@@ -73,7 +73,8 @@ class Patch:
         lines = []
         for edit in self.edits:
             neighbours = edit.before[:NEIGHBOURS] + edit.after[:NEIGHBOURS]
-            anchors = _keep_distinctive(edit.removed) or _keep_distinctive(neighbours) or edit.removed or neighbours
+            distinctive = _keep_distinctive(edit.removed) or _keep_distinctive(neighbours)
+            anchors = distinctive or edit.removed or neighbours
             lines += [(edit.path, line) for line in anchors]
         return lines
 
@@ -103,15 +104,20 @@ def read_local_patches(repo: Repo, shas: Sequence[str]) -> list[Patch]:
 
 def make_patch(commit: Commit, change: Change, config: Config) -> Patch:
     files = _select_main_files(change, config)
-    old_words = _find_words([line for file in files for line in file.removed])
-    added_words = _find_words([line for file in files for line in file.added])
+    edits: list[HashedEdit] = []
+    removed_lines: list[str] = []
+    added_lines: list[str] = []
+    for file in files:
+        edits += _hash_edits(file)
+        removed_lines += file.removed
+        added_lines += file.added
     return Patch(
         commit=commit,
         classification=classify(change, commit.message, config),
-        edits=[edit for file in files for edit in _hash_edits(file)],
+        edits=edits,
         file_names={file.path.rpartition("/")[2] for file in files},
         start=_find_start(files),
-        new_words=added_words - old_words,
+        new_words=_find_words(added_lines) - _find_words(removed_lines),
         renames={file.path: file.old_path for file in change.files if file.status == "R"},
     )
 
@@ -127,8 +133,10 @@ def _select_main_files(change: Change, config: Config) -> list[FileChange]:
 def _find_start(files: list[FileChange]) -> tuple[str, int]:
     if not files:
         return "", 1
-    edits = files[0].edits
-    return files[0].path, max(edits[0].new_line, 1) if edits else 1
+    file = files[0]
+    if not file.edits:
+        return file.path, 1
+    return file.path, max(file.edits[0].new_line, 1)
 
 
 def _hash_edits(file: FileChange) -> Iterator[HashedEdit]:

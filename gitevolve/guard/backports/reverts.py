@@ -1,6 +1,7 @@
 """Which commits of a line of history were taken back in it."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from gitevolve.classify.citations import find_reverted_commits
 from gitevolve.git.commits import find_commits
@@ -9,33 +10,58 @@ from gitevolve.guard.backports.names import find_title
 from gitevolve.guard.backports.patches import Patch
 
 
+class _Lines(NamedTuple):
+    added: frozenset[int]
+    removed: frozenset[int]
+
+
+class _EarlierPatches:
+    """The latest commit so far with each title, and with each set of lines."""
+
+    def __init__(self) -> None:
+        self._by_title: dict[str, str] = {}
+        self._by_lines: dict[_Lines, Patch] = {}
+
+    def add(self, patch: Patch) -> None:
+        title = find_title(patch.commit.message)
+        self._by_title[title] = patch.sha
+        if patch.added or patch.removed:
+            lines = _Lines(frozenset(patch.added), frozenset(patch.removed))
+            self._by_lines[lines] = patch
+
+    def find_opposite(self, patch: Patch) -> list[str]:
+        """Return the commit, if any, whose lines this one undoes exactly."""
+        lines = _Lines(added=frozenset(patch.removed), removed=frozenset(patch.added))
+        opposite = self._by_lines.get(lines)
+        if opposite and _is_undoing(patch, opposite):
+            return [opposite.sha]
+        return []
+
+    def find_quoted(self, patch: Patch) -> list[str]:
+        """Return the commit, if any, whose title this revert quotes."""
+        quoted = _find_quoted_title(patch)
+        if quoted in self._by_title:
+            return [self._by_title[quoted]]
+        return []
+
+
 def find_revert_targets(repo: Repo, patches: Sequence[Patch]) -> dict[str, list[str]]:
     """Return what each revert takes back: by the ids that it names, by its lines, or by the title that it quotes.
 
     The patches come oldest first, and so does the result.
     """
-    names = [name for patch in patches for name in find_reverted_commits(patch.commit.message)]
-    named = find_commits(repo, names)
-    by_title: dict[str, str] = {}
-    by_lines: dict[tuple[frozenset[int], frozenset[int]], Patch] = {}
+    names: list[str] = []
+    for patch in patches:
+        names += find_reverted_commits(patch.commit.message)
+    full_ids = find_commits(repo, names)
+
+    earlier = _EarlierPatches()
     targets = {}
     for patch in patches:
-        added = frozenset(patch.added)
-        removed = frozenset(patch.removed)
-        found = []
-        if patch.classification.kind == "revert":
-            found = [named[name] for name in find_reverted_commits(patch.commit.message) if name in named]
-        opposite = by_lines.get((removed, added))
-        if not found and opposite and _is_undoing(patch, opposite):
-            found = [opposite.sha]
-        quoted = _find_quoted_title(patch)
-        if not found and quoted in by_title:
-            found = [by_title[quoted]]
+        found = _list_named_targets(patch, full_ids) or earlier.find_opposite(patch) or earlier.find_quoted(patch)
         if found:
             targets[patch.sha] = found
-        by_title[find_title(patch.commit.message)] = patch.sha
-        if added or removed:
-            by_lines[added, removed] = patch
+        earlier.add(patch)
     return targets
 
 
@@ -48,6 +74,14 @@ def find_undone(targets: Mapping[str, list[str]]) -> set[str]:
     return undone
 
 
+def _list_named_targets(patch: Patch, full_ids: Mapping[str, str]) -> list[str]:
+    """Return the commits that a revert names, as far as this clone has them."""
+    if patch.classification.kind != "revert":
+        return []
+    names = find_reverted_commits(patch.commit.message)
+    return [full_ids[name] for name in names if name in full_ids]
+
+
 def _is_undoing(patch: Patch, opposite: Patch) -> bool:
     """Tell whether opposite lines are in the same place, and are no fix: a fix that undoes its cause stays a fix."""
     is_same_place = patch.file_names == opposite.file_names and patch.context == opposite.context
@@ -58,6 +92,9 @@ def _find_quoted_title(patch: Patch) -> str | None:
     if patch.classification.kind != "revert":
         return None
     subject = patch.commit.subject
-    quoted = subject.partition('"')[2].rpartition('"')[0]
-    # Conventional Commits has "revert: TITLE".
-    return find_title(quoted or subject.partition(": ")[2]) or None
+    _, _, after_quote = subject.partition('"')
+    quoted, _, _ = after_quote.rpartition('"')
+    if not quoted:
+        # Conventional Commits has "revert: TITLE".
+        _, _, quoted = subject.partition(": ")
+    return find_title(quoted) or None
