@@ -9,6 +9,10 @@ from gitevolve.syntax.languages import BLOCKS, C_BLOCK, LUA_BLOCK, Syntax
 
 DOCSTRING_MARKS = (":param ", ":return", ":raises ", "Args:", "Returns:", "Raises:", ">>> ", "-----", ".. ", "``")
 BEFORE_A_STRING = ("=", "(", "[", ",", "+", "%", "\\", "return")
+AFTER_A_STRING = (")", ",", ".", "%", "]")
+STRING_PREFIX_LETTERS = "rRbBfFuU"
+# How the line above ends, when quotes on a line of their own open a string.
+ABOVE_A_STRING = ("(", "[", "\\", "):")
 STATEMENT_WORDS = ("return", "raise", "if", "for", "while", "with", "def", "import", "yield", "await", "assert")
 DEFINITION_STARTS = ("def ", "async def ", "class ")
 QUERY_WORDS = ("select", "insert", "delete", "update", "from", "where")
@@ -19,7 +23,9 @@ def join_near_edits(edits: list[Edit]) -> list[Edit]:
     """Return the edits, with those whose contexts meet as one: a comment may open in one and close in the next."""
     joined: list[Edit] = []
     for edit in edits:
-        between = _find_lines_between(joined[-1], edit) if joined else []
+        between = []
+        if joined:
+            between = _find_lines_between(joined[-1], edit)
         if not between:
             joined.append(edit)
             continue
@@ -48,18 +54,25 @@ def _find_lines_between(first: Edit, second: Edit) -> list[str]:
     overlap = len(first.after) + len(second.before) - gap
     if gap <= 0 or overlap < 0:
         return []
-    return (first.after + second.before[overlap:])[:gap]
+    shown = first.after + second.before[overlap:]
+    return shown[:gap]
 
 
 def _start_in_block_comment(lines: list[str], syntax: Syntax) -> bool:
+    """Tell whether a block comment closes in the lines before any opens, or all of them look like its middle."""
     opener, closer = syntax.block
     for line in lines:
         if opener in line or line.lstrip().startswith(syntax.line):
             return False
-        if line.rstrip().endswith(closer):
+        if not line.rstrip().endswith(closer):
+            continue
+        if syntax.block == LUA_BLOCK:
             # Lua's closer also ends `a[b[1]]`.
-            return syntax.block != LUA_BLOCK or line.strip() in ("]]", "--]]")
-    return syntax.block == C_BLOCK and all(continues_block(line) for line in lines if line.strip())
+            return line.strip() in ("]]", "--]]")
+        return True
+    if syntax.block != C_BLOCK:
+        return False
+    return all(continues_block(line) for line in lines if line.strip())
 
 
 def _guess_open_string(lines: list[str], heading: str) -> str:
@@ -72,10 +85,13 @@ def _guess_open_string(lines: list[str], heading: str) -> str:
         quote = '"""' if '"""' in line else "'''"
         if quote not in line:
             continue
-        before, _, after = (part.strip() for part in line.partition(quote))
-        if _opens_string(before, after, filled[:number], filled[number + 1 :]):
+        before, _, after = line.partition(quote)
+        above = filled[:number]
+        below = filled[number + 1 :]
+        if _opens_string(before.strip(), after.strip(), above, below):
             return ""
-        if not after and _reads_as_docstring(filled[: number + 1], heading):
+        ends_line = not after.strip()
+        if ends_line and _reads_as_docstring([*above, line], heading):
             return quote
         # An assigned string is code, as a docstring is not.
         return f"_ = {quote}"
@@ -86,36 +102,68 @@ def _guess_open_string(lines: list[str], heading: str) -> str:
 
 def _opens_string(before: str, after: str, above: list[str], below: list[str]) -> bool:
     """Tell whether triple quotes open a string, from the text on their line and the lines around it."""
-    before_prefix = before.rstrip("rRbBfFuU").rstrip()
-    if before_prefix:
-        return before_prefix.endswith(BEFORE_A_STRING) or before_prefix.startswith("#") or after[:1].isalnum()
+    text_before = before.rstrip(STRING_PREFIX_LETTERS).rstrip()
+    if text_before:
+        expects_string = text_before.endswith(BEFORE_A_STRING)
+        is_comment = text_before.startswith("#")
+        is_followed_by_word = after[:1].isalnum()
+        return expects_string or is_comment or is_followed_by_word
     if after:
-        return not after.startswith((")", ",", ".", "%", "]"))
-    if not above:
-        return bool(below) and _is_prose(below[0].strip())
-    previous = above[-1].strip()
-    return previous.endswith(("(", "[", "\\", "):")) or previous.startswith((*DEFINITION_STARTS, ") ->"))
+        return not after.startswith(AFTER_A_STRING)
+
+    # The quotes have the line to themselves.
+    if above:
+        previous = above[-1].strip()
+        is_signature = previous.startswith((*DEFINITION_STARTS, ") ->"))
+        return is_signature or previous.endswith(ABOVE_A_STRING)
+    if below:
+        return _is_prose(below[0].strip())
+    return False
 
 
 def _is_statement(line: str) -> bool:
-    first, second = [*line.split(), "", ""][:2]
-    is_assignment_or_call = second == "=" or "(" in first[1:]
-    return is_assignment_or_call or (first in STATEMENT_WORDS and not _is_prose(line.strip()))
+    """Tell whether a line starts as an assignment, a call, or a statement with a keyword."""
+    words = line.split()
+    if not words:
+        return False
+    first_word = words[0]
+    is_assignment = words[1:2] == ["="]
+    is_call = "(" in first_word[1:]
+    if is_assignment or is_call:
+        return True
+    return first_word in STATEMENT_WORDS and not _is_prose(line.strip())
 
 
 def _reads_as_docstring(lines: list[str], heading: str) -> bool:
+    """Tell whether the lines are indented under a definition, and any has prose or a docstring's markup."""
     are_indented = all(line[:1].isspace() for line in lines)
     if not heading.startswith(DEFINITION_STARTS) or not are_indented:
         return False
-    return any(text.startswith(DOCSTRING_MARKS) or _is_prose(text) for text in map(str.strip, lines))
+    for line in lines:
+        text = line.strip()
+        if text.startswith(DOCSTRING_MARKS) or _is_prose(text):
+            return True
+    return False
 
 
 def _is_prose(text: str) -> bool:
     """Tell whether text starts with plain words in a row, as no statement does. A query's keyword is not one."""
     words = text.split()[:PROSE_WORDS]
-    if len(words) < PROSE_WORDS or words[0].lower() in QUERY_WORDS:
+    if len(words) < PROSE_WORDS:
         return False
-    if not all(word.rstrip(".,").isalpha() and not word[1:2].isupper() for word in words):
+    if words[0].lower() in QUERY_WORDS:
+        return False
+    if not all(map(_is_plain_word, words)):
         return False
     # In Python two names never stand side by side.
-    return any(first.isalpha() and not iskeyword(first) and not iskeyword(second) for first, second in pairwise(words))
+    for first, second in pairwise(words):
+        is_name = first.isalpha() and not iskeyword(first)
+        if is_name and not iskeyword(second):
+            return True
+    return False
+
+
+def _is_plain_word(word: str) -> bool:
+    """Tell whether a word is only letters, bar a full stop or a comma, and is not in capitals."""
+    is_in_capitals = word[1:2].isupper()
+    return word.rstrip(".,").isalpha() and not is_in_capitals
