@@ -8,8 +8,8 @@ from gitevolve.cli.output import emit, json_option, paged, say, say_verbatim, wa
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted, one_line
 from gitevolve.git.repo import open_repo
-from gitevolve.guard.backports.branches import find_main_line, resolve_branch
-from gitevolve.guard.backports.listing import list_backports
+from gitevolve.guard.backports.branch_names import find_main_line, resolve_branch
+from gitevolve.guard.backports.missing import list_backports
 from gitevolve.guard.backports.needs import Backport
 
 # Long enough to stay unambiguous in the largest repositories.

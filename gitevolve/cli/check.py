@@ -8,7 +8,7 @@ import click
 from gitevolve.cli.check_formats import FORMATS
 from gitevolve.cli.opening import memory_to_read
 from gitevolve.cli.output import emit, json_option, paged, progress_bar, say, say_heading, warn
-from gitevolve.cli.progress import progress_hidden
+from gitevolve.cli.waiting import progress_hidden
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.text import counted
 from gitevolve.git.change import BINDING
@@ -49,7 +49,10 @@ def check(
 
     repo = open_repo()
     # A branch or a patch is judged alike with and without memory.
-    with memory_to_read(repo, hint=base is None and patch is None) as memory, progress_bar("Reading history") as progress:
+    with (
+        memory_to_read(repo, hint=base is None and patch is None) as memory,
+        progress_bar("Reading history") as progress,
+    ):
         if patch is not None:
             name = "the patch" if patch == STDIN else patch
             results = [check_patch(memory.repo, memory.index, _read_patch(patch), name, progress)]

@@ -14,8 +14,8 @@ from typing import Any, TextIO
 
 import click
 
-from gitevolve.cli.progress import progress_bar as progress_bar
-from gitevolve.cli.progress import progress_hidden
+from gitevolve.cli.waiting import progress_bar as progress_bar
+from gitevolve.cli.waiting import progress_hidden
 from gitevolve.core.text import one_line, printable
 from gitevolve.core.wrapping import (
     DEFAULT_WIDTH,

@@ -14,7 +14,8 @@ KIND = (
     r"(?:fix|feat|perf|refactor|test|docs|ci|build|style|chore|revert"
     r"|bug fix|feature|performance|refactoring|documentation|CI)"
 )
-AFTER_AGE = rf"(?:, {KIND} {ID}|(?:, {KIND}\b[^()]{{0,60}})?\) (?:Symptom|Cause|Remedy|Details|Avoid|Where|Reason|Why|Old|Found):)"
+HIT_LABEL = r"(?:Symptom|Cause|Remedy|Details|Avoid|Where|Reason|Why|Old|Found):"
+AFTER_AGE = rf"(?:, {KIND} {ID}|(?:, {KIND}\b[^()]{{0,60}})?\) {HIT_LABEL})"
 LEVEL = r"G[0-3]|safety rule|standard|domain rule|fragment"
 LINE = r"^\x20*+"
 # Each mark is a word that it holds, and its pattern. Only marks whose word is in a text are compiled and searched for.

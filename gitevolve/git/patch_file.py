@@ -12,8 +12,8 @@ from gitevolve.core.text import one_line
 from gitevolve.git.change import MIB, Change, Edit, FileChange
 from gitevolve.git.commits import head_commit
 from gitevolve.git.listing import printable_path
-from gitevolve.git.mailbox import split_patches
 from gitevolve.git.patch import parse_edits
+from gitevolve.git.patch_series import split_patches
 from gitevolve.git.repo import Repo
 from gitevolve.git.series import combine_files
 

@@ -13,8 +13,8 @@ from gitevolve.git.commits import Commit, head_commit
 from gitevolve.git.diffs import read_changes
 from gitevolve.git.patch_file import parse_patch_file
 from gitevolve.git.repo import Repo
-from gitevolve.guard.answers import merge_messages
 from gitevolve.guard.judge import describe_unread, join_gaps, judge_change
+from gitevolve.guard.series_answers import merge_messages
 from gitevolve.guard.warnings import UNREAD, GuardWarning, Reminder
 from gitevolve.learn.catch_up import is_started
 from gitevolve.learn.on_demand import Footprint, borrow_index, choose_commits, find_file_history

@@ -9,10 +9,10 @@ from gitevolve.git.diffs import tree_change
 from gitevolve.git.listing import raw_path
 from gitevolve.git.repo import Repo
 from gitevolve.git.touching import limit_to_paths
-from gitevolve.guard.answers import list_standing_commits, merge_messages
 from gitevolve.guard.backports.follow_ups import check_commits
 from gitevolve.guard.checking import CheckResult, check_change, learn_for_changes
 from gitevolve.guard.dropped import add_new_warnings, isolate_dropped, judge_dropped, keep_still_dropped
+from gitevolve.guard.series_answers import list_standing_commits, merge_messages
 from gitevolve.guard.warnings import GuardWarning
 from gitevolve.learn.progress import Progress, no_progress
 from gitevolve.memory.index.database import Index

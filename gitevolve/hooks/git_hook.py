@@ -73,7 +73,7 @@ def _waits_for_rebase(repo: Repo, name: str, arguments: list[str]) -> bool:
 
 
 def _is_left_to_shim(repo: Repo, name: str) -> bool:
-    from gitevolve.install.places import is_served_natively
+    from gitevolve.install.hook_folders import is_served_natively
 
     return is_served_natively(repo, name)
 

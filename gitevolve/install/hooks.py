@@ -18,7 +18,7 @@ from gitevolve.install.hook_files import (
     read_script,
     remove_shim,
 )
-from gitevolve.install.places import (
+from gitevolve.install.hook_folders import (
     explain_sharing,
     find_hooks_folder,
     has_config_hooks,

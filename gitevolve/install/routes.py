@@ -20,7 +20,7 @@ from gitevolve.install.hook_files import (
     list_stranded_hooks,
     read_script,
 )
-from gitevolve.install.places import (
+from gitevolve.install.hook_folders import (
     find_active_shim,
     find_hooks_folder,
     list_config_hooks,

@@ -12,8 +12,8 @@ from gitevolve.memory.index.database import Index
 from gitevolve.memory.selection import Selection, select_outcomes
 from gitevolve.report.hot_files import find_hot_files
 from gitevolve.report.lesson_entries import gather_lessons, split_prose
+from gitevolve.report.page_data import Field, Links, Report, RuleEntry
 from gitevolve.report.proposal_entries import FIELD_WIDTH, gather_proposals
-from gitevolve.report.records import Field, Links, Report, RuleEntry
 from gitevolve.report.timeline import build_timeline, tally_outcome
 
 

@@ -8,7 +8,7 @@ from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.places import find_names
 from gitevolve.memory.outcomes import Outcome
 from gitevolve.report.lesson_entries import PATH_WIDTH, describe_outcome
-from gitevolve.report.records import HotFile
+from gitevolve.report.page_data import HotFile
 from gitevolve.syntax.paths import path_class
 
 HOT_FILES = 12

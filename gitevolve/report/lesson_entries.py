@@ -16,7 +16,7 @@ from gitevolve.recall.chain import Step, build_chain
 from gitevolve.recall.lesson_text import list_lesson_fields, list_quote_lines
 from gitevolve.recall.relevance import retire_outdated
 from gitevolve.recall.renamed_files import find_file_names
-from gitevolve.report.records import Field, LessonEntry, Related, Style
+from gitevolve.report.page_data import Field, LessonEntry, Related, Style
 from gitevolve.report.timeline import find_day
 
 MAX_STEPS = 12

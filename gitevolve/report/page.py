@@ -8,7 +8,7 @@ from string import Template
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.files import read_text, replace_file
-from gitevolve.report.records import Report
+from gitevolve.report.page_data import Report
 
 FOLDER = Path(__file__).parent
 SCRIPTS = (

@@ -11,7 +11,7 @@ from gitevolve.proposals.decisions import GUARD, PENDING, ROUTING, Proposal, pro
 from gitevolve.proposals.reasons import LabelledLine, describe_evidence
 from gitevolve.proposals.rebuilding import word_accept_command
 from gitevolve.report.lesson_entries import split_prose
-from gitevolve.report.records import Field, ProposalEntry, Style
+from gitevolve.report.page_data import Field, ProposalEntry, Style
 
 FIELD_WIDTH = 1000
 

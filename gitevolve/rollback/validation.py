@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from gitevolve.core.config import Config
 from gitevolve.core.errors import EvolveError
+from gitevolve.core.interrupts import STOPPED, handling_signals
 from gitevolve.core.programs import command_words, find_program, run_program
-from gitevolve.core.signals import STOPPED, handling_signals
 from gitevolve.core.text import one_line
 from gitevolve.learn.command_errors import find_signature, make_storable
 

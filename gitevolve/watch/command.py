@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from gitevolve.core.errors import EvolveError
 from gitevolve.core.executables import find_at, find_on_path
-from gitevolve.core.signals import STOPPED
+from gitevolve.core.interrupts import STOPPED
 from gitevolve.git.repo import open_repo
 from gitevolve.watch.relay import relay
 from gitevolve.watch.watch import keep_tree_before, note_command

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from gitevolve.core.errors import EvolveError
-from gitevolve.core.signals import handling_signals
+from gitevolve.core.interrupts import handling_signals
 
 KEPT_BYTES = 64 * 1024
 # How long a stream may stay open after the command ends, as when it leaves a server running.

@@ -7,7 +7,7 @@ import pytest
 
 from gitevolve.git.commits import read_commits
 from gitevolve.guard.backports.follow_ups import check_commits
-from gitevolve.guard.backports.listing import list_backports
+from gitevolve.guard.backports.missing import list_backports
 from gitevolve.guard.backports.needs import MANY_PICKS
 
 NAMES = ("load", "save", "send", "sort")

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from gitevolve.core.errors import EvolveError
 from gitevolve.install import hooks
 from gitevolve.install.health import read_status
+from gitevolve.install.hook_folders import has_config_hooks
 from gitevolve.install.hooks import install_hooks, uninstall_hooks
-from gitevolve.install.places import has_config_hooks
 from gitevolve.install.shims import HOOKS, make_shim, with_shim, without_shim
 from sandbox import Sandbox
 

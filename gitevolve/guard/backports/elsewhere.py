@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gitevolve.git.commits import Commit, commit_graph, read_commits
 from gitevolve.git.refs import read_refs
 from gitevolve.git.repo import Repo
-from gitevolve.guard.backports.branches import find_main_line
+from gitevolve.guard.backports.branch_names import find_main_line
 from gitevolve.guard.backports.patches import Patch, read_local_patches
 
 # Of a branch that is further behind than this, only the newest commits elsewhere are read.

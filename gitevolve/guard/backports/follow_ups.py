@@ -11,12 +11,12 @@ from gitevolve.core.text import one_line
 from gitevolve.git.change import Change
 from gitevolve.git.commits import Commit, commit_graph, find_commits
 from gitevolve.git.repo import Repo
-from gitevolve.guard.backports.copies import match_copies
 from gitevolve.guard.backports.elsewhere import Elsewhere, select_touching
-from gitevolve.guard.backports.names import ID_PREFIX_LENGTH, Catalogue, find_picked_ids, find_title
 from gitevolve.guard.backports.needs import TRACED
 from gitevolve.guard.backports.patches import Patch, make_patch, read_local_patches
-from gitevolve.guard.backports.reverts import find_revert_targets, find_undone
+from gitevolve.guard.backports.pick_names import ID_PREFIX_LENGTH, Catalogue, find_picked_ids, find_title
+from gitevolve.guard.backports.picked import match_copies
+from gitevolve.guard.backports.taken_back import find_revert_targets, find_undone
 from gitevolve.guard.warnings import REASON_WIDTH, GuardWarning
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.outcomes import carriers_of

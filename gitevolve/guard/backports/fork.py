@@ -6,9 +6,9 @@ from gitevolve.classify.citations import find_cited_causes
 from gitevolve.core.errors import EvolveError
 from gitevolve.git.commits import commit_graph, find_commits, reachable, shallow_boundary
 from gitevolve.git.repo import Repo
-from gitevolve.guard.backports.copies import match_copies
 from gitevolve.guard.backports.patches import Patch, read_patches
-from gitevolve.guard.backports.reverts import find_revert_targets, find_undone
+from gitevolve.guard.backports.picked import match_copies
+from gitevolve.guard.backports.taken_back import find_revert_targets, find_undone
 
 
 @dataclass

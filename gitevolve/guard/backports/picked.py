@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence, Set
 
-from gitevolve.guard.backports.names import Catalogue, find_picked_ids, find_title, have_same_body
 from gitevolve.guard.backports.patches import Patch
+from gitevolve.guard.backports.pick_names import Catalogue, find_picked_ids, find_title, have_same_body
 
 # The share of a commit's lines that another must have to hold it, and of its context to be in the same place.
 SAME_LINES = 0.7

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from gitevolve.classify.citations import find_reverted_commits
 from gitevolve.git.commits import find_commits
 from gitevolve.git.repo import Repo
-from gitevolve.guard.backports.names import find_title
 from gitevolve.guard.backports.patches import Patch
+from gitevolve.guard.backports.pick_names import find_title
 
 
 class _Lines(NamedTuple):
