@@ -4,6 +4,7 @@ The guard asks on every commit, so each function first looks for a word that mos
 """
 
 import re
+from functools import lru_cache
 
 from gitevolve.git.messages import parse_message
 
@@ -21,12 +22,12 @@ AUTOSQUASH_PREFIXES = ("fixup! ", "amend! ", "squash! ")
 
 def find_cited_causes(message: str) -> list[str]:
     """Return the ids, as written, of the commits that the message blames."""
-    return _find_ids(CAUSE, message)
+    return list(_find_ids(CAUSE, message))
 
 
 def find_reverted_commits(message: str) -> list[str]:
     """Return the ids, as written, of the commits that the message says it reverts."""
-    return _find_ids(REVERTED, message) if "evert" in message else []
+    return list(_find_ids(REVERTED, message)) if "evert" in message else []
 
 
 def find_fixup_subject(message: str) -> str | None:
@@ -64,9 +65,11 @@ def find_cited_rules(message: str) -> list[str]:
     return re.findall(CITED_RULE, f"{first_line}\n{below}")
 
 
-def _find_ids(pattern: str, message: str) -> list[str]:
+# Classifying, distilling and relating each ask about the same message.
+@lru_cache(maxsize=256)
+def _find_ids(pattern: str, message: str) -> tuple[str, ...]:
     # Most messages hold no id at all, and this search is far cheaper to compile and run.
     if not re.search(r"[0-9a-fA-F]{7}", message):
-        return []
+        return ()
     names = re.findall(pattern, parse_message(message).own_text, re.IGNORECASE | re.MULTILINE)
-    return list(dict.fromkeys(name.lower() for name in names))
+    return tuple(dict.fromkeys(name.lower() for name in names))

@@ -98,13 +98,15 @@ def distil_fix(
     changelog = _read_changelog(entries, secrets)
     account = _choose_title(read_account(message, secrets, description), changelog)
     told = explain(account, changelog)
+    # With no description this is the very message, which has been parsed already.
+    whole_text = f"{message}\n\n{description}" if description else message
     fix = worth.Fix(
         title=account.title,
         path=excerpts[0].file.path,
         changed_lines=count_lines(excerpts),
         changes_product=bool(code),
         is_certain=is_certain,
-        is_called_fix=worth.is_called_fix(f"{message}\n\n{description}", entries),
+        is_called_fix=worth.is_called_fix(whole_text, entries),
         is_announced=bool(changelog) and any(entry.is_fix for entry in entries),
     )
     if not worth.is_real_fix(fix, told):

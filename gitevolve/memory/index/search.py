@@ -6,6 +6,7 @@ import re
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
+from functools import lru_cache
 from typing import NamedTuple
 
 from gitevolve.memory.index.database import Index
@@ -47,7 +48,7 @@ def searchable(text: str) -> str:
     """Return text with identifiers both whole and in parts, and unspaced scripts as overlapping pairs."""
     if not text.isascii():
         text = re.sub(UNSPACED, _split_into_pairs, text)
-    return re.sub(COMPOUND, _split_identifier, text)
+    return re.sub(COMPOUND, lambda found: _split_identifier(found[0]), text)
 
 
 def one_word(name: str) -> str:
@@ -156,8 +157,8 @@ def _quote_term(term: str) -> str:
     return f'"{term}"'
 
 
-def _split_identifier(found: re.Match[str]) -> str:
-    name = found[0]
+@lru_cache(maxsize=8192)
+def _split_identifier(name: str) -> str:
     # The tokenizer splits at underscores by itself.
     is_one_case = name.islower() or name.isupper()
     parts = name if is_one_case else re.sub(CAMEL_HUMP, " ", name)

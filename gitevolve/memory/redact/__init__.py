@@ -5,6 +5,7 @@ pattern. Every repetition is bounded, or possessive and starts at a boundary, so
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 
 from gitevolve.core.text import printable
 from gitevolve.memory.redact.credentials import find_private_keys, find_tokens
@@ -44,6 +45,8 @@ def _hide_secrets_and_paths(text: str) -> str:
     return shorten_private_paths(_hide_secrets(text))
 
 
+# A subject or a reason goes into several events, and is asked about for each.
+@lru_cache(maxsize=128)
 def _hide_secrets(text: str) -> str:
     """Replace what the finders find. Spans that overlap or touch become one mark."""
     spans = sorted(span for find in FINDERS for span in find(text))

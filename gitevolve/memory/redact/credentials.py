@@ -34,11 +34,15 @@ def find_private_keys(text: str) -> Iterator[Span]:
 
 def find_tokens(text: str) -> Iterator[Span]:
     """Yield the tokens of known services, and runs of random text."""
-    long_words = [word for word in text.split() if len(word) >= SHORTEST_TOKEN]
-    if not long_words:
-        return
+    # No token has a space in it, so the few long words tell whether the whole text is worth searching.
+    long_words = "\n".join([word for word in text.split() if len(word) >= SHORTEST_TOKEN])
+    if long_words and any(_search_for_tokens(long_words)):
+        yield from _search_for_tokens(text)
+
+
+def _search_for_tokens(text: str) -> Iterator[Span]:
     yield from _find_prefixed_tokens(text)
-    if any(_may_have_a_shape(word) for word in long_words):
+    if _may_have_a_shape(text):
         any_shape = "|".join(SHAPES.values())
         for found in re.finditer(rf"(?<![\w-])(?:{any_shape})", text):
             yield found.span()
@@ -52,9 +56,10 @@ def _is_checksum(run: re.Match[str]) -> bool:
     return run[0].startswith(CHECKSUM_PREFIXES) or run.string.endswith(" h1:", 0, run.start())
 
 
-def _may_have_a_shape(word: str) -> bool:
-    """Tell whether the word is more than a long name or path, which is not worth compiling the shapes for."""
-    return len(word) >= SHORTEST_SHAPE and bool(re.search(r"\d|[A-Z]{4}|eyJ", word))
+def _may_have_a_shape(text: str) -> bool:
+    """Tell whether a word is more than a long name or path, which is not worth compiling the shapes for."""
+    long_words = " ".join([word for word in text.split() if len(word) >= SHORTEST_SHAPE])
+    return bool(re.search(r"\d|[A-Z]{4}|eyJ", long_words))
 
 
 def _find_prefixed_tokens(text: str) -> Iterator[Span]:

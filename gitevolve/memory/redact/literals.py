@@ -1,6 +1,7 @@
 """Judging a value by its looks: a stand-in, a piece of code, a word, or something that was made to be a secret."""
 
 import re
+from functools import lru_cache
 
 MARK = "[redacted]"
 # Where a secret starts and ends in a text.
@@ -107,6 +108,8 @@ def _is_choppy(part: str) -> bool:
     return len(part) < 2.5 * len(pieces)
 
 
+# The same paths and long names come up in commit after commit.
+@lru_cache(maxsize=1024)
 def looks_random(run: str) -> bool:
     """Tell whether a long run is random enough to be hidden with no name beside it."""
     if "_" in run and (run.isupper() or run.islower()):

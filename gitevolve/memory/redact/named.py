@@ -73,15 +73,9 @@ class Pair(NamedTuple):
 
 def find_named_secrets(text: str) -> Iterator[Span]:
     """Yield the values that are linked to a secret's name, and the password-like literals that are near one."""
-    lowered = text.lower()
-    hints = [hint for hint in HINTS if hint in lowered]
-    if not hints:
-        return
     read_until = 0
-    for name in re.finditer(NAME, text):
+    for name in _find_hinted_names(text):
         if name.start() < read_until:
-            continue
-        if not any(map(name[0].lower().__contains__, hints)):
             continue
         name_end = name[0][-LONGEST_NAME:]
         holds = read_name(name_end, _read_word_before(text, name.start()))
@@ -96,6 +90,26 @@ def find_named_secrets(text: str) -> Iterator[Span]:
         if pair and len(pair.value) > LONGEST_REREAD:
             read_until = pair.span[1]
         yield from _find_nearby_literals(text, name, holds)
+
+
+def _find_hinted_names(text: str) -> Iterator[re.Match[str]]:
+    """Yield the names that have one of HINTS in them, without a look at the names on other lines."""
+    lowered = text.lower()
+    hints = [hint for hint in HINTS if hint in lowered]
+    if not hints:
+        return
+    start = 0
+    for line in text.split("\n"):
+        end = start + len(line)
+        if _has_hint(line, hints):
+            for name in re.compile(NAME).finditer(text, start, end):
+                if _has_hint(name[0], hints):
+                    yield name
+        start = end + 1
+
+
+def _has_hint(text: str, hints: list[str]) -> bool:
+    return any(map(text.lower().__contains__, hints))
 
 
 def _read_word_before(text: str, position: int) -> str:

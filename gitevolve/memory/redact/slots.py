@@ -14,6 +14,8 @@ class Slot(NamedTuple):
     pattern: str
     # Where innocent text can match too, the test that the value must pass.
     looks_secret: Callable[[str], bool] = bool
+    # Whether the pattern matches only where there is a short option, such as `-p`.
+    needs_option: bool = False
 
 
 QUOTED = r"\"[^\"\n]{1,300}+\"|'[^'\n]{1,300}+'"
@@ -28,7 +30,8 @@ def _after_option(programs: str, option: str) -> Slot:
     """Return the slot that follows `option` on the command line of one of the programs."""
     names = programs.split()
     hints = tuple(f"{name} " for name in names)
-    return Slot(hints, rf"\b(?:{'|'.join(names)})\b{SAME_COMMAND}(?<=\s)(?:{option}){ARGUMENT}")
+    pattern = rf"\b(?:{'|'.join(names)})\b{SAME_COMMAND}(?<=\s)(?:{option}){ARGUMENT}"
+    return Slot(hints, pattern, needs_option=option.startswith("-"))
 
 
 ADDRESSES = (
@@ -122,12 +125,17 @@ STATEMENTS = (
 SLOTS = (*ADDRESSES, *HEADERS, *COMMANDS, *STATEMENTS)
 # One flat list, since a loop within a loop would double the cost of ordinary text.
 HINTED_SLOTS = [(hint, slot) for slot in SLOTS for hint in slot.hints]
+# The names of programs are nearly half of the hints, and most text has no option for them.
+HINTED_WITHOUT_OPTION = [(hint, slot) for hint, slot in HINTED_SLOTS if not slot.needs_option]
+SHORT_OPTION = r"-(?<=\s-)[A-Za-z]"
 
 
 def find_secrets_in_slots(text: str) -> Iterator[Span]:
     """Yield what stands in a place that is meant for a secret, unless it is a stand-in."""
     lowered = text.lower()
-    hinted = {slot for hint, slot in HINTED_SLOTS if hint in lowered}
+    has_option = "-" in text and re.search(SHORT_OPTION, text)
+    possible = HINTED_SLOTS if has_option else HINTED_WITHOUT_OPTION
+    hinted = {slot for hint, slot in possible if hint in lowered}
     for slot in hinted:
         for found in re.finditer(slot.pattern, text):
             start, end = found.span("secret")
