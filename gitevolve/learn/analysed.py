@@ -13,9 +13,10 @@ from gitevolve.core.text import one_line
 from gitevolve.git.blob_reader import ReadLines
 from gitevolve.git.change import Change, FileChange
 from gitevolve.git.commits import Commit
-from gitevolve.git.messages import parse_message, remove_bot_body
+from gitevolve.git.messages import Message, parse_message, remove_bot_body
 from gitevolve.learn.distil.lesson import LessonText, distil_fix
 from gitevolve.learn.hashed_change import NAME, HashedChange, hash_change, hash_names
+from gitevolve.learn.mentions import NamedIds, find_named_ids
 from gitevolve.learn.searched_text import make_document
 from gitevolve.memory.events.base import content_id
 from gitevolve.memory.events.change_events import Evidence, OutcomeEvent
@@ -33,6 +34,9 @@ class AnalysedCommit(NamedTuple):
 
     # With no id for a change that is not committed yet.
     commit: Commit
+    # Its message, read here so that the one process that writes need not read it again.
+    parsed: Message
+    named_ids: NamedIds
     # Only a revert, which is read again with history at hand, keeps its lines.
     change: Change
     classification: Classification
@@ -129,6 +133,8 @@ def analyse_commit(
 
     return AnalysedCommit(
         commit=commit._replace(message=message),
+        parsed=parsed,
+        named_ids=find_named_ids(message),
         change=change if is_revert else _drop_lines(change),
         classification=classification,
         is_repair=is_repair,

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
-from gitevolve.git.messages import parse_message
 from gitevolve.learn.analysed import AnalysedCommit
 from gitevolve.learn.hashed_change import NAME, hash_names
 from gitevolve.memory.index.database import Index
@@ -202,7 +201,7 @@ def _add_shared_names(index: Index, fix: AnalysedCommit, candidates: list[Candid
 
 def _hash_fix_names(fix: AnalysedCommit) -> dict[str, set[int]]:
     """Return the hashes of the fix's names, by the feature that they count for."""
-    message = parse_message(fix.commit.message)
+    message = fix.parsed
     added = hash_names(fix.hashed.added_names)
     removed = hash_names(fix.hashed.removed_names)
     return {

@@ -1,13 +1,26 @@
-"""The earlier commits that a fix names by their ids, without blaming them in so many words."""
+"""The commits that a message names by their ids: as causes, as reverted, or in passing."""
 
 import re
+from typing import NamedTuple
 
-from gitevolve.classify.citations import find_cited_causes
+from gitevolve.classify.citations import find_cited_causes, find_reverted_commits
 from gitevolve.git.messages import parse_message
 
 # An id that stands alone, or ends the address of a commit's page.
 COMMIT_ID = r"(?:(?<![\w/#.-])|(?<=/commit/)|(?<=/commits/))[0-9a-f]{7,64}\b(?!-)"
 MAX_MENTIONS = 10
+
+
+class NamedIds(NamedTuple):
+    """The ids in a message, as written."""
+
+    causes: list[str]
+    reverted: list[str]
+    mentioned: list[str]
+
+
+def find_named_ids(message: str) -> NamedIds:
+    return NamedIds(find_cited_causes(message), find_reverted_commits(message), find_mentioned_ids(message))
 
 
 def find_mentioned_ids(message: str) -> list[str]:

@@ -14,7 +14,6 @@ from gitevolve.learn.analysed import AnalysedCommit, make_outcome_id
 from gitevolve.learn.commit_lessons import distil_commit, inherit_lessons
 from gitevolve.learn.commit_reader import analyse_commits
 from gitevolve.learn.indexing import find_arrived, find_readable, index_commit, index_without_objects
-from gitevolve.learn.mentions import find_mentioned_ids
 from gitevolve.learn.new_commits import find_unlearned
 from gitevolve.learn.progress import Progress, no_progress
 from gitevolve.learn.relations import History
@@ -62,7 +61,7 @@ def learn_graph(
     with_lesson: set[str] = set()
 
     def learn_batch(batch: list[AnalysedCommit]) -> None:
-        history = History(repo, memory.index, ancestry, [analysed.commit for analysed in batch])
+        history = History(repo, memory.index, ancestry, [analysed.named_ids for analysed in batch])
         for analysed in batch:
             sha = analysed.commit.sha
             # Another process may have learned it between two of our writes.
@@ -144,7 +143,7 @@ def _may_lack_events(analysed: AnalysedCommit) -> bool:
     kind = analysed.classification.kind
     if analysed.fix_lesson or kind == "revert":
         return True
-    return kind == "fix" and bool(find_mentioned_ids(analysed.commit.message))
+    return kind == "fix" and bool(analysed.named_ids.mentioned)
 
 
 def _write_in_batches(

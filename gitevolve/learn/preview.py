@@ -9,6 +9,7 @@ from gitevolve.git.commits import Commit, head_commit
 from gitevolve.git.diffs import read_changes, staged_change
 from gitevolve.git.repo import Repo
 from gitevolve.learn.analysed import AnalysedCommit, analyse_commit
+from gitevolve.learn.mentions import find_named_ids
 from gitevolve.learn.relations import History, Relations
 from gitevolve.memory.events.fields import Json
 from gitevolve.memory.index.database import Index
@@ -23,7 +24,7 @@ def preview(repo: Repo, index: Index, shas: Sequence[str]) -> Iterator[Json]:
     else:
         commits = [_make_staged_commit(repo)]
         changes = iter([staged_change(repo)])
-    history = History(repo, index, Ancestry(repo), commits)
+    history = History(repo, index, Ancestry(repo), [find_named_ids(commit.message) for commit in commits])
     for commit, change in zip(commits, changes, strict=True):
         analysed, relations = history.relate(analyse_commit(commit, change, repo.config))
         yield _describe(analysed, relations, change)

@@ -3,16 +3,15 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from gitevolve.classify.citations import find_cited_causes, find_fixup_subject, find_reverted_commits
+from gitevolve.classify.citations import find_fixup_subject
 from gitevolve.classify.diffhash import diff_hash
 from gitevolve.git.ancestry import Ancestry
 from gitevolve.git.commits import Commit, find_commits
-from gitevolve.git.messages import parse_message
 from gitevolve.git.repo import Repo
 from gitevolve.git.subjects import remove_prefixes
 from gitevolve.learn.analysed import AnalysedCommit
 from gitevolve.learn.causes import Suspects, find_suspects
-from gitevolve.learn.mentions import find_mentioned_ids
+from gitevolve.learn.mentions import NamedIds
 from gitevolve.memory.events.base import is_commit_id
 from gitevolve.memory.events.change_events import Evidence
 from gitevolve.memory.index.changes import list_with_diff_hash
@@ -43,22 +42,20 @@ class Relations(NamedTuple):
 class History:
     """The questions that need more than one commit."""
 
-    def __init__(self, repo: Repo, index: Index, ancestry: Ancestry, commits: Iterable[Commit]) -> None:
-        """Prepare for questions about `commits`, by asking git once for all the ids that their messages name."""
+    def __init__(self, repo: Repo, index: Index, ancestry: Ancestry, named: Iterable[NamedIds]) -> None:
+        """Prepare for questions about some commits, by asking git once for all the ids that their messages name."""
         self._repo = repo
         self._index = index
         self._ancestry = ancestry
         names = []
-        for commit in commits:
-            names += find_cited_causes(commit.message)
-            names += find_reverted_commits(commit.message)
-            names += find_mentioned_ids(commit.message)
+        for ids in named:
+            names += ids.causes + ids.reverted + ids.mentioned
         self._named_commits = find_commits(repo, names)
 
     def relate(self, analysed: AnalysedCommit) -> tuple[AnalysedCommit, Relations]:
         """Return the commit with any signal that history adds, and its relations."""
         commit = analysed.commit
-        cited = self._resolve_names(commit, find_cited_causes(commit.message))
+        cited = self._resolve_names(commit, analysed.named_ids.causes)
         cited += self._find_by_subject(commit, find_fixup_subject(commit.message))
 
         suspects = Suspects(causes=[], is_likely=False, fixed_before=None)
@@ -74,7 +71,7 @@ class History:
 
         mentioned = []
         if analysed.classification.kind == "fix":
-            mentioned = self.find_mentioned(commit)
+            mentioned = self.find_mentioned(commit, analysed.named_ids)
 
         relations = Relations(
             cited=list(dict.fromkeys(cited)),
@@ -86,9 +83,9 @@ class History:
         )
         return analysed, relations
 
-    def find_mentioned(self, commit: Commit) -> list[str]:
+    def find_mentioned(self, commit: Commit, ids: NamedIds) -> list[str]:
         """Return the ancestors that a commit's message names by their ids, other than as its causes."""
-        named = self._resolve_names(commit, find_mentioned_ids(commit.message))
+        named = self._resolve_names(commit, ids.mentioned)
         # A backport names its original, which is not in its history.
         return [sha for sha in dict.fromkeys(named) if self._ancestry.precedes(sha, commit.sha)]
 
@@ -158,7 +155,7 @@ class History:
     def _find_reverted(self, revert: AnalysedCommit) -> list[str]:
         """Return what a revert takes back: by the ids that it names, its diff, or the subject that it quotes."""
         commit = revert.commit
-        named = self._resolve_names(commit, find_reverted_commits(commit.message))
+        named = self._resolve_names(commit, revert.named_ids.reverted)
         if named:
             return named
 
@@ -167,7 +164,7 @@ class History:
             if carrier:
                 return [carrier]
 
-        _, _, after_quote = parse_message(commit.message).subject.partition('"')
+        _, _, after_quote = revert.parsed.subject.partition('"')
         quoted, _, _ = after_quote.rpartition('"')
         return self._find_by_subject(commit, quoted)
 

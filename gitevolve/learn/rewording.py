@@ -17,6 +17,7 @@ from gitevolve.learn.analysed import AnalysedCommit, analyse_commit
 from gitevolve.learn.commit_lessons import distil_text, link_replaced, list_earlier_titles, make_lesson, make_lesson_id
 from gitevolve.learn.indexing import find_readable
 from gitevolve.learn.links import link_mentioned
+from gitevolve.learn.mentions import find_named_ids
 from gitevolve.learn.progress import Progress
 from gitevolve.learn.relations import History
 from gitevolve.learn.superseding import find_replaced_fixes
@@ -100,9 +101,10 @@ def _link_mentions(memory: Memory, fixes: list[str]) -> None:
     """Record the commits that these fixes name, which the release 8ac8913 did not."""
     repo = memory.repo
     commits = read_commits(repo, find_readable(repo, fixes))
-    history = History(repo, memory.index, Ancestry(repo), commits)
+    named = {commit.sha: find_named_ids(commit.message) for commit in commits}
+    history = History(repo, memory.index, Ancestry(repo), named.values())
     for commit in commits:
-        memory.record(*link_mentioned(commit, history.find_mentioned(commit)))
+        memory.record(*link_mentioned(commit, history.find_mentioned(commit, named[commit.sha])))
 
 
 def _reinstate_model_wording(index: Index, outcome: Outcome) -> list[LessonEvent]:
