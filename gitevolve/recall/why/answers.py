@@ -136,7 +136,7 @@ def explain_lines(repo: Repo, index: Index, target: Target, online: bool = False
     if not head or not lines:
         return Answer(target, [], [], set(lines), is_cut_short=False)
     refresh_walk_cache(repo, index, head)
-    trace = _trace(DiffReader(repo, online), head, target, lines)
+    trace = _trace(DiffReader(repo, online), index, head, target, lines)
 
     touches = defaultdict(list)
     for touch in sorted(trace.touches):
@@ -182,10 +182,10 @@ def _choose_lines(target: Target) -> list[int]:
     return []
 
 
-def _trace(reader: DiffReader, head: str, target: Target, lines: list[int]) -> Trace:
+def _trace(reader: DiffReader, index: Index, head: str, target: Target, lines: list[int]) -> Trace:
     if target.is_on_disk:
-        return trace_lines(reader, head, target.path, target.text, lines)
-    return trace_committed_lines(reader, head, target.path, lines)
+        return trace_lines(reader, index, head, target.path, target.text, lines)
+    return trace_committed_lines(reader, index, head, target.path, lines)
 
 
 def _is_reason(repo: Repo, shaper: Shaper, path: str) -> bool:

@@ -1,22 +1,17 @@
-"""What following lines needs from git: the commits that changed a file, and their diffs without context."""
+"""What following lines needs from git: the diffs of commits, without context."""
 
 import os
 import re
-from collections.abc import Generator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from gitevolve.git.change import BINDING
 from gitevolve.git.patch import LISTING_FORMAT, parse_change
 from gitevolve.git.repo import Repo
-from gitevolve.recall.why.walk_cache import with_walk_cache
 from gitevolve.syntax.languages import FREE, syntax_of
 
 # In the place of a commit's id.
 WORK_TREE = ""
-# Most lines are young, so the first diffs are asked for in a small batch.
-FIRST_BATCH = 32
-LARGEST_BATCH = 256
 DIFF_OPTIONS = ("--patch", "-U0", "-r")
 HUNK_HEADER = re.compile(r"\n@@ -(\d+)(,0)?\S* \+(\d+)(,0)?\S* @@.*")
 # Code is not moved out of larger files, and comparing them is slow.
@@ -52,7 +47,7 @@ class FileStep(NamedTuple):
 
     # The last commit before it that changed the file; None if there is none.
     parent: str | None
-    patch: bytes
+    hunks: list[Hunk]
 
 
 class FileCommit(NamedTuple):
@@ -103,27 +98,6 @@ class DiffReader:
         command = (*settings, "diff-tree", "--stdin", "--root", "--no-commit-id", *DIFF_OPTIONS, *options)
         output = self.repo.run(*command, stdin=request, online=self._online).stdout
         return output.split(fence.encode())[:-1]
-
-
-def walk_file(reader: DiffReader, tip: str, path: str) -> Generator[FileCommit, None, None]:
-    """Yield each commit below `tip` that changed a file, newest first."""
-    # With --remove-empty, the walk ends where the file begins.
-    command = ("--literal-pathspecs", "rev-list", "--parents", "--remove-empty", tip, "--", path)
-    batch_size = FIRST_BATCH
-    with with_walk_cache(reader.repo).streaming(*command) as output:
-        while lines := list(islice(output, batch_size)):
-            comparisons = []
-            for line in lines:
-                commit, *parents = line.decode().split()
-                comparisons += [Comparison(commit, parent) for parent in parents] or [Comparison(commit, None)]
-            steps: dict[str, list[FileStep]] = {}
-            patches = reader.read_file_patches(path, comparisons)
-            for comparison, patch in zip(comparisons, patches, strict=True):
-                steps.setdefault(comparison.commit, []).append(FileStep(comparison.parent, patch))
-            merges = reader.repo.text("rev-list", "--no-walk", "--merges", "--stdin", stdin="\n".join(steps))
-            for sha, own_steps in steps.items():
-                yield FileCommit(sha, own_steps, is_merge=sha in merges)
-            batch_size = min(2 * batch_size, LARGEST_BATCH)
 
 
 def parse_hunks(patch: bytes) -> list[Hunk]:

@@ -73,16 +73,21 @@ def _analyse_shapers(repo: Repo, commits: list[Commit]) -> Iterator[Shaper]:
     from gitevolve.learn.commit_lessons import make_lesson, make_lesson_id
     from gitevolve.learn.distil.lesson import distil_revert
 
+    cited = []
+    for commit in commits:
+        cited += find_reverted_commits(commit.message) + find_cited_causes(commit.message)
+    ids_by_name = find_commits(repo, cited)
+
     changes = commit_changes(repo, [commit.sha for commit in commits])
     for commit, change in zip(commits, changes, strict=True):
         analysed = analyse_commit(commit, change or Change([]), repo.config)
         kind = analysed.classification.kind
         if kind == "revert":
             text = distil_revert(commit.message, analysed.change, repo.config, "")
-            chain = _name_cause(repo, commit, Relation.REVERTS, find_reverted_commits(commit.message))
+            chain = _name_cause(ids_by_name, commit, Relation.REVERTS, find_reverted_commits(commit.message))
         else:
             text = analysed.fix_lesson
-            chain = _name_cause(repo, commit, Relation.FIXES, find_cited_causes(commit.message))
+            chain = _name_cause(ids_by_name, commit, Relation.FIXES, find_cited_causes(commit.message))
         lesson = None
         if text:
             event = make_lesson(make_lesson_id(analysed.diff_hash, commit), kind, text, commit.sha, commit.time)
@@ -92,9 +97,9 @@ def _analyse_shapers(repo: Repo, commits: list[Commit]) -> Iterator[Shaper]:
         yield Shaper(commit, analysed.note, kind, significant, bool(chain), None, lesson, chain)
 
 
-def _name_cause(repo: Repo, commit: Commit, relation: Relation, names: list[str]) -> list[Step]:
+def _name_cause(ids_by_name: dict[str, str], commit: Commit, relation: Relation, names: list[str]) -> list[Step]:
     """Return the chain that a commit's own message gives: the first commit that it names, and then itself."""
-    causes = list(find_commits(repo, names).values())
+    causes = [ids_by_name[name] for name in names if name in ids_by_name]
     if not causes:
         return []
     return [Step(0, "", causes[0], None), Step(1, relation, commit.sha, None)]

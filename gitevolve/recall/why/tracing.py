@@ -1,5 +1,6 @@
 """Following lines back through all of history, and noting each commit that did something to them."""
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,6 +9,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from gitevolve.git.commits import find_commits, read_commits, shallow_boundary
+from gitevolve.memory.index.database import Index
 from gitevolve.recall.why.file_history import (
     WORK_TREE,
     Comparison,
@@ -17,8 +19,8 @@ from gitevolve.recall.why.file_history import (
     FileStep,
     Hunk,
     parse_hunks,
-    walk_file,
 )
+from gitevolve.recall.why.file_walk import FileWalk, ListedCommit, find_last_change
 from gitevolve.recall.why.line_sources import (
     Effect,
     NewLines,
@@ -29,9 +31,13 @@ from gitevolve.recall.why.line_sources import (
     find_moved,
     follow_lines,
 )
+from gitevolve.recall.why.spans import Lines, may_cut, split_lines
+from gitevolve.recall.why.trace_cache import SPANS, TRACE, TraceCache
 
-# For each line of some version of a file, its heirs: the lines of today that it became.
-Lines = dict[int, set[int]]
+# Most commits touch one of this many lines. So every diff is read, and the trace is slow enough to be worth keeping.
+MANY_LINES = 200
+# Fewer diffs are read again in no time.
+MIN_KEPT_DIFFS = 16
 MAX_SOUGHT_WORDS = 200
 REVERTED_COMMIT = r"(?i)\breverts commit ([0-9a-f]{7,64})"
 
@@ -69,27 +75,28 @@ class Arrival(NamedTuple):
     lines: Lines
 
 
-def trace_lines(reader: DiffReader, head: str, path: str, text: list[str], lines: Iterable[int]) -> Trace:
+def trace_lines(reader: DiffReader, index: Index, head: str, path: str, text: list[str], lines: Iterable[int]) -> Trace:
     """Follow some lines of a file back from the work tree, where the file has this `text`."""
-    tracer = _Tracer(reader, head)
+    tracer = _Tracer(reader, index, head)
     tracer.leave_work_tree(path, text, {line: {line} for line in lines})
-    return tracer.finish()
+    return tracer.finish(path)
 
 
-def trace_committed_lines(reader: DiffReader, head: str, path: str, lines: Iterable[int]) -> Trace:
+def trace_committed_lines(reader: DiffReader, index: Index, head: str, path: str, lines: Iterable[int]) -> Trace:
     """Follow some lines of a file back from HEAD."""
-    tracer = _Tracer(reader, head)
+    tracer = _Tracer(reader, index, head)
     tracer.start_walk(head, path, {line: {line} for line in lines})
-    return tracer.finish()
+    return tracer.finish(path)
 
 
 class _Tracer:
     """Takes turns at two jobs: walking a file's history, and looking elsewhere for the lines that arrived in it."""
 
-    def __init__(self, reader: DiffReader, head: str) -> None:
+    def __init__(self, reader: DiffReader, index: Index, head: str) -> None:
         self._reader = reader
         self._head = head
         self._boundary = shallow_boundary(reader.repo)
+        self._cache = TraceCache(reader.repo, index, sorted(self._boundary))
         self._touches: set[Touch] = set()
         self._is_cut_short = False
         # By the commit to start from and the path.
@@ -104,8 +111,8 @@ class _Tracer:
         is_committed = self._reader.repo.ask("rev-parse", "-q", "--verify", f"{self._head}:{path}")
         if is_committed:
             (patch,) = self._reader.read_file_patches(path, [Comparison(WORK_TREE, self._head)])
-            edits = FileCommit(WORK_TREE, [FileStep(self._head, patch)], is_merge=False)
-            for parent, old_lines in self._pass_commit(edits, path, lines).items():
+            edits = FileCommit(WORK_TREE, [FileStep(self._head, parse_hunks(patch))], is_merge=False)
+            for parent, old_lines in self._pass_commit(edits, path, lines, lines).items():
                 self.start_walk(parent, path, old_lines)
         else:
             whole_file = NewLines(Hunk(old_start=1, new_start=1, removed=[], added=text), list(lines))
@@ -113,19 +120,50 @@ class _Tracer:
         # Alone, since the work tree's diff cannot be read in one batch with those of commits.
         self._look_in_other_files()
 
-    def finish(self) -> Trace:
+    def finish(self, path: str) -> Trace:
+        """Follow the lines through all commits. For many lines, the last trace of `path` serves if it is the same."""
+        uncommitted, self._touches = self._touches, set()
+        if sum(map(len, self._walks.values())) < MANY_LINES:
+            self._run_walks()
+        else:
+            self._run_walks_once(path)
+        return Trace(uncommitted | self._touches, self._is_cut_short)
+
+    def _run_walks_once(self, path: str) -> None:
+        question = self._hash_walks()
+        saved = self._cache.read(TRACE, path, question)
+        if saved:
+            touches, self._is_cut_short = saved
+            for commit, effect, line, old_path in touches:
+                self._touches.add(Touch(commit, Effect(effect), line, old_path))
+            return
+        self._run_walks()
+        self._cache.save(TRACE, path, [list(self._touches), self._is_cut_short], question)
+
+    def _hash_walks(self) -> str:
+        """Return a hash of the walks that are waiting. Commits to other files do not change it."""
+        walks = []
+        for (tip, path), lines in self._walks.items():
+            heirs = [(number, sorted(lines[number])) for number in sorted(lines)]
+            walks.append((find_last_change(self._reader, tip, path), path, heirs))
+        return hashlib.sha256(ascii(walks).encode()).hexdigest()
+
+    def _run_walks(self) -> None:
         while self._walks:
             while self._walks:
                 (tip, path), lines = self._walks.popitem()
-                self._walk(tip, path, lines)
+                known_spans = self._cache.read(SPANS, path) or {}
+                known_before = len(known_spans)
+                self._walk(FileWalk(self._reader, path, known_spans), tip, path, lines)
+                if len(known_spans) > max(known_before, MIN_KEPT_DIFFS):
+                    self._cache.save(SPANS, path, known_spans)
             self._look_in_other_files()
-        return Trace(self._touches, self._is_cut_short)
 
-    def _walk(self, tip: str, path: str, lines: Lines) -> None:
+    def _walk(self, walk: FileWalk, tip: str, path: str, lines: Lines) -> None:
         """Follow lines through the commits that changed their file, until each has arrived in it."""
-        listed: dict[str, FileCommit] = {}
+        listed: dict[str, ListedCommit] = {}
         waiting: dict[str, Lines] = defaultdict(dict)
-        with closing(walk_file(self._reader, tip, path)) as commits:
+        with closing(walk.list_commits(tip, needs_every_diff=len(lines) >= MANY_LINES)) as commits:
             for commit in commits:
                 if not listed:
                     waiting[commit.sha] = lines
@@ -133,30 +171,47 @@ class _Tracer:
                 # Git goes by date, so a parent may have been listed before its child.
                 while ready := waiting.keys() & listed.keys():
                     sha = min(ready)
-                    passed = self._pass_commit(listed[sha], path, waiting.pop(sha))
+                    passed = self._pass_listed_commit(walk, listed[sha], path, waiting.pop(sha))
                     for parent, old_lines in passed.items():
                         _merge_lines(waiting[parent], old_lines)
                 if not waiting:
                     return
 
-    def _pass_commit(self, commit: FileCommit, path: str, lines: Lines) -> dict[str, Lines]:
-        """Note what a commit did to some lines, and return what they were in each of its parents."""
-        if commit.sha in self._boundary:
+    def _pass_listed_commit(self, walk: FileWalk, listed: ListedCommit, path: str, lines: Lines) -> dict[str, Lines]:
+        """Return what some lines were in each parent of a commit. Its diff is read only if it may bear on them."""
+        if listed.sha in self._boundary:
             self._is_cut_short = True
             return {}
+        spans = walk.find_spans(listed)
+        if spans is None:
+            return self._pass_commit(walk.read_commit(listed), path, lines, lines)
+        untouched, written = split_lines(spans, lines)
+        passed = {}
+        if written or may_cut(spans, lines):
+            passed = self._pass_commit(walk.read_commit(listed), path, written, lines)
+        if untouched:
+            (parent,) = listed.parents
+            _merge_lines(untouched, passed.get(parent, {}))
+            passed[parent] = untouched
+        return passed
+
+    def _pass_commit(self, commit: FileCommit, path: str, lines: Lines, all_lines: Lines) -> dict[str, Lines]:
+        """Note what a commit did to some lines, and return what they were in each of its parents.
+
+        `all_lines` includes those known to be untouched, since code may have been taken out from between them.
+        """
         best: dict[int, Ancestor] = {}
         places: list[NewLines] = []
         for step in commit.steps:
-            hunks = parse_hunks(step.patch)
-            followed = follow_lines(path, hunks, lines)
+            followed = follow_lines(path, step.hunks, lines)
             places = places or followed.new
             for line, source in followed.sources.items():
                 # A line that a merge seems to change may come from a side that has the file under another name.
                 if step.parent and not (commit.is_merge and source.effect):
                     best.setdefault(line, Ancestor(step.parent, source))
             if not commit.is_merge:
-                for line in find_cuts(hunks, lines):
-                    self._note(commit.sha, Effect.CUT, lines[line], path)
+                for line in find_cuts(step.hunks, all_lines):
+                    self._note(commit.sha, Effect.CUT, all_lines[line], path)
 
         passed: dict[str, Lines] = defaultdict(dict)
         for line, (parent, source) in best.items():
@@ -250,6 +305,9 @@ def _list_removals(diff: list[FileDiff], sought: list[str]) -> list[Removal]:
 
 
 def _merge_lines(lines: Lines, more: Lines) -> None:
+    if not lines:
+        lines.update(more)
+        return
     for number, heirs in more.items():
         known = lines.get(number)
         # Sets are shared between versions, so none is changed in place.
