@@ -5,10 +5,10 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from gitevolve.core.disk import never_make, share_tree
-from gitevolve.core.errors import EvolveError
+from gitevolve.core.errors import EvolveError, swallowing
 from gitevolve.git.refs import is_rebasing
 from gitevolve.git.repo import Repo
 
@@ -59,6 +59,23 @@ def run_worker(repo: Repo) -> None:
         share_tree(repo.state_dir)
         work(repo)
         settle_notices(repo)
+        _update_totals(repo)
+
+
+def _update_totals(repo: Repo) -> None:
+    """Bring the kept counts up to date, so that the next `status` or `lessons` need not. This holds no lock."""
+    from gitevolve.learn.queue import list_queued_files
+    from gitevolve.memory.index.database import open_index
+    from gitevolve.recall.totals import count_totals
+
+    with swallowing(repo.state_dir, "worker"):
+        # Whoever learns these would only have to count again.
+        if list_queued_files(repo.state_dir):
+            return
+        index = open_index(repo.state_dir)
+        if index:
+            with closing(index):
+                count_totals(repo, index)
 
 
 def _holds_callers_descriptor() -> bool:
