@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gitevolve.memory.index.database import blank_index
-from gitevolve.recall.why import tracing
+from gitevolve.recall.why import file_walk, tracing
 from gitevolve.recall.why.answers import explain_lines
 from gitevolve.recall.why.file_history import DiffReader, Hunk
 from gitevolve.recall.why.line_sources import find_cuts, follow_lines
@@ -22,7 +22,7 @@ LAST = "import streams\n" + FIXED
 
 @pytest.fixture
 def busy(repo, monkeypatch):
-    monkeypatch.setattr(tracing, "MIN_KEPT_DIFFS", 0)
+    monkeypatch.setattr(file_walk, "MIN_KEPT_COMMITS", 1)
     monkeypatch.chdir(repo.path)
     repo.start = repo.commit("feat: add the reader", {"app.py": START})
     repo.cut = repo.commit("fix: do not lock twice", {"app.py": CUT})
@@ -57,6 +57,15 @@ def test_a_later_question_reads_only_the_diffs_that_bear_on_it(busy, diffs_read)
     assert reasons(busy, index, "app.py:4") == [(busy.fix, "changed 4")]
     assert set(diffs_read) == {busy.fix, busy.start}
     assert reasons(busy, index, "app.py:2-3") == [(busy.cut, "took out code below 2")]
+
+
+def test_a_kept_listing_is_carried_on_and_ends_with_a_new_commit(busy, monkeypatch):
+    monkeypatch.setattr(file_walk, "SMALLEST_BATCH", 1)
+    index = blank_index()
+    assert reasons(busy, index, "app.py:1") == []
+    assert reasons(busy, index, "app.py:4") == [(busy.fix, "changed 4")]
+    later = busy.commit("fix: decode two more bytes", {"app.py": LAST.replace("+ 1", "+ 3")})
+    assert reasons(busy, index, "app.py:4") == [(later, "changed 4"), (busy.fix, "changed 4")]
 
 
 def test_a_kept_trace_serves_until_the_file_changes(busy, diffs_read, monkeypatch):

@@ -10,6 +10,7 @@ from gitevolve.git.repo import Repo
 from gitevolve.memory.index.database import Index
 from gitevolve.memory.index.summaries import Summary, read_summary, save_summary
 
+LISTING = "listing"
 SPANS = "spans"
 TRACE = "trace"
 

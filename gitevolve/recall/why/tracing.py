@@ -32,12 +32,10 @@ from gitevolve.recall.why.line_sources import (
     follow_lines,
 )
 from gitevolve.recall.why.spans import Lines, may_cut, split_lines
-from gitevolve.recall.why.trace_cache import SPANS, TRACE, TraceCache
+from gitevolve.recall.why.trace_cache import TRACE, TraceCache
 
 # Most commits touch one of this many lines. So every diff is read, and the trace is slow enough to be worth keeping.
 MANY_LINES = 200
-# Fewer diffs are read again in no time.
-MIN_KEPT_DIFFS = 16
 MAX_SOUGHT_WORDS = 200
 REVERTED_COMMIT = r"(?i)\breverts commit ([0-9a-f]{7,64})"
 
@@ -152,18 +150,16 @@ class _Tracer:
         while self._walks:
             while self._walks:
                 (tip, path), lines = self._walks.popitem()
-                known_spans = self._cache.read(SPANS, path) or {}
-                known_before = len(known_spans)
-                self._walk(FileWalk(self._reader, path, known_spans), tip, path, lines)
-                if len(known_spans) > max(known_before, MIN_KEPT_DIFFS):
-                    self._cache.save(SPANS, path, known_spans)
+                walk = FileWalk(self._reader, self._cache, tip, path)
+                self._walk(walk, path, lines)
+                walk.save(keeps_listing=tip == self._head)
             self._look_in_other_files()
 
-    def _walk(self, walk: FileWalk, tip: str, path: str, lines: Lines) -> None:
+    def _walk(self, walk: FileWalk, path: str, lines: Lines) -> None:
         """Follow lines through the commits that changed their file, until each has arrived in it."""
         listed: dict[str, ListedCommit] = {}
         waiting: dict[str, Lines] = defaultdict(dict)
-        with closing(walk.list_commits(tip, needs_every_diff=len(lines) >= MANY_LINES)) as commits:
+        with closing(walk.list_commits(needs_every_diff=len(lines) >= MANY_LINES)) as commits:
             for commit in commits:
                 if not listed:
                     waiting[commit.sha] = lines
