@@ -42,7 +42,8 @@ def studied(message, change=CODE):
         find_cited_rules(message),
         find_acknowledgements(message),
     )
-    return one.classification, one.is_repair, one.fix_lesson, one.body.split(), citations
+    searched_body = one.document.body.split() if one.document else []
+    return one.classification, one.is_repair, one.fix_lesson, searched_body, citations
 
 
 @pytest.mark.parametrize("subject", [*TYPED, "Fix crash on blank text"])
