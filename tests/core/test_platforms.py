@@ -88,7 +88,7 @@ def test_claude_codes_powershell_tool_is_read_as_a_command():
 def test_settings_from_before_the_powershell_tool_are_upgraded_and_removed():
     entries = make_hook_entries(CLIENTS["claude"], shared=True)
     current = with_hooks("", entries, versioned=False)
-    former = current.replace("^(Bash|PowerShell)$", "^Bash$").replace("|PowerShell", "")
+    former = current.replace("^(Bash|PowerShell)$", "^Bash$").replace("|PowerShell", "").replace("^(Read|", "^(")
     former = former.replace('"timeout": 15', '"timeout": 40')
 
     upgraded = with_hooks(former, entries, versioned=False)

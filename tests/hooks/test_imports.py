@@ -21,6 +21,9 @@ ALLOWED = {
 ONLY_AFTER_A_MATCH = tuple(f"gitevolve.memory.{name}" for name in ("branch", "events", "lessons", "outcomes"))
 SCRIPT = f"""
 import sys, {", ".join(STANDARD.split())}
+# From Python 3.14, the first NamedTuple loads the modules that read annotations.
+class Record(typing.NamedTuple):
+    field: int
 before = set(sys.modules)
 from gitevolve.__main__ import main
 # A detached worker would outlive the test.

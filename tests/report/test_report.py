@@ -48,7 +48,8 @@ def reverted(history):
     history.commit("Add the pool", {"pool.js": pool("`${host}*`")})
     history.commit("Drain the pool early", {"pool.js": pool("`${host}*`", "pool.drain({ force: true })\n")})
     history.git("revert", "--no-edit", "HEAD")
-    history.commit("Fix the crash when a name has a star (#123)", {"pool.js": pool("{ host }")})
+    why = "It crashed because ``return pool.get(`${host}*`)`` took the name for a pattern."
+    history.commit(f"Fix the crash when a name has a star (#123)\n\n{why}", {"pool.js": pool("{ host }")})
     history.commit("Move the pool", {"pool.js": None, LONG_PATH: pool("{ host }")})
     return history
 

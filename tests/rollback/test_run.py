@@ -129,7 +129,12 @@ def test_memory_never_changes_the_result(project, tmp_path):
 @posix
 @pytest.mark.parametrize(("trap", "code"), [("", -signal.SIGINT), ("trap 'exit 5' INT;", 5)])
 def test_ctrl_c_is_the_commands_to_handle_and_is_no_failure(project, trap, code):
-    with start(project, f"{trap} echo ready; while :; do sleep 0.05; done", start_new_session=True) as process:
+    def heed_ctrl_c():
+        # A suite that a shell started in the background inherits an ignored SIGINT.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    script = f"{trap} echo ready; while :; do sleep 0.05; done"
+    with start(project, script, start_new_session=True, preexec_fn=heed_ctrl_c) as process:
         process.stdout.readline()
         os.killpg(process.pid, signal.SIGINT)
         assert process.communicate() == (b"", b"") and process.returncode == code

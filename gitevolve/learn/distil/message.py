@@ -136,7 +136,9 @@ def remove_area(title: str) -> str:
 
 def split_sentences(paragraph: str) -> list[str]:
     """Return a paragraph's sentences, without their references to tickets."""
-    text = " ".join(paragraph[:MAX_PARAGRAPH_LENGTH].split()).replace("``", "`")
+    text = " ".join(paragraph[:MAX_PARAGRAPH_LENGTH].split())
+    # reStructuredText doubles the backticks around code. Markdown does so only for code that holds one.
+    text = re.sub(r"(?<!`)``([^`]+)``(?!`)", r"`\1`", text)
     text = BOLD.sub(r"\1", text)
     if any(hint in text for hint in REFERENCE_HINTS):
         # Twice, for a reference that is at the end only once the pull request's number is gone.

@@ -29,11 +29,11 @@ def parse_event(line: bytes) -> Event:
     if len(line) > MAX_LINE_BYTES:
         raise DamagedLine(f"over {MAX_LINE_BYTES // 1024} KiB")
     data = _decode_json(line)
-    if not isinstance(data, dict):
-        raise DamagedLine("not a JSON object")
     bracket_count = line.count(b"[") + line.count(b"{")
     if bracket_count > MAX_DEPTH and _is_deeper_than(MAX_DEPTH, data):
         raise DamagedLine(f"nested deeper than {MAX_DEPTH}")
+    if not isinstance(data, dict):
+        raise DamagedLine("not a JSON object")
     event = wrap_event(data)
     bad_key = event.find_bad_key()
     if bad_key:
