@@ -63,7 +63,8 @@ BUMP_WORDS = ("bump", "updat", "upgrad", "pin", "roll", "maintenance", "vulnerab
 def remove_prefixes(subject: str) -> str:
     """Return the subject without the tickets, branches, emoji and host's words that lead it or follow its type."""
     subject = subject.strip()
-    if _is_plain(subject):
+    # The message is still empty when git opens an editor.
+    if not subject or _is_plain(subject):
         return subject
     subject = _find_opening(subject) or _remove_sure_prefixes(subject)
     conventional_type = re.match(TYPE, subject)

@@ -57,7 +57,7 @@ def _recall_lessons(repo: Repo, index: Index, change: Change, findings: Findings
     warned = {warning.lesson for warning in findings.warnings}
     warned |= {reminder.lesson for reminder in findings.reminders}
     paths = [file.old_path for file in change.files]
-    hits = recall_lessons_first(repo, index, _build_query(change), paths, 2 * MAX_LESSONS)
+    hits = recall_lessons_first(repo, index, _build_query(change), paths, MAX_LESSONS + len(warned))
     shown = [hit for hit in hits if hit.lesson and hit.id not in warned][:MAX_LESSONS]
     log_shown(repo.state_dir, [hit.id for hit in shown], "template")
     return [f"evolve: lesson {short_id(hit.id, hit.commit)} ({age(hit.time)}): {hit.title}" for hit in shown]
