@@ -51,7 +51,7 @@ def test_a_fix_stored_with_a_secret_leaves_without_it(tmp_path, monkeypatch):
     team = Team(tmp_path)
     ours = team.first
     with monkeypatch.context() as earlier_release:
-        earlier_release.setattr("gitevolve.memory.redact.FINDERS", ())
+        earlier_release.setattr("gitevolve.memory.redact._hide_secrets", lambda text: text)
         fix = ours.fix("csv", f'Fix crash in csv with pwd = "{PASSWORD}"')
     assert PASSWORD.encode() in b"".join(ours.lines())
 
