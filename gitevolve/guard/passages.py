@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import cached_property
+from itertools import pairwise
 
 from gitevolve.git.change import Edit, FileChange
 from gitevolve.syntax.dead_code import blank_quoted_code, drop_dead_statements
@@ -33,12 +34,18 @@ class Passage:
     @cached_property
     def gone(self) -> list[Statement]:
         """The old statements that the new side lacks."""
-        return _subtract(self.old, self.new, {line for edit in self.edits for line in edit.removed})
+        return _subtract(self.old, self.new, self._locate([edit.removed for edit in self.edits]))
 
     @cached_property
     def come(self) -> list[Statement]:
-        added = {line for edit in self.edits for line in edit.added}
-        return _subtract(self.new, self.old, added) if added else []
+        """The new statements that the old side lacks. A wrapped statement that only loses a line is one."""
+        return _subtract(self.new, self.old, self._locate([edit.added for edit in self.edits]))
+
+    @cached_property
+    def newly_guarded(self) -> list[Statement]:
+        """The unchanged statements that stand first in a block with a new heading."""
+        pairs = pairwise(self.new)
+        return [below for above, below in pairs if above in self.come and below.indent > above.indent]
 
     @cached_property
     def old_words(self) -> set[str]:
@@ -78,6 +85,17 @@ class Passage:
         edit = above[-1] if above else first
         offset = min(old_line - edit.old_line, len(edit.added) - 1)
         return max(edit.new_line + max(offset, 0), 1)
+
+    def _locate(self, sides: list[list[str]]) -> set[int]:
+        """Return the positions of one side's changed lines among the passage's lines."""
+        positions: set[int] = set()
+        start = len(self.edits[0].before)
+        for number, edit in enumerate(self.edits):
+            if number:
+                start += _measure_gap(self.edits[number - 1], edit)
+            positions.update(range(start, start + len(sides[number])))
+            start += len(sides[number])
+        return positions
 
     def _read(self, sides: list[list[str]]) -> list[Statement]:
         lines = list(self.edits[0].before)
@@ -124,12 +142,12 @@ def _list_lines_between(first: Edit, second: Edit) -> list[str]:
     return first.after + second.before[-missing:]
 
 
-def _subtract(statements: list[Statement], others: list[Statement], changed_lines: set[str]) -> list[Statement]:
+def _subtract(statements: list[Statement], others: list[Statement], changed: set[int]) -> list[Statement]:
     """Return the statements that `others` lack. Of equal ones, those on changed lines are taken to differ."""
     surplus = Counter(statement.tokens for statement in statements)
     surplus.subtract(other.tokens for other in others)
     left = []
-    for statement in sorted(statements, key=lambda statement: changed_lines.isdisjoint(statement.lines)):
+    for statement in sorted(statements, key=lambda statement: changed.isdisjoint(statement.positions)):
         if surplus[statement.tokens] > 0:
             surplus[statement.tokens] -= 1
             left.append(statement)

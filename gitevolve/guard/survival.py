@@ -14,6 +14,7 @@ from gitevolve.syntax.statements import (
     find_token_words,
     is_name,
     is_variable_at,
+    list_names,
 )
 
 # The share of their words that two statements have in common if one is the other's new form.
@@ -43,7 +44,7 @@ class Arrivals:
         """The names that may stand for old ones: renamed variables and functions, and a helper's parameters."""
         uses: Counter[str] = Counter()
         for statement in self.statements:
-            uses.update(token for token in statement.tokens if token in statement.words and is_name(token))
+            uses.update(list_names(statement.tokens))
         for passage in filter(lambda passage: passage.come, self.passages):
             uses.subtract(token for statement in passage.gone for token in statement.tokens)
         return {name for name, count in uses.items() if count >= NEW_NAME_USES}
@@ -95,6 +96,9 @@ class Arrivals:
             return True
         if len(statement.words) < 2:
             return False
+        # Two copies may become one, under a test that serves both.
+        if any(other.tokens == statement.tokens for other in self._newly_guarded):
+            return True
         needed = MOVED_SHARE * len(statement.words)
         others = (other for place in self.passages if place is not passage for other in place.come)
         return any(len(statement.words & other.words) >= needed for other in others)
@@ -122,6 +126,10 @@ class Arrivals:
             if other == tokens or (len(find_token_words(tokens)) > 1 and self.is_renamed(tokens, other, own)):
                 return True
         return False
+
+    @cached_property
+    def _newly_guarded(self) -> list[Statement]:
+        return [statement for passage in self.passages for statement in passage.newly_guarded]
 
     @cached_property
     def _statements(self) -> dict[int, list[tuple[Passage, Tokens]]]:

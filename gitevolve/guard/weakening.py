@@ -243,6 +243,10 @@ def _is_same_place(own: Statement, undoing: Passage, statement: Statement, passa
     is_equal = own.tokens == statement.tokens
     if is_equal and len(own.words) >= TELLING_WORDS:
         return True
+    function = _find_function(own, undoing)
+    is_in_sight = any(other.tokens == function for other in passage.old)
+    if is_in_sight and function != _find_function(statement, passage):
+        return False
     around_fix = {other.tokens for other in _list_neighbours(own, undoing) if other.words}
     around_change = {other.tokens for other in _list_neighbours(statement, passage) if other.words}
     shared = len(around_fix & around_change)
@@ -250,6 +254,13 @@ def _is_same_place(own: Statement, undoing: Passage, statement: Statement, passa
     is_same_function = bool(heading) and heading == passage.edits[0].heading
     evidence = shared + is_same_function + (is_equal and len(own.words) > 1)
     return evidence >= min(2, len(around_fix) + 1)
+
+
+def _find_function(statement: Statement, passage: Passage) -> Tokens:
+    """Return the heading of the function that holds a statement, if it is in sight."""
+    above = passage.old[: passage.old.index(statement)]
+    headings = [other for other in above if other.is_definition and other.indent < statement.indent]
+    return headings[-1].tokens if headings else ()
 
 
 def _list_neighbours(statement: Statement, passage: Passage) -> list[Statement]:

@@ -22,9 +22,11 @@ IMPORTING = word_set("import from include use using package")
 OPENERS = ("(", "[")
 CLOSERS = (")", "]")
 MEMBER_SIGNS = (".", "->", "::", "?.")
+AFTER_NAME = (*MEMBER_SIGNS, *CLOSERS, ",", "=")
 # A line that ends with one of these goes on, and so does the line before one that starts with one.
 JOINING = word_set("&& || ?? ? . ?. + | and or == != === !== = =>")
-STRING = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`\n]*`"""
+# A template may hold an escaped backtick, and a raw string of Go may end in a backslash.
+STRING = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`(?:\\.|[^`\\\n])*`|`[^`\n]*`"""
 REGEX_LITERAL = r"(?<=[(=,:!&|?] )/[^\s/*].*?(?<!\\)/\w*|(?<=[(!])/[^\s/*].*?(?<!\\)/\w*"
 PLACEHOLDER = r"\$\{([^}]*)"
 CODE = r"[\w$]+|\+\+|[=!]==?|<<|>>|[<>]=|&&|\|\||\?[?.]|[-=]>|::|\n|[^\s\\]"
@@ -43,6 +45,10 @@ class Statement:
         expanded = lines[0].expandtabs()
         self.indent = len(expanded) - len(expanded.lstrip())
         self.words = find_token_words(tokens)
+
+    @property
+    def positions(self) -> range:
+        return range(self.start, self.start + len(self.lines))
 
     @property
     def is_definition(self) -> bool:
@@ -109,6 +115,12 @@ def is_literal(token: str) -> bool:
 def find_token_words(tokens: Tokens) -> set[str]:
     """Return the names and literals among some tokens."""
     return {token for token in tokens if is_name(token) or is_literal(token)} - RESERVED
+
+
+def list_names(tokens: Tokens) -> list[str]:
+    """Return each use of a name. Another language's keyword is a name where it is used as one, as in `new.size`."""
+    pairs = pairwise((*tokens, ""))
+    return [name for name, following in pairs if is_name(name) and (name not in RESERVED or following in AFTER_NAME)]
 
 
 def find_callees(tokens: Tokens) -> list[str]:

@@ -175,6 +175,7 @@ shut_down(struct port *port)
         (SILENT, "!packet", "packet == NULL"),
         (SILENT, "packet || length", "packet\n        || length"),
         (SILENT, "length", "n_bytes"),
+        (SILENT, "port->", "new->", "(port", "(new", "*port", "*new"),
         (SILENT, C_CHECK + C_COPY, ""),
         (
             SILENT,
@@ -222,6 +223,60 @@ export async function start(server: Server) {{
         (SILENT, "server.options?.port", "server.options && server.options.port"),
         (SILENT, "{\n    cwd: server.root,\n    windowsHide: true,\n  }", "{ cwd: server.root, windowsHide: true }"),
         (SILENT, TS_CHECK, "", "  return config.roots", TS_CHECK + "  return config.roots"),
+    ],
+)
+
+WRAPPED_CHECK = """\
+  if (
+    options.isWeb &&
+    fields.includes('browser') &&
+    isObject(mapping)
+  ) {
+"""
+MISSING = "    text: `throw new Error(\\`No ${name}. Is it installed?\\`)`,\n"
+WRAPPED = Story(
+    "src/resolve.ts",
+    f"""\
+export function resolve(name: string) {{
+{WRAPPED_CHECK}    return mapping[name]
+  }}
+  return {{
+{MISSING}  }}
+}}
+""",
+    [("    fields.includes('browser') &&\n", ""), (MISSING, "")],
+    [
+        (WARNING, "    fields.includes('browser') &&\n", ""),
+        (SILENT, "    options.isWeb &&\n", ""),
+        (SILENT, "Is it installed?", "Install it."),
+    ],
+)
+
+C_STUB = "bool\n{}(void)\n{{\n    return false;\n}}\n\n"
+C_MARK = "        backer->revalidate = RECONFIGURE;\n"
+LOOK_ALIKES = Story(
+    "lib/stub.c",
+    f"""\
+{C_STUB.format("has_iommu")}{C_STUB.format("has_postcopy")}{C_STUB.format("is_available")}void
+set_probe(struct port *port, struct config *config)
+{{
+    if (config) {{
+{C_MARK}        port->probe = create_probe(config);
+    }} else {{
+        drop_probe(port);
+{C_MARK}    }}
+}}
+""",
+    [(C_STUB.format("is_available"), ""), (C_MARK, "")],
+    [
+        (SILENT, C_STUB.format("has_postcopy"), "", "void\nset_up(void)\n{\n    run_once(set_up);\n}\n"),
+        ("return false", "is_available(void)\n{\n    return false;\n", "is_available(void)\n{\n"),
+        ("revalidate", C_MARK + "        port", "        port"),
+        (
+            SILENT,
+            *(C_MARK + "        port", "        port"),
+            *("drop_probe(port);\n", "drop_probe(port);\n    }\n    if (has_changed(port)) {\n"),
+        ),
     ],
 )
 
@@ -300,7 +355,10 @@ def describe(judgement):
     return " ".join(reminder.what for reminder in judgement.reminders) or SILENT
 
 
-@pytest.mark.parametrize("story", [PYTHON, C, TYPESCRIPT, GO, RUBY, SHELL], ids=lambda story: story.path)
+STORIES = [PYTHON, C, TYPESCRIPT, WRAPPED, LOOK_ALIKES, GO, RUBY, SHELL]
+
+
+@pytest.mark.parametrize("story", STORIES, ids=lambda story: story.path)
 def test_a_lost_fix_is_told_from_one_that_lives_on(repo, story):
     repo.commit("Start", {story.path: replace_all(story.fixed, story.faults)})
     repo.commit("Fix crashes on bad input", {story.path: story.fixed})
