@@ -30,6 +30,9 @@ KINDS = (CONDITION, HANDLER, BOUND, CALL, ARGUMENT, STATEMENT)
 
 EXITS = word_set("return raise throw break continue goto")
 DECLARING = word_set("const let var val auto type export")
+SEARCHING = word_set("some any find findIndex indexOf includes contains has")
+# These name types in annotations, and are arguments to nothing.
+TYPE_NAMES = word_set("str int float bool bytes object Any Optional Union Tuple List Dict string number boolean void")
 BROADEST_ERRORS = ("Exception", "BaseException", "Throwable", "StandardError")
 # One of these in the place of the other, with nothing else changed, is no rewording.
 OPPOSED = (
@@ -106,7 +109,8 @@ def _find_lost_clauses(passage: Passage, arrivals: Arrivals) -> list[Loss]:
     for clause, statement in changed:
         rewording = _find_rewording(clause, unclaimed, passage, arrivals)
         if rewording is None:
-            if not _is_absorbed(clause, passage) and not any(map(arrivals.is_reworked, find_callees(clause))):
+            is_reworded = _is_absorbed(clause, passage) or _is_iterated_anew(clause, statement, passage)
+            if not is_reworded and not any(map(arrivals.is_reworked, find_callees(clause))):
                 losses.append(Loss(CONDITION, clause, statement))
             continue
         dropped = _find_dropped_words(clause, rewording, passage, arrivals) - EMPTINESS
@@ -162,6 +166,18 @@ def _is_absorbed(clause: Tokens, passage: Passage) -> bool:
     return False
 
 
+def _is_iterated_anew(clause: Tokens, statement: Statement, passage: Passage) -> bool:
+    """Return whether a clause only drove a loop or a search, which a `for` or a call such as `includes` does now."""
+    if statement.tokens[0] == "while" and find_clauses(statement.tokens) == [clause]:
+        has_new_loop = any(other.tokens[0] == "for" for other in passage.come)
+        return has_new_loop and not find_subject(clause).isdisjoint(passage.come_words)
+    counterpart = find_counterpart(statement, passage)
+    if counterpart is None or SEARCHING.isdisjoint(statement.words - counterpart.words):
+        return False
+    is_searched = not SEARCHING.isdisjoint(counterpart.words - statement.words)
+    return is_searched and set(filter(is_literal, clause)) <= counterpart.words
+
+
 def _find_lost_handlers(passage: Passage, arrivals: Arrivals) -> list[Loss]:
     remaining = [handler for statement in passage.come for handler in find_handlers(statement.tokens)]
     leaving = [(handler, statement) for statement in passage.gone for handler in find_handlers(statement.tokens)]
@@ -183,6 +199,8 @@ def _find_lost_handlers(passage: Passage, arrivals: Arrivals) -> list[Loss]:
 def _compare_forms(old: Statement, new: Statement, passage: Passage, arrivals: Arrivals) -> list[Loss]:
     """Return what a statement loses in its new form, apart from its clauses."""
     new_tokens = _restore_names(old.tokens, new.tokens, arrivals)
+    if _is_later_branch(old, passage):
+        return []
     if _is_bound_changed(old.tokens, new_tokens, is_alone=len(passage.gone) == len(passage.come) == 1):
         altered = Loss(BOUND, old.tokens, old)
         altered.before = _trim_shared_ends(old.tokens, new_tokens)[0]
@@ -195,6 +213,7 @@ def _compare_forms(old: Statement, new: Statement, passage: Passage, arrivals: A
     callees = [name for name in find_callees(old.tokens) if name in dropped]
     if callees:
         return [Loss(CALL, (name,), old, is_replaced) for name in callees]
+    dropped -= TYPE_NAMES
     # One named argument does not stand in for another.
     named = [name for name, sign in pairwise(old.tokens) if name in dropped and sign in ("=", ":")]
     if named and old.tokens[0] != named[0] and "(" in old.tokens[: old.tokens.index(named[0])]:
@@ -203,6 +222,12 @@ def _compare_forms(old: Statement, new: Statement, passage: Passage, arrivals: A
     if is_replaced:
         dropped = {word for word in dropped if is_name(word) or word[0].isdigit()}
     return [Loss(ARGUMENT, (word,), old, is_replaced) for word in dict.fromkeys(old.tokens) if word in dropped]
+
+
+def _is_later_branch(old: Statement, passage: Passage) -> bool:
+    """Return whether an `if` stays as an `elif`, behind a new branch."""
+    as_later = (("elif", *old.tokens[1:]), ("else", *old.tokens))
+    return old.tokens[0] == "if" and any(other.tokens in as_later for other in passage.come)
 
 
 def _restore_names(old: Tokens, new: Tokens, arrivals: Arrivals) -> Tokens:

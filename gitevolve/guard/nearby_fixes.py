@@ -15,6 +15,8 @@ from gitevolve.syntax.paths import path_class
 # How far below an edit that switches code off the file is read.
 MAX_SWITCHED_OFF_LINES = 200
 DATA_SUFFIXES = ("json", "jsonc", "json5", "html")
+# A fix's sample shows the fault, and does not mend it.
+SAMPLE_FOLDERS = ("examples/", "playground/")
 TESTS = ("if", "el", "while", "unless", "assert", "catch", "except", "&&", "||", "and ", "or ")
 NEVER_TRUE = ("#if0", "ifFalse", "if(false)", "if(0)", "iffalse", "if0:")
 CONSTANT_OPERANDS = ("false&&", "&&false", "true||", "||true", "0&&", "&&0", "Falseand", "andFalse", "Trueor", "orTrue")
@@ -60,6 +62,8 @@ def rank_fixes(fix_lines: dict[str, set[int]], lines: set[int]) -> Counter[str]:
 
 def _is_program(path: str, repo: Repo) -> bool:
     """Return whether a file is the project's own code, in a language whose statements can be read."""
+    if path.startswith(SAMPLE_FOLDERS):
+        return False
     is_language = language_of(path) is not None or syntax_of(path).layout in (FREE, BLOCKS)
     return is_language and suffix(path) not in DATA_SUFFIXES and path_class(path, repo.config) != "test"
 

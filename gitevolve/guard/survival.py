@@ -15,6 +15,7 @@ from gitevolve.syntax.statements import (
     is_name,
     is_variable_at,
     list_names,
+    unqualify_fields,
 )
 
 # The share of their words that two statements have in common if one is the other's new form.
@@ -51,7 +52,7 @@ class Arrivals:
 
     def find_clause(self, clause: Tokens, passage: Passage) -> bool:
         """Return whether a clause that leaves a passage arrives in another."""
-        if self._find_elsewhere(self._clauses, clause, passage):
+        if self._find_elsewhere(self._clauses, clause, passage) or clause in self._clauses_on_fields:
             return True
         # A helper may be given `config.base` as `base`.
         subject = find_subject(clause)
@@ -126,6 +127,12 @@ class Arrivals:
             if other == tokens or (len(find_token_words(tokens)) > 1 and self.is_renamed(tokens, other, own)):
                 return True
         return False
+
+    @cached_property
+    def _clauses_on_fields(self) -> set[Tokens]:
+        """The arriving clauses that test an object's fields, as they would read with variables."""
+        arrived = {clause for pairs in self._clauses.values() for _, clause in pairs}
+        return set(map(unqualify_fields, arrived)) - arrived
 
     @cached_property
     def _newly_guarded(self) -> list[Statement]:

@@ -4,7 +4,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from gitevolve.core.text import word_set
-from gitevolve.syntax.statements import MEMBER_SIGNS, RESERVED, Tokens, find_token_words, is_name
+from gitevolve.syntax.statements import MEMBER_SIGNS, RESERVED, Tokens, find_token_words, is_literal, is_name
 
 TESTING = word_set("if elif elsif elseif unless while until assert")
 CONJUNCTIONS = ("&&", "and")
@@ -35,7 +35,7 @@ def find_clauses(tokens: Tokens) -> list[Tokens]:
     clauses = []
     for start, end in _find_spans(tokens):
         clause = _unwrap(tokens[start:end])
-        if find_token_words(clause) and not _is_compound(clause) and clause not in ALWAYS + NEVER:
+        if _is_simple_test(clause):
             clauses.append(clause)
     return list(dict.fromkeys(clauses))
 
@@ -171,6 +171,11 @@ def _unwrap(clause: Tokens) -> Tokens:
     return clause
 
 
-def _is_compound(clause: Tokens) -> bool:
-    """Return whether a clause joins others, each of which is found by itself."""
-    return any(token in LOGICAL for token in clause)
+def _is_simple_test(clause: Tokens) -> bool:
+    if not find_token_words(clause) or clause[0] in CLOSERS:
+        return False
+    # A constant is a default, as in `name ?? ""`.
+    if clause in ALWAYS + NEVER or (len(clause) == 1 and is_literal(clause[0])):
+        return False
+    # Of a clause that joins others, each is found by itself.
+    return not any(token in LOGICAL for token in clause)

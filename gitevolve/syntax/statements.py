@@ -22,6 +22,7 @@ IMPORTING = word_set("import from include use using package")
 OPENERS = ("(", "[")
 CLOSERS = (")", "]")
 MEMBER_SIGNS = (".", "->", "::", "?.")
+OWN_OBJECT = ("this", "self")
 AFTER_NAME = (*MEMBER_SIGNS, *CLOSERS, ",", "=")
 # A line that ends with one of these goes on, and so does the line before one that starts with one.
 JOINING = word_set("&& || ?? ? . ?. + | and or == != === !== = =>")
@@ -137,6 +138,17 @@ def find_qualifiers_of(tokens: Tokens, members: set[str]) -> set[str]:
         if is_wanted and tokens[position - 1] in MEMBER_SIGNS:
             qualifiers.add(tokens[position - 2])
     return qualifiers
+
+
+def unqualify_fields(tokens: Tokens) -> Tokens:
+    """Return the tokens with an object's own fields as plain variables: `closed` for `this._closed`."""
+    plain: list[str] = []
+    for token in tokens:
+        if len(plain) > 1 and plain[-2] in OWN_OBJECT and plain[-1] in MEMBER_SIGNS:
+            plain[-2:] = [token.lstrip("_")]
+        else:
+            plain.append(token)
+    return tuple(plain)
 
 
 def is_variable_at(tokens: Tokens, position: int) -> bool:

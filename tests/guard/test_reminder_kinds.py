@@ -280,6 +280,41 @@ set_probe(struct port *port, struct config *config)
     ],
 )
 
+SCAN_LOOP = "  let match\n  while ((match = tagPattern.exec(page))) {\n"
+EMPTY_CHECK = "  if (prefixes.some((prefix) => prefix === '')) throw new Error('empty')\n"
+CLOSED_CHECK = "  if (closed) throwClosed()\n"
+RESTRUCTURED = Story(
+    "src/scan.ts",
+    f"""\
+export function scan(page: string, prefixes: string[]) {{
+  log.start(page)
+{CLOSED_CHECK}{EMPTY_CHECK}{SCAN_LOOP}    collect(match, names.get(page) ?? 'index')
+  }}
+}}
+""",
+    [(CLOSED_CHECK, ""), (EMPTY_CHECK, ""), (SCAN_LOOP, "  {\n"), (" ?? 'index'", "")],
+    [
+        ("the check `closed`", CLOSED_CHECK, ""),
+        (SILENT, "(closed)", "(this._closed)"),
+        ("the check", ".some((prefix) => prefix === '')", ".length > 9"),
+        (SILENT, ".some((prefix) => prefix === '')", ".includes('')"),
+        (SILENT, SCAN_LOOP, "  for (const match of page.matchAll(tagPattern)) {\n"),
+        ("the check `names.get(page)`", "names.get(page) ?? 'index'", "page"),
+    ],
+)
+
+VERSION_CHECK = "if sys.version_info >= (3, 10):\n    reader = FileReader(path)\n"
+ANNOTATED = Story(
+    "store/readers.py",
+    f"path = find_path()\n{VERSION_CHECK}ids: Union[str, float, None] = read_ids(path)\n",
+    [(VERSION_CHECK, ""), ("Union[str, float, None]", "str")],
+    [
+        ("alters", "(3, 10)", "(3, 11)"),
+        (SILENT, "if sys", "if sys.version_info >= (3, 11):\n    reader = NewReader(path)\nelif sys"),
+        (SILENT, "str, float, None", "str, None"),
+    ],
+)
+
 GO_CHECK = "\tif err != nil {\n\t\treturn nil, err\n\t}\n"
 GO = Story(
     "fetch/get.go",
@@ -355,7 +390,7 @@ def describe(judgement):
     return " ".join(reminder.what for reminder in judgement.reminders) or SILENT
 
 
-STORIES = [PYTHON, C, TYPESCRIPT, WRAPPED, LOOK_ALIKES, GO, RUBY, SHELL]
+STORIES = [PYTHON, C, TYPESCRIPT, WRAPPED, LOOK_ALIKES, RESTRUCTURED, ANNOTATED, GO, RUBY, SHELL]
 
 
 @pytest.mark.parametrize("story", STORIES, ids=lambda story: story.path)
@@ -374,3 +409,15 @@ def test_a_lost_fix_is_told_from_one_that_lives_on(repo, story):
             if expected not in said:
                 wrong.append(f"{texts}: expected {expected}, said {said}")
     assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize(("path", "count"), [("examples/get.go", 0), ("com/examples/get.go", 1)])
+def test_a_sample_gets_no_reminder(repo, path, count):
+    repo.commit("Start", {path: replace_all(GO.fixed, GO.faults)})
+    repo.commit("Fix crashes on bad input", {path: GO.fixed})
+    repo.evolve("learn")
+    repo.write({path: GO.fixed.replace(GO_CHECK, "")})
+
+    with current_memory(repo.open()) as memory:
+        judgement = judge_change(memory.repo, memory.index, working_change(memory.repo, BINDING))
+    assert len(judgement.reminders) == count
