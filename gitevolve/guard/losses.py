@@ -31,7 +31,7 @@ KINDS = (CONDITION, HANDLER, BOUND, CALL, ARGUMENT, STATEMENT)
 EXITS = word_set("return raise throw break continue goto")
 DECLARING = word_set("const let var val auto type export")
 SEARCHING = word_set("some any find findIndex indexOf includes contains has")
-# These name types in annotations, and are arguments to nothing.
+# These name a type in an annotation or a conversion, and protect nothing.
 TYPE_NAMES = word_set("str int float bool bytes object Any Optional Union Tuple List Dict string number boolean void")
 BROADEST_ERRORS = ("Exception", "BaseException", "Throwable", "StandardError")
 # One of these in the place of the other, with nothing else changed, is no rewording.
@@ -102,7 +102,7 @@ def _find_lost_clauses(passage: Passage, arrivals: Arrivals) -> list[Loss]:
         renamed = [other for other in unclaimed if arrivals.is_renamed(clause, other, passage)]
         if renamed:
             unclaimed.remove(renamed[0])
-        elif not arrivals.find_clause(clause, passage):
+        elif not _is_moved(clause, statement, passage, arrivals):
             changed.append((clause, statement))
 
     losses = []
@@ -121,6 +121,12 @@ def _find_lost_clauses(passage: Passage, arrivals: Arrivals) -> list[Loss]:
             is_replaced = bool(find_token_words(rewording) - find_token_words(clause))
             losses.append(Loss(CONDITION, clause, statement, is_replaced))
     return losses
+
+
+def _is_moved(clause: Tokens, statement: Statement, passage: Passage, arrivals: Arrivals) -> bool:
+    if arrivals.find_clause(clause, passage) or arrivals.is_result_tested_elsewhere(clause, passage):
+        return True
+    return arrivals.is_test_moved(statement, passage)
 
 
 def _find_dropped_words(old: Tokens, new: Tokens, passage: Passage, arrivals: Arrivals) -> set[str]:
@@ -206,14 +212,13 @@ def _compare_forms(old: Statement, new: Statement, passage: Passage, arrivals: A
         altered.before = _trim_shared_ends(old.tokens, new_tokens)[0]
         return [altered]
     tested = {token for clause in find_clauses(old.tokens) + find_handlers(old.tokens) for token in clause}
-    dropped = _find_dropped_words(old.tokens, new.tokens, passage, arrivals) - tested
+    dropped = _find_dropped_words(old.tokens, new.tokens, passage, arrivals) - tested - TYPE_NAMES
     if not dropped or find_handlers(old.tokens):
         return []
     is_replaced = bool(new.words - old.words) or new.tokens[0] == "del"
     callees = [name for name in find_callees(old.tokens) if name in dropped]
     if callees:
         return [Loss(CALL, (name,), old, is_replaced) for name in callees]
-    dropped -= TYPE_NAMES
     # One named argument does not stand in for another.
     named = [name for name, sign in pairwise(old.tokens) if name in dropped and sign in ("=", ":")]
     if named and old.tokens[0] != named[0] and "(" in old.tokens[: old.tokens.index(named[0])]:

@@ -43,9 +43,9 @@ class Passage:
 
     @cached_property
     def newly_guarded(self) -> list[Statement]:
-        """The unchanged statements that stand first in a block with a new heading."""
-        pairs = pairwise(self.new)
-        return [below for above, below in pairs if above in self.come and below.indent > above.indent]
+        """The statements that stand first in a block with a new heading."""
+        come = set(self.come)
+        return [below for above, below in pairwise(self.new) if above in come and below.indent > above.indent]
 
     @cached_property
     def old_words(self) -> set[str]:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import takewhile
+from typing import NamedTuple
 
 from gitevolve.guard.passages import Passage, collect_words
 from gitevolve.syntax.conditions import find_clauses, find_handlers, find_subject
@@ -24,6 +25,15 @@ COUNTERPART_SHARE = 0.4
 MOVED_SHARE = 0.75
 # A new name is declared and used, so it occurs this often. One that occurs once was there before.
 NEW_NAME_USES = 2
+# How many statements of a block, with its heading, tell which it is.
+BLOCK_START = 4
+
+
+class ArrivingTest(NamedTuple):
+    passage: Passage
+    clauses: list[Tokens]
+    # The first statements that it guards.
+    block: list[Statement]
 
 
 class Arrivals:
@@ -64,6 +74,30 @@ class Arrivals:
         arrived = (pair for pairs in self._clauses.values() for pair in pairs)
         return any(place is not passage and subject <= set(other) for place, other in arrived)
 
+    def is_test_moved(self, test: Statement, passage: Passage) -> bool:
+        """Return whether a test arrives elsewhere in other words: one of as many clauses guards the same code there."""
+        guarded = list_block(test, passage.old)
+        if not guarded or guarded[0] not in passage.gone:
+            return False
+        needed = len(find_clauses(test.tokens))
+        for other in self._tests:
+            is_as_strict = other.passage is not passage and len(other.clauses) >= needed
+            if is_as_strict and any(_is_retouched(guarded[0], below) for below in other.block):
+                return True
+        return False
+
+    def is_result_tested_elsewhere(self, clause: Tokens, passage: Passage) -> bool:
+        """Return whether a clause tests only a call's result, which another passage now gets and tests."""
+        subject = find_subject(clause)
+        sources = [statement for statement in passage.gone if {statement.target} == subject]
+        callees = {name for statement in sources for name in find_callees(statement.tokens)}
+        if not callees:
+            return False
+        calls = [statement for statement in self.statements if callees <= statement.words]
+        results = callees | {statement.target for statement in calls}
+        tests = (test for test in self._tests if test.passage is not passage)
+        return any(not results.isdisjoint(other) for test in tests for other in test.clauses)
+
     def is_gained_elsewhere(self, word: str, passage: Passage) -> bool:
         """Return whether another passage has more of a word than it had."""
         others = (place for place in self.passages if place is not passage and word in place.come_words)
@@ -84,8 +118,7 @@ class Arrivals:
         return False
 
     def _has_living_body(self, heading: Statement, passage: Passage) -> bool:
-        below = passage.old[passage.old.index(heading) + 1 :]
-        body = list(takewhile(lambda statement: statement.indent > heading.indent, below))
+        body = list_block(heading, passage.old)
         # Parameters take other names where a function is inlined.
         words = collect_words(body) - heading.words
         living = self.words | collect_words([statement for statement in body if statement not in passage.gone])
@@ -100,9 +133,8 @@ class Arrivals:
         # Two copies may become one, under a test that serves both.
         if any(other.tokens == statement.tokens for other in self._newly_guarded):
             return True
-        needed = MOVED_SHARE * len(statement.words)
         others = (other for place in self.passages if place is not passage for other in place.come)
-        return any(len(statement.words & other.words) >= needed for other in others)
+        return any(_is_retouched(statement, other) for other in others)
 
     def has_new_handler(self, passage: Passage) -> bool:
         """Return whether another passage gains a handler of errors."""
@@ -135,6 +167,17 @@ class Arrivals:
         return set(map(unqualify_fields, arrived)) - arrived
 
     @cached_property
+    def _tests(self) -> list[ArrivingTest]:
+        tests = []
+        for passage in self.passages:
+            come = set(passage.come)
+            for position, statement in enumerate(passage.new):
+                if statement in come and find_clauses(statement.tokens):
+                    block = list_block(statement, passage.new[position : position + BLOCK_START])
+                    tests.append(ArrivingTest(passage, find_clauses(statement.tokens), block))
+        return tests
+
+    @cached_property
     def _newly_guarded(self) -> list[Statement]:
         return [statement for passage in self.passages for statement in passage.newly_guarded]
 
@@ -160,6 +203,12 @@ class Arrivals:
         return by_length
 
 
+def list_block(heading: Statement, statements: list[Statement]) -> list[Statement]:
+    """Return the statements that are indented below a heading."""
+    below = statements[statements.index(heading) + 1 :]
+    return list(takewhile(lambda statement: statement.indent > heading.indent, below))
+
+
 def list_clauses(statements: list[Statement]) -> list[Tokens]:
     return [clause for statement in statements for clause in find_clauses(statement.tokens)]
 
@@ -173,6 +222,11 @@ def find_counterpart(statement: Statement, passage: Passage) -> Statement | None
     if likeness < COUNTERPART_SHARE or any(_measure_likeness(rival, best) > likeness for rival in passage.gone):
         return None
     return best
+
+
+def _is_retouched(old: Statement, new: Statement) -> bool:
+    """Return whether a statement far from another has enough of its words to be the same one."""
+    return len(old.words) > 1 and len(old.words & new.words) >= MOVED_SHARE * len(old.words)
 
 
 def _measure_likeness(old: Statement, new: Statement) -> float:

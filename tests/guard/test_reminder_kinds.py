@@ -288,13 +288,15 @@ RESTRUCTURED = Story(
     f"""\
 export function scan(page: string, prefixes: string[]) {{
   log.start(page)
+  prefixes ??= []
 {CLOSED_CHECK}{EMPTY_CHECK}{SCAN_LOOP}    collect(match, names.get(page) ?? 'index')
   }}
 }}
 """,
-    [(CLOSED_CHECK, ""), (EMPTY_CHECK, ""), (SCAN_LOOP, "  {\n"), (" ?? 'index'", "")],
+    [("  prefixes ??= []\n", ""), (CLOSED_CHECK, ""), (EMPTY_CHECK, ""), (SCAN_LOOP, "  {\n"), (" ?? 'index'", "")],
     [
         ("the check `closed`", CLOSED_CHECK, ""),
+        ("the check `prefixes`", "  prefixes ??= []\n", ""),
         (SILENT, "(closed)", "(this._closed)"),
         ("the check", ".some((prefix) => prefix === '')", ".length > 9"),
         (SILENT, ".some((prefix) => prefix === '')", ".includes('')"),
@@ -303,7 +305,7 @@ export function scan(page: string, prefixes: string[]) {{
     ],
 )
 
-VERSION_CHECK = "if sys.version_info >= (3, 10):\n    reader = FileReader(path)\n"
+VERSION_CHECK = "if sys.version_info >= (3, 10):\n    reader = FileReader(str(path))\n"
 ANNOTATED = Story(
     "store/readers.py",
     f"path = find_path()\n{VERSION_CHECK}ids: Union[str, float, None] = read_ids(path)\n",
@@ -312,6 +314,22 @@ ANNOTATED = Story(
         ("alters", "(3, 10)", "(3, 11)"),
         (SILENT, "if sys", "if sys.version_info >= (3, 11):\n    reader = NewReader(path)\nelif sys"),
         (SILENT, "str, float, None", "str, None"),
+        (SILENT, "FileReader(str(path))", "FileReader(path)"),
+    ],
+)
+
+FLOW_CHECK = "    diag = read_flow_control(port->id);\n    if (diag) {\n        return diag;\n    }\n"
+SIZE_CHECK = "    if (is_jumbo && !settings) {\n        warn_once(port->name, JUMBO_IGNORED);\n    }\n"
+MOVED = Story(
+    "lib/port.c",
+    f"int\nset_up(struct port *port)\n{{\n    reset(port);\n{FLOW_CHECK}{SIZE_CHECK}    return start(port);\n}}\n",
+    [(FLOW_CHECK, ""), (SIZE_CHECK, "")],
+    [
+        ("the check `diag`", FLOW_CHECK, ""),
+        ("the check `diag`", FLOW_CHECK, "", "error = read_flow_control(number);\n"),
+        (SILENT, FLOW_CHECK, "", "error = read_flow_control(number);\nif (error < 0) {\n    return error;\n}\n"),
+        (SILENT, SIZE_CHECK, "", SIZE_CHECK.replace("is_jumbo && !settings", "mtu > MAX_MTU && !port->options")),
+        ("the check", SIZE_CHECK, "", SIZE_CHECK.replace("is_jumbo && !settings", "mtu > MAX_MTU")),
     ],
 )
 
@@ -390,7 +408,7 @@ def describe(judgement):
     return " ".join(reminder.what for reminder in judgement.reminders) or SILENT
 
 
-STORIES = [PYTHON, C, TYPESCRIPT, WRAPPED, LOOK_ALIKES, RESTRUCTURED, ANNOTATED, GO, RUBY, SHELL]
+STORIES = [PYTHON, C, TYPESCRIPT, WRAPPED, LOOK_ALIKES, RESTRUCTURED, ANNOTATED, MOVED, GO, RUBY, SHELL]
 
 
 @pytest.mark.parametrize("story", STORIES, ids=lambda story: story.path)
