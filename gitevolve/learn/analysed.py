@@ -103,17 +103,15 @@ def analyse_commit(
     parsed = parse_message(message)
     classification = classify(change, message, config)
     is_revert = classification.kind == "revert"
-    is_significant_fix = classification.significant and classification.kind == "fix"
 
     # A repair of a test, the build or a manual has that kind, and still has a cause and can be undone.
     says_repair = _says_repair(message, classification)
     is_repair = says_repair or classification.kind == "fix"
-    # A fix with no signal is only the model's guess.
-    is_certain = says_repair or (is_significant_fix and NO_SIGNAL not in classification.signals)
+    is_certain = says_repair or _is_signalled_fix(classification)
 
     hashed = hash_change(change, config, guarded=is_repair or is_revert)
     lesson = None
-    if is_significant_fix:
+    if _is_significant_fix(classification):
         lesson = distil_fix(message, change, config, is_certain, description, read_lines)
 
     undoing = []
@@ -145,6 +143,23 @@ def analyse_commit(
         document=document,
         vocabulary=array("I", names).tobytes(),
     )
+
+
+def distil_commit(message: str, change: Change, classification: Classification, config: Config) -> LessonText | None:
+    """Return the lesson that `analyse_commit` would give a fix, without the cost of its hashes and searched text."""
+    if not _is_significant_fix(classification):
+        return None
+    is_certain = _says_repair(message, classification) or _is_signalled_fix(classification)
+    return distil_fix(message, change, config, is_certain, "", None)
+
+
+def _is_significant_fix(classification: Classification) -> bool:
+    return classification.significant and classification.kind == "fix"
+
+
+def _is_signalled_fix(classification: Classification) -> bool:
+    # A fix with no signal is only the model's guess.
+    return _is_significant_fix(classification) and NO_SIGNAL not in classification.signals
 
 
 def _says_repair(message: str, classification: Classification) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from gitevolve.core.text import one_line
 from gitevolve.git.commits import Commit, find_commits
 from gitevolve.git.objects import fetch_missing_blobs
 from gitevolve.git.repo import Repo
@@ -67,11 +68,15 @@ def _analyse_shapers(repo: Repo, commits: list[Commit]) -> Iterator[Shaper]:
     """Classify and distil commits as `learn` would."""
     # Slow to import, and not needed where memory has the whole history.
     from gitevolve.classify.citations import find_cited_causes, find_reverted_commits
+    from gitevolve.classify.classifier import classify
+    from gitevolve.classify.diffhash import diff_hash
     from gitevolve.git.change import Change
     from gitevolve.git.diffs import commit_changes
-    from gitevolve.learn.analysed import analyse_commit
+    from gitevolve.git.messages import remove_bot_body
+    from gitevolve.learn.analysed import distil_commit
     from gitevolve.learn.commit_lessons import make_lesson, make_lesson_id
     from gitevolve.learn.distil.lesson import distil_revert
+    from gitevolve.memory.redact import redact
 
     cited = []
     for commit in commits:
@@ -79,22 +84,25 @@ def _analyse_shapers(repo: Repo, commits: list[Commit]) -> Iterator[Shaper]:
     ids_by_name = find_commits(repo, cited)
 
     changes = commit_changes(repo, [commit.sha for commit in commits])
-    for commit, change in zip(commits, changes, strict=True):
-        analysed = analyse_commit(commit, change or Change([]), repo.config)
-        kind = analysed.classification.kind
+    for commit, read in zip(commits, changes, strict=True):
+        change = read or Change([])
+        message = remove_bot_body(commit.message, commit.author)
+        classification = classify(change, message, repo.config)
+        kind = classification.kind
         if kind == "revert":
-            text = distil_revert(commit.message, analysed.change, repo.config, "")
+            text = distil_revert(commit.message, change, repo.config, "")
             chain = _name_cause(ids_by_name, commit, Relation.REVERTS, find_reverted_commits(commit.message))
         else:
-            text = analysed.fix_lesson
+            text = distil_commit(message, change, classification, repo.config)
             chain = _name_cause(ids_by_name, commit, Relation.FIXES, find_cited_causes(commit.message))
         lesson = None
         if text:
-            event = make_lesson(make_lesson_id(analysed.diff_hash, commit), kind, text, commit.sha, commit.time)
+            event = make_lesson(make_lesson_id(diff_hash(change), commit), kind, text, commit.sha, commit.time)
             lesson = Lesson(event, ACTIVE, why="", source=None, strength=1)
         # A diff that cannot be read is not known to be cosmetic.
-        significant = analysed.classification.significant or change is None
-        yield Shaper(commit, analysed.note, kind, significant, bool(chain), None, lesson, chain)
+        significant = classification.significant or read is None
+        title = one_line(redact(commit.subject))
+        yield Shaper(commit, title, kind, significant, bool(chain), None, lesson, chain)
 
 
 def _name_cause(ids_by_name: dict[str, str], commit: Commit, relation: Relation, names: list[str]) -> list[Step]:
