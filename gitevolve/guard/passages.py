@@ -3,11 +3,20 @@
 from collections import Counter
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 from gitevolve.git.change import Edit, FileChange
 from gitevolve.syntax.dead_code import blank_quoted_code, drop_dead_statements
 from gitevolve.syntax.languages import syntax_of
 from gitevolve.syntax.statements import Statement, read_statements
+
+
+class Side(NamedTuple):
+    """A passage before or after the change."""
+
+    statements: list[Statement]
+    # The positions of its removed or added lines, among all its lines.
+    changed: set[int]
 
 
 class Passage:
@@ -20,26 +29,26 @@ class Passage:
     @cached_property
     def old(self) -> list[Statement]:
         """The statements that can run before the change."""
-        return drop_dead_statements(self._read([edit.removed for edit in self.edits]))
+        return drop_dead_statements(self._old_side.statements)
 
     @cached_property
     def new(self) -> list[Statement]:
         return drop_dead_statements(self.written)
 
-    @cached_property
+    @property
     def written(self) -> list[Statement]:
         """The statements after the change, with those that cannot run."""
-        return self._read([edit.added for edit in self.edits])
+        return self._new_side.statements
 
     @cached_property
     def gone(self) -> list[Statement]:
         """The old statements that the new side lacks."""
-        return _subtract(self.old, self.new, self._locate([edit.removed for edit in self.edits]))
+        return _subtract(self.old, self.new, self._old_side.changed)
 
     @cached_property
     def come(self) -> list[Statement]:
         """The new statements that the old side lacks. A wrapped statement that only loses a line is one."""
-        return _subtract(self.new, self.old, self._locate([edit.added for edit in self.edits]))
+        return _subtract(self.new, self.old, self._new_side.changed)
 
     @cached_property
     def newly_guarded(self) -> list[Statement]:
@@ -86,26 +95,26 @@ class Passage:
         offset = min(old_line - edit.old_line, len(edit.added) - 1)
         return max(edit.new_line + max(offset, 0), 1)
 
-    def _locate(self, sides: list[list[str]]) -> set[int]:
-        """Return the positions of one side's changed lines among the passage's lines."""
-        positions: set[int] = set()
-        start = len(self.edits[0].before)
-        for number, edit in enumerate(self.edits):
-            if number:
-                start += _measure_gap(self.edits[number - 1], edit)
-            positions.update(range(start, start + len(sides[number])))
-            start += len(sides[number])
-        return positions
+    @cached_property
+    def _old_side(self) -> Side:
+        return self._read([edit.removed for edit in self.edits])
 
-    def _read(self, sides: list[list[str]]) -> list[Statement]:
+    @cached_property
+    def _new_side(self) -> Side:
+        return self._read([edit.added for edit in self.edits])
+
+    def _read(self, lines_by_edit: list[list[str]]) -> Side:
         lines = list(self.edits[0].before)
+        changed: set[int] = set()
         for number, edit in enumerate(self.edits):
             if number:
                 lines += _list_lines_between(self.edits[number - 1], edit)
-            lines += sides[number]
+            start = len(lines)
+            lines += lines_by_edit[number]
+            changed.update(range(start, len(lines)))
         lines += self.edits[-1].after
         syntax = syntax_of(self.path)
-        return read_statements(blank_quoted_code(lines, syntax), syntax)
+        return Side(read_statements(blank_quoted_code(lines, syntax), syntax), changed)
 
 
 def cut_passages(file: FileChange, max_gap: int | None = None) -> list[Passage]:
