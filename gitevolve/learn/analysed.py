@@ -53,7 +53,7 @@ class AnalysedCommit(NamedTuple):
 
     @property
     def note(self) -> str:
-        return one_line(redact(self.commit.subject))
+        return make_note(self.commit)
 
     def with_signal(self, name: str, reason: str) -> "AnalysedCommit":
         """Return a copy that has one more signal."""
@@ -88,6 +88,10 @@ class AnalysedCommit(NamedTuple):
         return outcome
 
 
+def make_note(commit: Commit) -> str:
+    return one_line(redact(commit.subject))
+
+
 def make_outcome_id(sha: str) -> str:
     return content_id("outcome", sha)
 
@@ -107,7 +111,7 @@ def analyse_commit(
     # A repair of a test, the build or a manual has that kind, and still has a cause and can be undone.
     says_repair = _says_repair(message, classification)
     is_repair = says_repair or classification.kind == "fix"
-    is_certain = says_repair or _is_signalled_fix(classification)
+    is_certain = _is_certain(says_repair, classification)
 
     hashed = hash_change(change, config, guarded=is_repair or is_revert)
     lesson = None
@@ -149,17 +153,17 @@ def distil_commit(message: str, change: Change, classification: Classification, 
     """Return the lesson that `analyse_commit` would give a fix, without the cost of its hashes and searched text."""
     if not _is_significant_fix(classification):
         return None
-    is_certain = _says_repair(message, classification) or _is_signalled_fix(classification)
-    return distil_fix(message, change, config, is_certain, "", None)
+    is_certain = _is_certain(_says_repair(message, classification), classification)
+    return distil_fix(message, change, config, is_certain)
 
 
 def _is_significant_fix(classification: Classification) -> bool:
     return classification.significant and classification.kind == "fix"
 
 
-def _is_signalled_fix(classification: Classification) -> bool:
-    # A fix with no signal is only the model's guess.
-    return _is_significant_fix(classification) and NO_SIGNAL not in classification.signals
+def _is_certain(says_repair: bool, classification: Classification) -> bool:
+    """Return whether a commit is surely a repair. A fix with no signal is only the model's guess."""
+    return says_repair or (_is_significant_fix(classification) and NO_SIGNAL not in classification.signals)
 
 
 def _says_repair(message: str, classification: Classification) -> bool:

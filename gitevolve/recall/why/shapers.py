@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from gitevolve.core.text import one_line
 from gitevolve.git.commits import Commit, find_commits
 from gitevolve.git.objects import fetch_missing_blobs
 from gitevolve.git.repo import Repo
@@ -73,10 +72,9 @@ def _analyse_shapers(repo: Repo, commits: list[Commit]) -> Iterator[Shaper]:
     from gitevolve.git.change import Change
     from gitevolve.git.diffs import commit_changes
     from gitevolve.git.messages import remove_bot_body
-    from gitevolve.learn.analysed import distil_commit
+    from gitevolve.learn.analysed import distil_commit, make_note
     from gitevolve.learn.commit_lessons import make_lesson, make_lesson_id
     from gitevolve.learn.distil.lesson import distil_revert
-    from gitevolve.memory.redact import redact
 
     cited = []
     for commit in commits:
@@ -101,8 +99,7 @@ def _analyse_shapers(repo: Repo, commits: list[Commit]) -> Iterator[Shaper]:
             lesson = Lesson(event, ACTIVE, why="", source=None, strength=1)
         # A diff that cannot be read is not known to be cosmetic.
         significant = classification.significant or read is None
-        title = one_line(redact(commit.subject))
-        yield Shaper(commit, title, kind, significant, bool(chain), None, lesson, chain)
+        yield Shaper(commit, make_note(commit), kind, significant, bool(chain), None, lesson, chain)
 
 
 def _name_cause(ids_by_name: dict[str, str], commit: Commit, relation: Relation, names: list[str]) -> list[Step]:
