@@ -204,9 +204,9 @@ def _find_lost_handlers(passage: Passage, arrivals: Arrivals) -> list[Loss]:
 
 def _compare_forms(old: Statement, new: Statement, passage: Passage, arrivals: Arrivals) -> list[Loss]:
     """Return what a statement loses in its new form, apart from its clauses."""
-    new_tokens = _restore_names(old.tokens, new.tokens, arrivals)
     if _is_later_branch(old, passage):
         return []
+    new_tokens = _restore_names(old.tokens, new.tokens, arrivals)
     if _is_bound_changed(old.tokens, new_tokens, is_alone=len(passage.gone) == len(passage.come) == 1):
         altered = Loss(BOUND, old.tokens, old)
         altered.before = _trim_shared_ends(old.tokens, new_tokens)[0]

@@ -172,9 +172,9 @@ class Arrivals:
         for passage in self.passages:
             come = set(passage.come)
             for position, statement in enumerate(passage.new):
-                if statement in come and find_clauses(statement.tokens):
+                if statement in come and (clauses := find_clauses(statement.tokens)):
                     block = list_block(statement, passage.new[position : position + BLOCK_START])
-                    tests.append(ArrivingTest(passage, find_clauses(statement.tokens), block))
+                    tests.append(ArrivingTest(passage, clauses, block))
         return tests
 
     @cached_property

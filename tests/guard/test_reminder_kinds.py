@@ -408,14 +408,18 @@ def describe(judgement):
     return " ".join(reminder.what for reminder in judgement.reminders) or SILENT
 
 
+def learn_fix(repo, story):
+    repo.commit("Start", {story.path: replace_all(story.fixed, story.faults)})
+    repo.commit("Fix crashes on bad input", {story.path: story.fixed})
+    repo.evolve("learn")
+
+
 STORIES = [PYTHON, C, TYPESCRIPT, WRAPPED, LOOK_ALIKES, RESTRUCTURED, ANNOTATED, MOVED, GO, RUBY, SHELL]
 
 
 @pytest.mark.parametrize("story", STORIES, ids=lambda story: story.path)
 def test_a_lost_fix_is_told_from_one_that_lives_on(repo, story):
-    repo.commit("Start", {story.path: replace_all(story.fixed, story.faults)})
-    repo.commit("Fix crashes on bad input", {story.path: story.fixed})
-    repo.evolve("learn")
+    learn_fix(repo, story)
     helper_path = story.path.replace("/", "/helper_")
 
     wrong = []
@@ -431,9 +435,7 @@ def test_a_lost_fix_is_told_from_one_that_lives_on(repo, story):
 
 @pytest.mark.parametrize(("path", "count"), [("examples/get.go", 0), ("com/examples/get.go", 1)])
 def test_a_sample_gets_no_reminder(repo, path, count):
-    repo.commit("Start", {path: replace_all(GO.fixed, GO.faults)})
-    repo.commit("Fix crashes on bad input", {path: GO.fixed})
-    repo.evolve("learn")
+    learn_fix(repo, GO._replace(path=path))
     repo.write({path: GO.fixed.replace(GO_CHECK, "")})
 
     with current_memory(repo.open()) as memory:
